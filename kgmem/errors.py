@@ -1,0 +1,25 @@
+"""Every error kgmem raises. Each message names the cause and the remedy."""
+
+
+class KgmemError(Exception):
+    """The base of every kgmem error."""
+
+
+class InvalidInputError(KgmemError):
+    """An argument or a file is not acceptable."""
+
+
+class NotFoundError(KgmemError):
+    """The namespace holds nothing with that id."""
+
+
+class ConflictError(KgmemError):
+    """The request contradicts what is stored, such as an id in use or another embedder."""
+
+
+class UnavailableError(KgmemError):
+    """Neo4j, a download or an optional package cannot be reached."""
+
+
+class ModelError(KgmemError):
+    """An LLM or an embedder failed, or none is set."""

@@ -1,0 +1,1 @@
+"""The command, MCP, the explorer and LangChain. They reach memory through the public client only."""

@@ -1,0 +1,1 @@
+"""Text in; words, dates, names, vectors and replies out. Nothing here knows the database."""
