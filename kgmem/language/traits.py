@@ -1,0 +1,33 @@
+"""What ranking wants to know of a passage, worked out once when it is written."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from kgmem.language.dates import periods
+from kgmem.language.terms import terms
+
+MAX_PERIODS = 4
+
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our|us)\b", re.IGNORECASE)
+_VAGUE_TIME = re.compile(r"\b(?:ago|recently|lately|since|just|the other day|\w+ (?:years|months))\b", re.I)
+# A closing remark in brackets, such as an image's caption, does not hide the question mark before it.
+_ENDS_IN_QUESTION = re.compile(r"[?？]\W*(?:\[[^\[\]]*\]\W*)?$")
+_ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+def index_properties(text: str, at: datetime | None) -> dict[str, Any]:
+    """A passage's `terms`, and the traits that recall reads back.
+
+    `about_times` holds the start and the end, in Unix seconds, of each period that the text names, as seen
+    from `at` and in its zone.
+    """
+    named = periods(text, at or _ANY_DAY)[:MAX_PERIODS]
+    return {
+        "terms": " ".join(terms(text)),
+        "word_count": len(text.split()),
+        "asks": bool(_ENDS_IN_QUESTION.search(text[-400:])),
+        "first_person": len(_FIRST_PERSON.findall(text)),
+        "tells_time": bool(named or _VAGUE_TIME.search(text)),
+        "about_times": [int(t.timestamp()) for p in named for t in (p.start, p.end)] if at else [],
+    }
