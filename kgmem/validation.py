@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, timezone
 from typing import Any
 
@@ -34,6 +34,13 @@ def as_name(value: object, what: str, limit: int = MAX_NAME_CHARACTERS) -> str:
     if not name.strip():
         raise InvalidInputError(f"{what} is empty; give it a value.")
     return name
+
+
+def as_names(values: object, what: str) -> tuple[str, ...]:
+    """Distinct names, in order. One string is one name, not its letters."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        values = [values]
+    return tuple(dict.fromkeys(as_name(value, what) for value in values))
 
 
 def as_count(value: object, what: str) -> int:
