@@ -1,0 +1,44 @@
+"""Other wordings of a query, from the LLM, for recall to search beside the original."""
+
+import re
+import threading
+
+from kgmem.language.llm import Chat
+
+MAX_REWORDINGS = 3
+MAX_CHARACTERS = 300
+TIME_LIMIT = 10.0
+
+_SYSTEM = (
+    "Reword the search query in three ways that keep its meaning, its names and its language. "
+    "Write one a line, and nothing else. Do not answer it."
+)
+_LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+
+
+def reword(chat: Chat, query: str, time_limit: float = TIME_LIMIT) -> list[str]:
+    """Up to three rewordings, or none if the model fails or takes over `time_limit` seconds."""
+    messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": query}]
+    lines: list[str] = []
+    too_late = threading.Event()
+
+    def ask() -> None:
+        for reply in chat.attempts(messages, temperature=0, max_tokens=128):
+            if too_late.is_set():
+                return
+            lines.extend(reply.text.splitlines()[: -1 if reply.cut_off else None])
+
+    chat.warm_up()
+    # A thread, since the caller's own function cannot be given a timeout.
+    worker = threading.Thread(target=ask, name="kgmem-reword", daemon=True)
+    worker.start()
+    worker.join(time_limit)
+    too_late.set()
+
+    wordings = {query.strip().casefold(): query}
+    for line in list(lines):
+        wording = _LIST_MARK.sub("", line).strip(" \t\"'“”*[],")
+        is_frame = wording.endswith(":") or wording.startswith("```")
+        if not is_frame and len(wording) <= MAX_CHARACTERS and any(map(str.isalnum, wording)):
+            wordings.setdefault(wording.casefold(), wording)
+    return list(wordings.values())[1 : MAX_REWORDINGS + 1]
