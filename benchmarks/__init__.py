@@ -1,0 +1,1 @@
+"""Measurements. Each script saves its figures in results/, which the docs quote."""
