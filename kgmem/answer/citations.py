@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from kgmem.records import Context, Hit
 
-_SHORT_ID = r"[a-z]\d{1,5}"
+_SHORT_ID = r"m\d{1,5}"
 _IDS = rf"{_SHORT_ID}(?:\s?(?:,|;|and)?\s?{_SHORT_ID}){{0,50}}"
 _LABEL = r"(?:sources?|ids?|items?|citations?):?\s?"
-# A bracket straight after a word, as in row[i1], is the answer's own unless it names an item shown.
+# A bracket straight after a word, as in row[m1], is the answer's own unless it names an item shown.
 _CITATION = re.compile(
     rf"(?P<glued>(?<=\w))?\s?(?:\b{_LABEL})?[\[(【](?:{_LABEL})?(?P<ids>{_IDS})[\])】](?:,(?=\s?\[))?"
     rf"|^{_LABEL}(?P<listed>{_IDS})\.?$",

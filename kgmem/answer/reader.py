@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from kgmem.answer.citations import split_citations
 from kgmem.answer.path import strongest_path
@@ -16,11 +15,9 @@ from kgmem.answer.similarity import Embed, Similarity
 from kgmem.answer.steps import read_step, wording
 from kgmem.errors import InvalidInputError, ModelError
 from kgmem.language.llm import Chat, Reply, explain, require
+from kgmem.recall.context import hits_context
 from kgmem.records import Context, Hit, Time
 from kgmem.validation import as_count, as_text, as_time
-
-if TYPE_CHECKING:
-    from kgmem.recall import Recall
 
 MAX_STEPS = 20
 
@@ -37,7 +34,7 @@ _DECLINES = re.compile(
 class _Run:
     """One question's look-ups and calls, with what they cost."""
 
-    look_up: Callable[[str], "Recall"]
+    look_up: Callable[[str], Sequence[Hit]]
     chat: Chat
     temperature: float | None
     max_tokens: int | None
@@ -46,16 +43,14 @@ class _Run:
     search_seconds: float = 0.0
     replies: list[Reply] = field(default_factory=list)
 
-    def search(self, query: str) -> "Recall":
+    def search(self, query: str) -> Sequence[Hit]:
         started = time.perf_counter()
         hits = self.look_up(query)
         self.search_seconds += time.perf_counter() - started
         return hits
 
     def context(self, hits: Sequence[Hit]) -> Context:
-        from kgmem.recall import Recall
-
-        return Recall(hits).context(max_tokens=self.context_tokens)
+        return hits_context(hits, max_tokens=self.context_tokens)
 
     def ask(self, messages: list[dict[str, str]]) -> Reply:
         replies = list(self.chat.attempts(messages, temperature=self.temperature, max_tokens=self.max_tokens))
@@ -78,7 +73,7 @@ class _Run:
 def answer(
     question: str,
     *,
-    look_up: Callable[[str], "Recall"],
+    look_up: Callable[[str], Sequence[Hit]],
     chat: Chat | None,
     embed: Embed,
     steps: int = 1,
@@ -99,7 +94,7 @@ def answer(
         context_tokens=context_tokens,
     )
     result = Answer(text=UNANSWERABLE, kind=kind or kind_of(question))
-    hits: Sequence[Hit] = run.search(question)
+    hits = run.search(question)
     context = run.context(hits)
     if not context.items:
         return run.with_costs(result)

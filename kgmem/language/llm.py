@@ -6,7 +6,7 @@ import os
 import re
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -103,14 +103,20 @@ class Chat:
         )
 
     def attempts(
-        self, messages: list[dict[str, str]], *, temperature: float | None, max_tokens: int | None
+        self,
+        messages: list[dict[str, str]],
+        *,
+        temperature: float | None,
+        max_tokens: int | None,
+        before: Callable[[], None] = lambda: None,
     ) -> Iterator[Reply]:
-        """One Reply for each request, up to the first usable one. A caller that stops reading spends no more."""
+        """One Reply for each request, up to the first usable one. `before` may raise to stop the next."""
         if self._function is not None:
+            before()
             yield _call_function(self._function, self.name, messages)
         options = {"temperature": temperature, "max_tokens": max_tokens}
         for model in self._models:
-            for reply in self._attempts_on(model, messages, options):
+            for reply in self._attempts_on(model, messages, options, before):
                 yield reply
                 if not reply.problem:
                     return
@@ -121,11 +127,16 @@ class Chat:
             import_litellm()
 
     def _attempts_on(
-        self, model: _Model, messages: list[dict[str, str]], options: dict[str, Any]
+        self,
+        model: _Model,
+        messages: list[dict[str, str]],
+        options: dict[str, Any],
+        before: Callable[[], None],
     ) -> Iterator[Reply]:
         self.warm_up()
         failures, backoff = 0, 0.0
         while failures <= self.retries:
+            before()
             wait = max(backoff, model.busy_until - time.monotonic())
             if wait > LONGEST_WAIT:
                 yield Reply(
@@ -183,7 +194,7 @@ def _models(spec: object) -> list[_Model]:
         bases *= len(names)
     if len(bases) != len(names):
         raise InvalidInputError(
-            f"KGMEM_LLM_API_BASE has {len(bases)} addresses for {len(names)} models; give one, or one for each."
+            f"KGMEM_LLM_API_BASE has {len(bases)} addresses for {len(names)} models; give one, or one each."
         )
     return [
         _Model(as_name(name, "A model's name").strip(), base.strip() or None)
@@ -276,6 +287,6 @@ def _describe(error: Exception, timeout: float) -> str:
         case 401 | 403:
             return f"refused the key ({detail}); set the provider's API key"
         case 400 | 404 | 422:
-            return f"refused the request ({detail}); check the model's name, with its provider/ prefix, and its limits"
+            return f"refused the request ({detail}); check its provider/model name and its limits"
         case _:
             return f"failed ({detail}); check that it is running, and KGMEM_LLM_API_BASE"
