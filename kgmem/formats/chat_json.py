@@ -1,0 +1,86 @@
+"""Chat messages in JSON or JSON Lines: one record a message, or one record a conversation."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from kgmem.errors import InvalidInputError
+from kgmem.formats import fields
+from kgmem.formats.chat import optional_name, text_of
+from kgmem.formats.files import File
+from kgmem.formats.json_records import Record
+from kgmem.formats.sessions import Records, Results, build, each, grouping, mapping, qualify, unique_id
+from kgmem.records import Message, Session
+from kgmem.reports import Problem
+from kgmem.validation import as_metadata, as_text
+
+_TURN_KEYS = ("messages", "conversation", "conversations", "turns", "history", "chat", "dialog", "dialogue")
+
+
+def recognises(record: Mapping[str, Any]) -> bool:
+    return _is_message(record) or any(map(_is_message, (_turns(record) or ())[:20]))
+
+
+def read(file: File, records: Records) -> Results:
+    with grouping() as groups:
+
+        def convert(value: Mapping[str, Any], record: Record) -> Results:
+            if (turns := _turns(value)) is not None:
+                yield from conversation(file, record, turns)
+                return
+            found = fields.pick(value)
+            local = optional_name(found.get("session"), "The session id")
+            if local is None and record.list_number > 1:
+                local = str(record.list_number)
+            session_id = unique_id(file.stem, local) if local else file.stem
+            groups.add(session_id, fields.messages(value, session_id, file.clock))
+            if title := found.get("title"):
+                groups.titles.setdefault(session_id, title)
+
+        yield from each(file, map(_as_object, records), convert)
+        yield from groups.sessions()
+
+
+def conversation(
+    file: File, record: Record, turns: list[Any], adapt: Callable[[Any], Any] = lambda turn: turn
+) -> Iterator[Session | Problem]:
+    """A record that holds a whole conversation. `adapt` turns one of its turns into a chat message."""
+    about = fields.pick({key: value for key, value in record.value.items() if value is not turns})
+    local = optional_name(about.get("session") or about.get("id"), "The conversation's id")
+    session_id = unique_id(file.stem, local) if local else qualify(file.stem, str(record.number))
+    system = as_text(text_of(record.value.get("system")), "The system prompt")
+    messages = [Message(text=system, role="system")]
+    for number, turn in enumerate(turns, 1):
+        try:
+            messages += fields.messages(mapping(adapt(turn), "A message"), session_id, file.clock)
+        except InvalidInputError as error:
+            yield file.problem(error, f"{record.where}, message {number}")
+    yield build(
+        session_id,
+        messages,
+        title=about.get("title") or about.get("name"),
+        at=file.clock(fields.when(about)),
+        metadata=as_metadata(about["metadata"]) if isinstance(about.get("metadata"), Mapping) else None,
+    )
+
+
+def _as_object(record: Record | Problem) -> Record | Problem:
+    """A list inside the file's list is a conversation."""
+    if isinstance(record, Record) and isinstance(record.value, list):
+        return replace(record, value={"messages": record.value})
+    return record
+
+
+def _is_message(value: object) -> bool:
+    if not isinstance(value, Mapping):
+        return False
+    found = fields.locate(value)
+    if "role" in found or fields.role_of(value.get("type")):
+        return "content" in found or "tool_calls" in found
+    # Many things that are not messages have a name and a value.
+    return {"name", "content"} <= found.keys() and fields.plain(found["content"]) != "value"
+
+
+def _turns(record: Mapping[str, Any]) -> list[Any] | None:
+    lists = {fields.plain(key): value for key, value in record.items() if isinstance(value, list)}
+    return next((lists[key] for key in (*_TURN_KEYS, "contents", "chathistory") if key in lists), None)

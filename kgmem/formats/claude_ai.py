@@ -1,0 +1,79 @@
+"""Claude.ai's export."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from kgmem.errors import InvalidInputError
+from kgmem.formats.chat import optional_name, to_messages
+from kgmem.formats.files import File
+from kgmem.formats.json_records import Record
+from kgmem.formats.sessions import Records, Results, build, each, listed, mapping, qualify, unique_id
+from kgmem.formats.times import Clock
+from kgmem.records import Message
+
+_THINKING = re.compile(r"<antThinking>.*?(?:</antThinking>\s*|\Z)", re.DOTALL | re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"```\s?This block is not supported on your current device yet\.\s?```\s*")
+
+
+def recognises(record: Mapping[str, Any]) -> bool:
+    return "chat_messages" in record
+
+
+def read(file: File, records: Records) -> Results:
+    def convert(value: Mapping[str, Any], record: Record) -> Results:
+        if not recognises(value):
+            raise InvalidInputError('This is not a Claude.ai conversation: it has no "chat_messages".')
+        session_id = optional_name(value.get("uuid"), "uuid") or qualify(file.stem, str(record.number))
+        turns = []
+        for number, turn in enumerate(_shown(value), 1):
+            try:
+                messages = _messages(mapping(turn, "A message"), session_id, file.clock)
+            except InvalidInputError as error:
+                yield file.problem(error, f"{record.where}, message {number}")
+            else:
+                turns.append((turn, messages))
+        if all(type(turn.get("index")) is int for turn, _ in turns):
+            turns.sort(key=lambda pair: pair[0]["index"])
+        elif all(messages[0].at for _, messages in turns):
+            turns = _by_time(turns)
+        ordered = (message for _, messages in turns for message in messages)
+        yield build(session_id, ordered, title=value.get("name"), at=file.clock(value.get("created_at")))
+
+    return each(file, records, convert)
+
+
+def _by_time(turns: list[tuple[Any, list[Message]]]) -> list[tuple[Any, list[Message]]]:
+    """A reply can share its question's time. Where more than those two do, the file's order stands."""
+    times = [messages[0].at for _, messages in turns]
+    in_pairs = len(times) - len(set(times)) <= len(set(times))
+    return sorted(turns, key=lambda pair: (pair[1][0].at, in_pairs and pair[1][0].role != "user"))
+
+
+def _shown(conversation: Mapping[str, Any]) -> list[Any]:
+    """Where the export names the branch last shown, its turns alone."""
+    turns = listed(conversation["chat_messages"], "chat_messages")
+    by_id = {str(turn.get("uuid")): turn for turn in turns if isinstance(turn, Mapping)}
+    key = conversation.get("current_leaf_message_uuid")
+    branch = []
+    while isinstance(key, str) and key in by_id and "parent_message_uuid" in by_id[key]:
+        branch.append(by_id.pop(key))
+        key = branch[-1]["parent_message_uuid"]
+    return branch[::-1] or turns
+
+
+def _messages(turn: Mapping[str, Any], session_id: str, clock: Clock) -> list[Message]:
+    own_id = optional_name(turn.get("uuid"), "A message's uuid")
+    common = {"id": own_id and unique_id(session_id, own_id), "at": clock(turn.get("created_at"))}
+    common["role"] = turn.get("sender")
+    # `text` repeats the blocks, with the hidden reasoning mixed in, so it counts only where they are missing.
+    messages = to_messages(common | {"content": turn.get("content") or turn.get("text")})
+    if messages[0].role == "user" and len(messages) == 1 and not messages[0].text:
+        messages = to_messages(common | {"content": turn.get("text")})
+    return [
+        replace(message, text=_PLACEHOLDER.sub("", _THINKING.sub("", message.text)).strip())
+        if message.role == "assistant"
+        else message
+        for message in messages
+    ]
