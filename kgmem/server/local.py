@@ -1,0 +1,140 @@
+"""The one Neo4j that all the processes of a kgmem home share."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kgmem.errors import InvalidInputError, UnavailableError
+from kgmem.server import ports, supervisor
+from kgmem.server.distribution import HOST, NEO4J, Distribution
+from kgmem.server.folder import Folder, State, read
+
+IDLE_SECONDS = 15 * 60
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    browser: str
+    pid: int
+
+
+class Lease:
+    """Keeps the server up until it is released or collected, or its process and that one's forks end."""
+
+    def __init__(self, address: Address, descriptor: int) -> None:
+        self.address = address
+        self._close = weakref.finalize(self, os.close, descriptor)
+
+    def release(self) -> None:
+        self._close()
+
+
+class LocalServer:
+    def __init__(
+        self, home: Path, *, idle_seconds: float = IDLE_SECONDS, distribution: Distribution = NEO4J
+    ) -> None:
+        self._folder = Folder(home.resolve() / "neo4j")
+        self._idle_seconds = idle_seconds
+        self._distribution = distribution
+
+    def acquire(self) -> Lease:
+        """Opens a client's hold on the server, which is fetched and started if need be."""
+        folder = self._folder
+        with self._explained():
+            folder.create()
+            # Join before looking: from here on the supervisor will not stop the server.
+            descriptor = supervisor.join_clients(folder.path)
+            try:
+                (folder.path / supervisor.LAST_USED).touch()
+                return Lease(self._address(self._healthy() or self._bring_up()), descriptor)
+            except BaseException:
+                os.close(descriptor)
+                raise
+
+    def start(self) -> Address:
+        """Starts the server if need be, and exempts it from stopping when idle."""
+        lease = self.acquire()
+        with self._explained():
+            (self._folder.path / supervisor.KEEP_UP).touch()
+        lease.release()
+        return lease.address
+
+    def stop(self) -> bool:
+        """Stops the server, open clients or not, and says whether it was running."""
+        path = self._folder.path
+        if not path.is_dir():
+            return False
+        with self._explained(), self._control():
+            server = supervisor.find(supervisor.server_mark(path))
+            if server:
+                supervisor.end(server)
+            # Left a moment, the supervisor collects its child and leaves by itself.
+            watcher = supervisor.find(supervisor.supervisor_mark(path))
+            if watcher and not supervisor.has_ended(watcher, 2):
+                supervisor.end(watcher)
+        return server is not None
+
+    def status(self) -> Address | None:
+        """The address of the server if it is ready. This starts and writes nothing."""
+        with self._explained():
+            state = self._folder.read_state()
+            return self._address(state) if self._is_serving(state) else None
+
+    def logs(self, lines: int = 50) -> str:
+        """The last lines that the server printed, in this run and the one before."""
+        if lines < 1:
+            raise InvalidInputError(f"The number of lines must be at least 1, not {lines}.")
+        with self._explained():
+            text = read(self._folder.previous_log) + read(self._folder.log)
+        return "\n".join(text.splitlines()[-lines:])
+
+    def _is_serving(self, state: State) -> bool:
+        mark = supervisor.server_mark(self._folder.path)
+        return bool(state.pid and supervisor.marked(state.pid, mark)) and ports.answers(state.bolt_port)
+
+    def _healthy(self) -> State | None:
+        state = self._folder.read_state()
+        mark = supervisor.supervisor_mark(self._folder.path)
+        return state if self._is_serving(state) and supervisor.marked(state.supervisor_pid, mark) else None
+
+    def _bring_up(self) -> State:
+        from kgmem.server.startup import Startup
+
+        with self._control():
+            return self._healthy() or Startup(self._folder, self._distribution, self._idle_seconds).run()
+
+    def _control(self) -> AbstractContextManager[object]:
+        """The lock under which the server is started and stopped."""
+        from filelock import FileLock
+
+        return FileLock(self._folder.lock)
+
+    def _address(self, state: State) -> Address:
+        if not (password := read(self._folder.password).strip()):
+            raise UnavailableError(
+                f"The local Neo4j's password file, {self._folder.password}, is missing or empty. "
+                "Restore it from a backup."
+            )
+        return Address(
+            uri=f"bolt://{HOST}:{state.bolt_port}",
+            username="neo4j",
+            password=password,
+            browser=f"http://{HOST}:{state.http_port}/browser/",
+            pid=state.pid,
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise UnavailableError(
+                f"Cannot use {self._folder.path} for the local Neo4j: {error}. "
+                "Set KGMEM_HOME to a folder that you can write to, or NEO4J_URI to a server of your own."
+            ) from error

@@ -1,0 +1,183 @@
+"""A small process that runs Neo4j and stops it once no client has been open for a while.
+
+It is run by its path and imports nothing of kgmem, which keeps it to a few megabytes.
+
+Each client holds a shared lock on one file. The system drops that lock when the client dies and
+shares it with a forked child, so there is no list of clients to go stale.
+"""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+CLIENTS = "clients.lock"
+LAST_USED = "last-used"
+KEEP_UP = "keep-up"
+STOP_SECONDS = 60
+
+if sys.platform == "win32":
+    # Windows will not open a file for deletion beside an ordinary handle, nor the other way round.
+    DETACHED = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+
+    def join_clients(folder: Path) -> int:
+        deadline = time.monotonic() + STOP_SECONDS
+        while True:
+            try:
+                return os.open(folder / CLIENTS, os.O_CREAT | os.O_RDWR)
+            except PermissionError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
+
+    @contextmanager
+    def shut_out_clients(folder: Path) -> Iterator[bool]:
+        try:
+            descriptor = os.open(folder / CLIENTS, os.O_CREAT | os.O_RDWR | os.O_TEMPORARY)
+        except PermissionError:
+            yield False
+        else:
+            with os.fdopen(descriptor):
+                yield True
+
+else:
+    import fcntl
+
+    DETACHED = 0
+
+    def join_clients(folder: Path) -> int:
+        """A descriptor that counts as an open client. It waits for a stop in progress to end."""
+        descriptor = os.open(folder / CLIENTS, os.O_CREAT | os.O_RDWR, 0o600)
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        return descriptor
+
+    @contextmanager
+    def shut_out_clients(folder: Path) -> Iterator[bool]:
+        """Whether no client is open. If so, none can open until the block ends."""
+        with (folder / CLIENTS).open("ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                yield False
+            else:
+                yield True
+
+
+def server_mark(folder: Path) -> str:
+    """The argument by which the folder's Neo4j is known. A pid alone may have been reused."""
+    return f"--home-dir={folder}"
+
+
+def supervisor_mark(folder: Path) -> str:
+    return f"--supervise={folder}"
+
+
+def marked(pid: int, mark: str) -> psutil.Process | None:
+    """The live process with that pid, if its command line holds the mark."""
+    with suppress(psutil.Error, ValueError, OverflowError):
+        process = psutil.Process(pid)
+        if mark in process.cmdline():
+            return process
+    return None
+
+
+def find(mark: str) -> psutil.Process | None:
+    return next(filter(None, (marked(pid, mark) for pid in psutil.pids())), None)
+
+
+def has_ended(process: psutil.Process, seconds: float = 0) -> bool:
+    """Waits that long for the process to end. One that only awaits its parent has ended."""
+    deadline = time.monotonic() + seconds
+    with suppress(psutil.NoSuchProcess):
+        # A dying process shows as a zombie while its last threads still hold its ports and files.
+        while process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        ):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.02)
+    return True
+
+
+def end(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.terminate()
+        if not has_ended(process, STOP_SECONDS):
+            process.kill()
+            has_ended(process, STOP_SECONDS)
+
+
+def launch(
+    folder: Path, idle_seconds: float, command: Sequence[str], env: Mapping[str, str], log: Path
+) -> None:
+    """Starts a supervisor, which runs the command or, given none, adopts the running server."""
+    # The command travels on standard input so that only Neo4j's own command line has its mark.
+    with log.open("ab") as output:
+        subprocess.run(
+            [sys.executable, "-P", __file__, "--detach", str(folder), str(idle_seconds)],
+            input=os.fsencode("\0".join(command)),
+            stdout=output,
+            stderr=output,
+            cwd=folder,
+            env=env,
+            check=True,
+        )
+
+
+def _detach(folder: str, idle_seconds: str) -> None:
+    """Leaves the supervisor an orphan in its own session, out of reach of whatever ends the client."""
+    child = subprocess.Popen(
+        [sys.executable, "-P", "-W", "ignore", __file__, supervisor_mark(Path(folder)), folder, idle_seconds],
+        stdout=subprocess.PIPE,
+        start_new_session=True,
+        creationflags=DETACHED,
+    )
+    assert child.stdout
+    os._exit(0 if child.stdout.readline() else 1)
+
+
+def _supervise(folder: Path, idle_seconds: float) -> None:
+    child = None
+    if command := os.fsdecode(sys.stdin.buffer.read()):
+        child = subprocess.Popen(
+            command.split("\0"), stdin=subprocess.DEVNULL, stdout=sys.stderr, creationflags=DETACHED
+        )
+    server = psutil.Process(child.pid) if child else find(server_mark(folder))
+    print("supervising", flush=True)
+    if server is None:
+        return
+    # An error here means that the folder was deleted, which leaves the server nothing to serve.
+    with suppress(FileNotFoundError):
+        _wait_for_idleness(folder, server, idle_seconds)
+    end(server)
+    if child:
+        child.wait()
+
+
+def _wait_for_idleness(folder: Path, server: psutil.Process, idle_seconds: float) -> None:
+    idle_since, last_used = time.monotonic(), 0
+    while not has_ended(server):
+        with shut_out_clients(folder) as nobody:
+            # A client that came and went between two looks has left a new time on this file.
+            used = (folder / LAST_USED).stat().st_mtime_ns if (folder / LAST_USED).exists() else 0
+            if not nobody or used != last_used or (folder / KEEP_UP).exists():
+                idle_since, last_used = time.monotonic(), used
+            elif time.monotonic() - idle_since >= idle_seconds:
+                print(
+                    f"kgmem: no client for {idle_seconds:g} seconds; stopping.", file=sys.stderr, flush=True
+                )
+                end(server)
+                return
+        time.sleep(min(0.5, idle_seconds / 4))
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "--detach":
+        _detach(*sys.argv[2:])
+    else:
+        _supervise(Path(sys.argv[2]), float(sys.argv[3]))
