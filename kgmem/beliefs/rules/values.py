@@ -1,0 +1,242 @@
+"""Readers that take a fact's values from the words after a verb. Each gives nothing when in doubt."""
+
+import re
+from collections.abc import Callable, Container
+from typing import TypeAlias
+
+from kgmem.beliefs.rules import vocabulary as words
+from kgmem.language.english import CALENDAR, FUNCTION_WORDS, is_also_a_name, is_common, looks_english, word_set
+from kgmem.language.shapes import is_filler
+
+Reader: TypeAlias = Callable[[str], list[str]]
+
+_ASIDE = (
+    r"now|nowadays|these days|again|too|also|as well|any ?more|any longer|though|lately|recently|currently"
+    r"|already|instead|myself|actually|a lot|(?:so|very) much|at all|right now|at the moment|for good|btw|lol"
+    r"|yesterday|today|tonight|earlier|ago|daily|regularly|especially|because|since|after all|anyway|haha"
+    r"|(?:last|this|next|every|each|most) \w+|(?:about |around |over |almost )?(?:an? |\d+ )?"
+    r"(?:(?:few|couple of|couple|two|three|four|five|six|several) )?(?:day|week|month|year|while)s? (?:ago|back)"
+)
+_END = re.compile(rf"(?:^| )(?:{_ASIDE})(?![\w-])|[,;:!?](?!\d)|\.(?:\s|$)| ?[(\"]| [^\w$€£&#+~/.]", re.I)
+_LINK = re.compile(
+    r" (?:in|on|at|for|with|from|to|by|as|of|about|over|near|during|after|before|around|like|through|and|or|but"
+    r"|so|that|which|who|where|while|called|named|than|back|here|there|not|i|we)(?= |$)",
+    re.I,
+)
+_ARTICLE = re.compile(r"^(?:an?|the|my|our|his|her|some) (?:own )?(?:brand[- ])?(?:(?-i:new) )?", re.I)
+_POINTING = word_set(
+    """it its that this these those them they their you your yours him his her me us how what where why which who
+    there here one ones something anything everything nothing such both all each other another more same
+    any no not either or i we is are was"""
+)
+_VAGUE = word_set("idea ideas way sound lot bit thing things stuff kind sort option options suggestion much")
+_NAME_JOINTS = word_set("of de da del la van von upon am &")
+
+
+def trimmed(text: str) -> str:
+    """The words up to the first stop or aside, such as "now" or "last week"."""
+    return _END.split(text, maxsplit=1)[0].strip()
+
+
+def phrase(text: str) -> str:
+    """A bare noun phrase: no article, and nothing from the first preposition on."""
+    core = _ARTICLE.sub("", _LINK.split(trimmed(text), maxsplit=1)[0])
+    parts = core.lower().split()
+    vague = not _POINTING.isdisjoint(parts) or not _VAGUE.isdisjoint(parts)
+    return "" if vague or not parts or len(parts) > 5 or parts[0] in FUNCTION_WORDS else core
+
+
+def items(text: str) -> list[str]:
+    """The members of "A, B and C", each with the words that follow it; or else the text alone."""
+    listed = re.match(r"((?:[\w'+#-]+(?: [\w'+#-]+){0,2}, )*[\w'+#-]+(?: [\w'+#-]+){0,3}?),? and (.+)", text)
+    if not listed or _LINK.search(listed[1]) or _END.search(listed[1].replace(",", "")):
+        return [text]
+    return [*listed[1].split(", "), listed[2]]
+
+
+def each(read: Reader) -> Reader:
+    return lambda text: [value for item in items(text) for value in read(item)]
+
+
+def is_name(word: str) -> bool:
+    """Whether a word that is not first in its sentence is a name, though it be typed in lower case."""
+    if not word[:1].isalnum() or word.isdigit() or word.lower() in CALENDAR:
+        return False
+    if word.islower():
+        return not looks_english(word) and not is_filler(word) and "-" not in word and word[0].isalpha()
+    return word[0].isalpha() and (not is_filler(word) or word == "US")
+
+
+def name(text: str) -> list[str]:
+    """The name that the text opens with, unless it only describes the next word, as in "Porto Street cafes"."""
+    parts = re.sub(r"^the ", "", trimmed(text).replace("St. ", "St "), flags=re.I).split()
+    typed_in_haste = text.islower()
+    length = 0
+    for index, word in enumerate(parts[:6]):
+        if is_name(word) or (typed_in_haste and (is_also_a_name(word) or word in ("new", "north", "south"))):
+            length = index + 1
+        elif not (length == index > 0 and word in _NAME_JOINTS):
+            break
+    found, rest = " ".join(parts[:length]), " ".join(["", *parts[length:]])
+    if not found or found.endswith("'s") or (rest and not _LINK.match(rest)) or rest.startswith(" or "):
+        return []
+    if typed_in_haste and length == 1 and is_common(found) and found not in ("china", "turkey", "japan"):
+        return []
+    return [found]
+
+
+def is_tool(text: str) -> bool:
+    first = text.split()[0]
+    return first.lower() in words.TOOLS or bool(re.search(r"[a-z](?:DB|QL|JS|\.js)|[\d+#_]", first))
+
+
+def place(text: str) -> list[str]:
+    """A named place, also in "a small flat in Porto"."""
+    if (home := re.match(r"an? (?:[\w-]+ ){0,3}?(\w+) (?:in|called) ", text)) and home[1] in words.HOMES:
+        text = text[home.end() :]
+    text = re.sub(r"^(?:downtown|central|rural|sunny|the (?:city|town|heart|suburbs|centre|center) of) ", "", text)
+    return [found for found in name(text) if not is_tool(found)]
+
+
+def tool(text: str) -> list[str]:
+    """Software or a product, by name."""
+    found = phrase(text)
+    if text.startswith(("my ", "our ", "a ", "an ", "the ")):
+        return []
+    if re.fullmatch(r"\S+ v?\d[\d.]*", found):
+        return [found] if tool(found.split()[0]) else []
+    return [found] if found.lower() in words.TOOLS or found.startswith("Go ") else name(text)
+
+
+def known_tool(text: str) -> list[str]:
+    return [found for found in tool(text) if is_tool(found)]
+
+
+def one_of(kinds: Container[str]) -> Reader:
+    """Reads a phrase whose last word is of a known kind."""
+
+    def read(text: str) -> list[str]:
+        found = phrase(text)
+        head = found.rpartition(" ")[2].lower()
+        singular = (head, head.removesuffix("s"), re.sub("ies$", "y", head))
+        return [found] if any(form in kinds for form in singular) and "'s" not in found else []
+
+    return read
+
+
+def employer(text: str) -> list[str]:
+    if called := re.match(r"an? (?:[\w-]+ ){1,3}(?:called|named) ", text):
+        return name(text[called.end() :])
+    return name(text) or (one_of(words.WORKPLACES)(text) if re.match("an? |the ", text) else [])
+
+
+def company(text: str) -> list[str]:
+    """What one joins to work there: a bare name that is not a club or a website."""
+    social = re.compile(r"\b(?:club|team|group|society|league|gym|fitness|church|choir)\b", re.I)
+    found = [] if text.startswith("the ") else name(text)
+    return [value for value in found if not is_tool(value) and not social.search(value)]
+
+
+def school(text: str) -> list[str]:
+    kinds = r"\b(?:university|college|school|institute|academy|(?-i:[A-Z]{3,4}))\b"
+    return [found for found in name(text) if re.search(kinds, found, re.I)]
+
+
+def job(text: str) -> list[str]:
+    found = one_of(words.JOBS)(text)
+    figurative = r"\b(?:not|former|ex|retired|aspiring|future|amateur|good|bad|great|terrible|big|hard|avid|no)\b"
+    return [value for value in found if not re.search(figurative, value, re.I)]
+
+
+def thing(text: str) -> list[str]:
+    found = phrase(text)
+    return [found] if found else []
+
+
+def possession(text: str) -> list[str]:
+    """A lasting thing, unless it is a present for someone else."""
+    if re.search(r"\bfor (?:my|her|him|them|a friend|(?-i:[A-Z]))|\bas a (?:gift|present)|\bin mind", text):
+        return []
+    return one_of(words.POSSESSIONS)(text) if re.match(r"an? |my |our |two ", text) else []
+
+
+def pet(text: str) -> list[str]:
+    found = one_of(words.PETS)(text)
+    if not found or re.search(r"\b(?:stuffed|toy|hot|plush|rubber|roast|fried|whole)\b", found[0]):
+        return []
+    called = re.search(rf"{re.escape(found[0])},? (?:named|called) (.+)", text)
+    names = name(called[1]) if called else []
+    return [f"{found[0]} named {names[0]}"] if names and not found[0].endswith("s") else found
+
+
+def person(text: str) -> list[str]:
+    return [] if text.startswith("the ") else [found for found in name(text) if len(found.split()) <= 3]
+
+
+def taste(text: str) -> list[str]:
+    """Something liked, whole: "walking in the rain". What points back into the talk says nothing later."""
+    found = re.split(r" (?:over|more than|rather than|but|so|as|which|for|and) ", trimmed(text))[0]
+    parts = found.lower().split()
+    if not parts or len(parts) > 6 or not _POINTING.isdisjoint(parts) or not _VAGUE.isdisjoint(parts):
+        return []
+    if parts[0] == "the" and (title := name(found)):
+        return title
+    if parts[0] == "to" and len(parts) > 1:
+        return [] if parts[1] in word_set("think be have know see hear get keep make do start") else [found]
+    dangling = parts[-1] in FUNCTION_WORDS or parts[0] in word_set("hearing seeing having being getting")
+    return [] if parts[0] in FUNCTION_WORDS or dangling or "the" in parts[1:2] else [found]
+
+
+def transport(text: str) -> list[str]:
+    found = words.TRANSPORT.get(phrase(text).lower())
+    return [found] if found else []
+
+
+def diet(text: str) -> list[str]:
+    found = re.sub(r"^(?:strict(?:ly)?|fully) | diet$", "", phrase(text).lower()).replace(" ", "-")
+    return [form for form in {found, found.removesuffix("s")} if form in words.DIETS]
+
+
+def language(text: str) -> list[str]:
+    found = phrase(re.sub(r"^(?:fluent|some|a little|basic|native) | fluently", "", text))
+    return [found] if found.lower() in words.LANGUAGES else []
+
+
+def subject_of_study(text: str) -> list[str]:
+    found = phrase(text)
+    manner = re.search(r"\b(?:hard|abroad|late|best|better|alone|together|\w+ly)\b", found)
+    return [found] if found and not manner and not _ARTICLE.match(text) else []
+
+
+def destination(text: str) -> list[str]:
+    return ["home"] if phrase(text).lower() == "home" else place(text)
+
+
+def property_(text: str) -> list[str]:
+    """What one owns, apart from a pet."""
+    return [] if pet(text) or text.startswith("up ") else thing(text)
+
+
+def branded(text: str) -> list[str]:
+    """A thing known by its make alone: "a Volvo"."""
+    found = phrase(text)
+    return [found] if found and all(not word.islower() for word in found.split()) and " for " not in text else []
+
+
+def vehicle(text: str) -> list[str]:
+    return branded(text) or possession(text)
+
+
+def age(text: str) -> list[str]:
+    found = phrase(text)
+    return [found] if found.isdecimal() and len(found) <= 3 and 0 < int(found) < 120 else []
+
+
+def date(text: str) -> list[str]:
+    found = re.match(r"(?:the )?(\d\w* (?:of )?[a-z]+|[a-z]+ \d\w*|\d+[-/.]\d+[-/.]\d+)(,? \d{4})?", text, re.I)
+    return [found[1] + (found[2] or "")] if found else []
+
+
+def anything(text: str) -> list[str]:
+    """The empty value, which ends whatever a predicate holds, if the clause says no more."""
+    return [] if phrase(text) else [""]

@@ -1,0 +1,145 @@
+"""The kinds of thing that the rules know by name. With no parser, a closed list is what keeps them precise."""
+
+from kgmem.language.english import word_set
+
+# What a relative or acquaintance is to the speaker. Any other relation becomes "has_" and its own word.
+RELATIONS = {
+    word: predicate
+    for predicate, words in {
+        "married_to": "wife husband spouse",
+        "partner_of": "girlfriend boyfriend fiancé fiancée fiance fiancee partner",
+        "has_child": "son daughter child kid",
+        "has_sibling": "brother sister sibling",
+        "has_parent": "mother father mom mum dad",
+        "has_friend": "friend buddy pal",
+        "has_neighbour": "neighbour neighbor",
+        "has_colleague": "colleague coworker co-worker teammate",
+        "has_roommate": "roommate flatmate housemate",
+        "has_manager": "manager boss",
+    }.items()
+    for word in words.split()
+} | {
+    word: f"has_{word}"
+    for word in word_set(
+        """aunt uncle cousin niece nephew grandmother grandfather grandma grandpa grandson granddaughter
+        landlord doctor dentist therapist teacher mentor coach"""
+    )
+}
+
+# People have one of each, so "my wife" can be a subject without a name.
+SOLE_RELATIONS = word_set("wife husband partner girlfriend boyfriend mother father mom mum dad")
+WOMEN = word_set(
+    "wife girlfriend fiancée fiancee daughter sister mother mom mum aunt niece grandmother grandma woman girl"
+)
+MEN = word_set("husband boyfriend son brother father dad uncle nephew grandfather grandpa man boy guy")
+
+PETS = word_set(
+    """beagle bird budgie bulldog bunny canary cat chicken chihuahua cockatiel collie corgi dachshund dog ferret
+    gecko gerbil goat goldfish greyhound hamster hedgehog hen horse husky iguana kitten kitty labrador lizard
+    parakeet parrot pig pony poodle pug pup puppy rabbit rat retriever snake spaniel tabby terrier tortoise
+    turtle"""
+)
+
+POSSESSIONS = word_set(
+    """apartment bicycle bike blender boat cabin camera campervan car caravan computer condo console cottage
+    couch desk dishwasher drone e-bike farm flat fridge fryer grill guitar headphones house ipad iphone kayak
+    keyboard kindle laptop lens macbook machine mattress mixer monitor motorbike motorcycle phone piano
+    playstation printer scooter sedan smartphone smartwatch sofa speaker suv tablet telescope television tent
+    treadmill truck turntable tv ukulele van violin watch xbox"""
+)
+
+HOMES = word_set("apartment flat house studio condo town village city suburb farm area neighborhood place")
+
+JOBS = word_set(
+    """accountant actor actress administrator adviser advisor agent analyst architect artist assistant attorney
+    baker banker barber barista bartender biologist bookkeeper builder butcher carpenter cashier ceo cfo chef
+    chemist cleaner clerk coach consultant contractor coordinator copywriter counsellor counselor cto curator
+    dentist designer developer dietitian director doctor driver economist editor electrician engineer
+    entrepreneur executive farmer firefighter florist founder freelancer geologist hairdresser historian
+    illustrator inspector instructor intern interpreter journalist lawyer lecturer librarian manager marketer
+    mechanic midwife musician nanny nurse nutritionist officer optician paralegal paramedic pharmacist
+    photographer physician physicist physiotherapist pilot plumber postdoc producer professor programmer
+    psychiatrist psychologist realtor receptionist recruiter reporter representative researcher scientist
+    secretary soldier solicitor specialist strategist student supervisor surgeon tailor teacher technician
+    therapist trainer translator tutor vet veterinarian waiter waitress welder worker writer"""
+)
+
+WORKPLACES = word_set(
+    """agency airline bakery bank bar bookshop bookstore cafe café charity clinic college company factory firm
+    hospital hotel lab library museum nonprofit non-profit pharmacy restaurant school shop startup store studio
+    supermarket university warehouse"""
+)
+
+DIETS = word_set(
+    """vegan vegetarian pescatarian pescetarian flexitarian keto ketogenic paleo halal kosher gluten-free
+    dairy-free plant-based low-carb low-sodium mediterranean"""
+)
+
+LANGUAGES = word_set(
+    """arabic bengali cantonese catalan chinese czech danish dutch english farsi finnish french german greek
+    hebrew hindi hungarian indonesian irish italian japanese korean mandarin norwegian persian polish portuguese
+    punjabi romanian russian spanish swahili swedish tagalog tamil thai turkish ukrainian urdu vietnamese
+    welsh"""
+)
+
+PLAYED = word_set(
+    """accordion badminton banjo baseball basketball bass bridge cello chess clarinet cricket drums flute
+    football golf guitar handball harp hockey netball oboe piano pickleball poker rugby saxophone soccer
+    softball squash tennis trombone trumpet ukulele viola violin volleyball"""
+)
+
+PASTIMES = word_set(
+    """aikido archery ballet boxing calligraphy ceramics climbing crossfit fencing gardening gymnastics judo
+    karate kickboxing knitting meditation photography pilates pottery running swimming taekwondo weightlifting
+    woodworking yoga"""
+)
+
+# One value for each way of getting to work, however it is said.
+TRANSPORT = {
+    word: value
+    for value, words in {
+        "cycling": "cycle cycling bike biking bicycle e-bike",
+        "walking": "walk walking foot",
+        "car": "drive driving car",
+        "metro": "metro subway tube underground",
+        "tram": "tram streetcar",
+        "bus": "bus",
+        "train": "train rail",
+        "ferry": "ferry",
+        "scooter": "scooter",
+        "motorbike": "motorbike motorcycle",
+    }.items()
+    for word in words.split()
+}
+
+# "We moved to Postgres" is a decision, and "we moved to Porto" a change of home.
+TOOLS = word_set(
+    """airflow android angular ansible asana aws azure bitbucket bun cassandra chrome circleci clickhouse
+    cloudflare confluence datadog debian deno discord django docker dynamodb elasticsearch emacs excel facebook
+    fastapi figma firebase firefox flask flutter gcp git github gitlab gmail go golang gradle grafana graphql
+    grpc heroku instagram ios java javascript jenkins jest jira kafka kotlin kubernetes laravel linear linkedin
+    linux mac macos mariadb maven memcached mercurial mongo mongodb mysql neo4j neovim netlify nginx node notion
+    npm obsidian oracle outlook pip pnpm poetry postgres postgresql prometheus pytest python pytorch rabbitmq
+    rails react reddit redis rest ruby rust salesforce scala sentry slack snowflake spark spotify sqlite stripe
+    supabase svelte swift tailwind teams tensorflow terraform tiktok trello twitter typescript ubuntu uv vercel
+    vim vite vue webpack windows wordpress yarn zoom"""
+)
+
+# In "my X is Y" these take a plain word as their value. Any other X needs a number, a name or a colour.
+ATTRIBUTES = word_set(
+    """address birthday browser color colour database editor employer handle hobby hometown job language major
+    name nationality nickname occupation profession pronouns religion role shell sign size surname timezone
+    title type username"""
+)
+
+# "My X is ..." with one of these is a remark, not a standing fact.
+REMARKS = word_set(
+    """advice aim answer approach argument bad belief best bet challenge choice concern dream experience
+    favorite favourite fear feeling focus friends goal guess heart hope idea impression inspiration intention
+    interest issue life love mind mistake motivation one opinion own part passion plan point priority problem
+    query question reason request response suggestion take task theory thing thought topic understanding view
+    wish worry"""
+)
+
+COLOURS = word_set("beige black blue brown green grey gray orange pink purple red silver teal white yellow")
+NUMBERS = word_set("one two three four five six seven eight nine ten eleven twelve")
