@@ -9,6 +9,9 @@ from kgmem.language.terms import terms
 
 MAX_PERIODS = 4
 
+# The properties, besides `terms`, that recall reads back with every candidate.
+TRAITS = ("word_count", "asks", "first_person", "tells_time", "about_times")
+
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our|us)\b", re.IGNORECASE)
 _VAGUE_TIME = re.compile(r"\b(?:ago|recently|lately|since|just|the other day|\w+ (?:years|months))\b", re.I)
 # A closing remark in brackets, such as an image's caption, does not hide the question mark before it.

@@ -1,0 +1,178 @@
+"""The items that may answer a question, as columns. Signals are made from these and nothing else."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgmem.language.terms import terms
+from kgmem.language.traits import TRAITS
+from kgmem.recall.question import Question
+from kgmem.store.search import Passage
+
+Column: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+
+# A long question has many words that no one message could hold. Only so many count against a candidate.
+MAX_MISSING_TERMS = 4
+REWORDING_COVERAGE = 0.8
+_WEAKEST_BEST_SIMILARITY = 0.3  # so that the best of a poor lot does not look good
+
+
+class Candidates:
+    """One row an item, in a fixed order. A long item is represented by its best passage."""
+
+    def __init__(self, question: Question, passages: Sequence[Passage], unrelated: float = 0.0) -> None:
+        self.question = question
+        self.rows = _best_passages(passages)
+        self.unrelated = unrelated  # the question's cosine with text about something else
+        self.index = {(row.namespace, row.id): i for i, row in enumerate(self.rows)}
+        self._turns = {(r.session_id, r.position): i for i, r in enumerate(self.rows) if r.kind == "message"}
+        self._steps: dict[int, NDArray[np.intp]] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def column(self, values: Sequence[Any]) -> Column:
+        """Numbers or booleans as a column, with None as NaN."""
+        return np.array(values, dtype=np.float64)
+
+    def trait(self, name: str) -> list[Any]:
+        place = TRAITS.index(name)
+        return [row.traits[place] for row in self.rows]
+
+    def at_step(self, values: Column, step: int) -> Column:
+        """For each message, the value of the turn `step` further on; 0 where that is no candidate."""
+        if step not in self._steps:
+            turns = [(r.session_id, None if r.position is None else r.position + step) for r in self.rows]
+            self._steps[step] = np.array([self._turns.get(turn, -1) for turn in turns], dtype=np.intp)
+        return np.append(values, 0.0)[self._steps[step]]
+
+    def best_in_session(self, values: Column) -> Column:
+        best = np.zeros(len(self))
+        np.maximum.at(best, self.session, values)
+        return best[self.session] * self.is_said
+
+    def through(self, relationship: str, values: Column) -> Column:
+        """The best value among the seeds that reached each row that way, damped by the way's fan-out."""
+        reached = np.zeros(len(self))
+        for i, row in enumerate(self.rows):
+            for link in row.links:
+                if link.relationship == relationship:
+                    seed = values[self.index[row.namespace, link.seed]]
+                    reached[i] = max(reached[i], seed / math.sqrt(link.fan_out))
+        return reached
+
+    @cached_property
+    def is_message(self) -> Mask:
+        return np.array([row.kind == "message" for row in self.rows], dtype=bool)
+
+    @cached_property
+    def is_said(self) -> Mask:
+        """Messages and summaries; the rest is knowledge."""
+        return np.array([row.kind in ("message", "summary") for row in self.rows], dtype=bool)
+
+    @cached_property
+    def session(self) -> NDArray[np.intp]:
+        numbers: dict[str | None, int] = {}
+        return np.array(
+            [numbers.setdefault(row.session_id, len(numbers)) for row in self.rows], dtype=np.intp
+        )
+
+    @cached_property
+    def time(self) -> Column:
+        return self.column([row.time for row in self.rows])
+
+    @cached_property
+    def newness(self) -> Column:
+        """From 0 for the oldest to 1 for the newest, by rank. What is undated counts as old."""
+        positions = [row.position or 0 for row in self.rows]
+        order = np.lexsort((positions, np.nan_to_num(self.time, nan=-np.inf)))
+        return np.argsort(order) / max(len(self) - 1, 1)
+
+    @cached_property
+    def terms(self) -> list[frozenset[str]]:
+        return [frozenset(row.terms.split()) for row in self.rows]
+
+    @cached_property
+    def rarity(self) -> Mapping[str, float]:
+        """The inverse frequency among the candidates of each of the question's terms that one holds."""
+        asked = self.question.terms.keys()
+        counts = Counter(term for held in self.terms for term in asked & held)
+        return {term: math.log(2 + len(self) / count) for term, count in counts.items()}
+
+    @cached_property
+    def similarity(self) -> Column:
+        """Cosine, rescaled so that unrelated text has 0 under any embedder. NaN where there is no vector."""
+        cosine = self.column([row.cosine for row in self.rows])
+        return np.maximum((cosine - self.unrelated) / (1 - self.unrelated), 0)
+
+    @cached_property
+    def keyword(self) -> Column:
+        """BM25, as a share of the best among the same kind of content."""
+        return self._share_of_best(self.column([row.keyword for row in self.rows]), 1e-9)
+
+    @cached_property
+    def vector(self) -> Column:
+        """Similarity, as a share of the best. A text with no vector yet is taken at its words."""
+        share = self._share_of_best(np.nan_to_num(self.similarity), _WEAKEST_BEST_SIMILARITY)
+        return np.where(np.isnan(self.similarity), self.keyword, share)
+
+    @cached_property
+    def match(self) -> Column:
+        """Both indexes' view of a row, from 0 to 1. This is what passes along the graph."""
+        return (self.keyword + self.vector**2) / 2
+
+    @cached_property
+    def named_speaker(self) -> Column:
+        """1 where the question names who said it, or who a fact is about, by any part of the name."""
+        asked, known = self.question.wordings[0], {name.casefold() for name in self.question.speakers}
+        named = {
+            name: name.casefold() in known or not set(terms(name)).isdisjoint(asked)
+            for name in {row.speaker for row in self.rows}
+            if name and name != "user"
+        }
+        return self.column([named.get(row.speaker or "", False) for row in self.rows])
+
+    @cached_property
+    def coverage(self) -> Column:
+        """The share of the question's words that each row holds, weighted by rarity."""
+        return self.coverage_of(self.terms)
+
+    def coverage_of(self, term_sets: Sequence[frozenset[str] | set[str]]) -> Column:
+        best = np.zeros(len(term_sets))
+        for number, wording in enumerate(self.question.wordings):
+            weights = {t: self.question.terms[t] * self.rarity[t] for t in wording if t in self.rarity}
+            missing = sum(self.question.terms[t] for t in wording if t not in self.rarity)
+            total = sum(weights.values()) + min(missing, MAX_MISSING_TERMS) * max(
+                self.rarity.values(), default=1
+            )
+            held = self.column([math.fsum(weights[t] for t in weights.keys() & s) for s in term_sets])
+            best = np.maximum(best, held / (total or 1) * (REWORDING_COVERAGE if number else 1))
+        return best
+
+    def _share_of_best(self, values: Column, least: float) -> Column:
+        said, known = (values.max(where=side, initial=least) for side in (self.is_said, ~self.is_said))
+        return values / np.where(self.is_said, said, known)
+
+
+def _best_passages(passages: Sequence[Passage]) -> list[Passage]:
+    top_keyword = max((passage.keyword for passage in passages), default=0) or 1
+    by_item: dict[tuple[str, str], list[Passage]] = {}
+    for passage in passages:
+        by_item.setdefault((passage.namespace, passage.id), []).append(passage)
+
+    def merged(parts: list[Passage]) -> Passage:
+        best = max(parts, key=lambda p: (p.keyword / top_keyword + (p.cosine or 0), -(p.chunk or 0)))
+        return best._replace(
+            keyword=max(part.keyword for part in parts),
+            cosine=max((part.cosine for part in parts if part.cosine is not None), default=None),
+            from_vector_index=any(part.from_vector_index for part in parts),
+            links=[link for part in parts for link in part.links],
+        )
+
+    return [parts[0] if len(parts) == 1 else merged(parts) for _, parts in sorted(by_item.items())]

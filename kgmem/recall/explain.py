@@ -1,0 +1,87 @@
+"""The account of a recall: its stages, and the way to each hit."""
+
+import time
+from collections.abc import Mapping
+
+from kgmem.recall.candidates import Candidates
+from kgmem.recall.question import Question
+from kgmem.recall.request import Options
+from kgmem.recall.result import Explanation
+from kgmem.records import Hop
+from kgmem.store.search import Link
+
+_HOP_CHARACTERS = 200
+
+
+class Trace:
+    """What a recall notes as it goes. Every recall keeps one, so that an explained run is the real one."""
+
+    def __init__(self) -> None:
+        self.candidates: dict[str, int] = {}
+        self.milliseconds: dict[str, float] = {}
+        self.notes: list[str] = []
+        self._since = time.perf_counter()
+
+    def finished(self, stage: str) -> None:
+        start, self._since = self._since, time.perf_counter()
+        self.milliseconds[stage] = self.milliseconds.get(stage, 0) + 1000 * (self._since - start)
+
+    def explanation(self, c: Candidates, options: Options, why_empty: str | None) -> Explanation:
+        question: Question = c.question
+        arms = {
+            "vector": sum(row.from_vector_index for row in c.rows),
+            "keyword": sum(row.keyword > 0 for row in c.rows),
+            "graph": sum(bool(row.links) for row in c.rows),
+        }
+        return Explanation(
+            terms=tuple(question.terms),
+            speakers=tuple(question.speakers),
+            periods=tuple((mention.period.start, mention.period.end) for mention in question.periods),
+            intents=tuple(sorted(question.intents)),
+            rewordings=options.rewordings,
+            candidates=arms | self.candidates,
+            milliseconds={stage: round(ms, 2) for stage, ms in self.milliseconds.items()},
+            notes=tuple(self.notes),
+            why_empty=why_empty,
+        )
+
+
+def why_empty(options: Options, best: float | None, floor: float) -> str:
+    """`best` is the best score among the candidates that were in scope, if any were."""
+    if not options.limit:
+        return "limit is 0."
+    if not options.query.strip():
+        return "The query is empty."
+    if best is not None:
+        return f"Nothing is relevant enough: the best score was {best:.2f}, and min_score is {floor:.2f}."
+    names = ("session_id", "speaker", "since", "until", "where", "exclude", "as_of")
+    if filters := [name for name in names if getattr(options, name)]:
+        return f"Nothing in scope {options.scope!r} passes the filters: {', '.join(filters)}."
+    return f"The namespace holds nothing to match in scope {options.scope!r}."
+
+
+def main_link(c: Candidates, i: int) -> tuple[Link, int] | None:
+    """The link that brought a row, with its seed's row, if the seed matches clearly better than it does."""
+    row = c.rows[i]
+    links = [(link, c.index[row.namespace, link.seed]) for link in sorted(row.links)]
+    best = max(links, key=lambda pair: c.match[pair[1]] / pair[0].fan_out ** 0.5, default=None)
+    by_index = row.keyword > 0 or row.from_vector_index
+    return best if best and (not by_index or c.match[best[1]] > 2 * c.match[i]) else None
+
+
+def path_to(c: Candidates, i: int, texts: Mapping[tuple[str, str], str]) -> tuple[Hop, ...]:
+    """The index that found a row, or that found its seed and then the way from there."""
+
+    def hop(j: int, via: str | None = None) -> Hop:
+        row = c.rows[j]
+        index = "keyword" if not row.from_vector_index or c.keyword[j] >= c.vector[j] else "vector"
+        text = texts.get((row.namespace, row.id), "")[:_HOP_CHARACTERS]
+        return Hop(via=via or index, id=row.id, kind=row.kind, text=text)
+
+    if not (found := main_link(c, i)):
+        return (hop(i),)
+    link, seed = found
+    via = link.relationship
+    first = "SUMMARIZES" if c.rows[seed].kind == "summary" else via
+    between = [Hop(via=first, id=id, kind=kind, text=text) for kind, id, text in link.between]
+    return (hop(seed), *between, hop(i, via))
