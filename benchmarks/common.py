@@ -23,7 +23,7 @@ LONGMEMEVAL = SHARED_DATA / "longmemeval-dev"
 
 
 def save(name: str, figures: Mapping[str, Any]) -> Path:
-    """Write results/NAME.json, with the date and the hardware. Ids and figures only, never a data set's text."""
+    """Write results/NAME.json, with the date and the hardware. Ids and figures only, no data set's text."""
     path = RESULTS / f"{name}.json"
     result = {"date": datetime.now(UTC).date().isoformat(), "hardware": hardware(), **figures}
     RESULTS.mkdir(exist_ok=True)

@@ -1,0 +1,1 @@
+"""Labelled questions, metrics and saved runs, behind `kgmem eval`."""

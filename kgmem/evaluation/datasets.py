@@ -1,0 +1,144 @@
+"""LoCoMo, LongMemEval and a user's own labelled questions, as corpora."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from kgmem.errors import InvalidInputError
+from kgmem.evaluation import own_format
+from kgmem.evaluation.questions import FALSE_PREMISE, Corpus, Question, last_time
+from kgmem.evaluation.shapes import shaped, whole_records
+from kgmem.formats import files, locomo, longmemeval
+from kgmem.formats.files import File
+from kgmem.formats.json_records import Record
+from kgmem.formats.times import parse_time
+from kgmem.reports import Problem
+
+LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: FALSE_PREMISE}
+
+_TURN = re.compile(r"D:?0*(\d+):0*(\d+)")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The corpora in a file or a folder, or the named ones. Each pass reads them anew, one at a time."""
+
+    path: str | os.PathLike[str]
+    names: Sequence[str] = ()
+
+    def __iter__(self) -> Iterator[Corpus]:
+        found: list[str] = []
+        for corpus in self._all():
+            if corpus.name in found:
+                raise InvalidInputError(f"{self.path} holds {corpus.name!r} twice; remove or rename one.")
+            found.append(corpus.name)
+            if not self.names or corpus.name in self.names:
+                yield corpus
+        if not found:
+            raise InvalidInputError(f"{self.path} holds no labelled questions. {_FORMATS}")
+        if missing := [name for name in self.names if name not in found]:
+            some = ", ".join(found[:10]) + (", ..." if len(found) > 10 else "")
+            raise InvalidInputError(f"{self.path} has no conversation {missing[0]!r}; choose from {some}.")
+
+    def _all(self) -> Iterator[Corpus]:
+        for file in files.find(self.path):
+            if isinstance(file, Problem):
+                raise InvalidInputError(str(file))
+            if not (file.named or file.suffix in files.JSON_SUFFIXES):
+                continue
+            for record in whole_records(file):
+                try:
+                    if corpus := _corpus(file, record):
+                        yield corpus
+                    elif file.named:
+                        raise InvalidInputError(f"This record has no labelled questions. {_FORMATS}")
+                except InvalidInputError as error:
+                    raise InvalidInputError(str(file.problem(error, record.where))) from None
+
+
+_FORMATS = "Give LoCoMo, LongMemEval, or your own questions in the format of docs/evaluation.md."
+
+
+def _corpus(file: File, record: Record) -> Corpus | None:
+    value = record.value
+    if not isinstance(value, Mapping):
+        return None
+    if "questions" in value:
+        name = file.stem if record.number == 1 else f"{file.stem}-{record.number}"
+        return own_format.corpus(value, name, Path(file.source).parent)
+    if longmemeval.recognises(value):
+        return _longmemeval(value, longmemeval.name(value, record.number))
+    if "qa" in value and locomo.recognises(value):
+        return _locomo(value, locomo.name(value, record.number))
+    return None
+
+
+@dataclass
+class _LocomoQuestion:
+    question: str
+    category: Literal[1, 2, 3, 4, 5]
+    evidence: Sequence[str] = ()
+    answer: str | int | float | None = None
+
+
+@dataclass
+class _LocomoLabels:
+    qa: list[_LocomoQuestion]
+
+
+def _locomo(record: Mapping[str, Any], name: str) -> Corpus:
+    sessions = locomo.sessions(record)
+    turns = {key: m.id for session in sessions for m in session.messages for key in _TURN.findall(m.id)}
+    now = last_time(sessions)
+    questions = []
+    for number, label in enumerate(shaped(_LocomoLabels, record).qa, 1):
+        # The labels are untidy: "D8:6; D9:17", "D:11:26", "D30:05", and turns that do not exist.
+        named = _TURN.findall(" ".join(label.evidence))
+        questions.append(
+            Question(
+                id=f"{name}:{number}",
+                text=label.question,
+                category=LOCOMO_CATEGORIES[label.category],
+                evidence=tuple(dict.fromkeys(turns[key] for key in named if key in turns)),
+                answer=None if label.answer is None else str(label.answer),
+                now=now,
+            )
+        )
+    return Corpus(name=name, sessions=sessions, questions=questions)
+
+
+@dataclass
+class _LongMemEvalTurn:
+    has_answer: bool | None = None
+
+
+@dataclass
+class _LongMemEvalLabels:
+    question: str
+    question_type: str
+    haystack_sessions: list[list[_LongMemEvalTurn]]
+    question_date: str | None = None
+    answer: str | int | float | None = None
+
+
+def _longmemeval(record: Mapping[str, Any], name: str) -> Corpus:
+    sessions = longmemeval.sessions(record)
+    labels = shaped(_LongMemEvalLabels, record)
+    marked = {
+        f"{session.id}:{position}"
+        for session, turns in zip(sessions, labels.haystack_sessions, strict=True)
+        for position, turn in enumerate(turns, 1)
+        if turn.has_answer
+    }
+    question = Question(
+        id=name,
+        text=labels.question,
+        category=FALSE_PREMISE if name.endswith("_abs") else labels.question_type,
+        evidence=tuple(m.id for session in sessions for m in session.messages if m.id in marked),
+        answer=None if labels.answer is None else str(labels.answer),
+        now=parse_time(labels.question_date) or last_time(sessions),
+    )
+    return Corpus(name=name, sessions=sessions, questions=[question])
