@@ -2,14 +2,14 @@
 
 import hashlib
 import shutil
-import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import uuid
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from rich.console import Console
@@ -19,8 +19,12 @@ from kgmem.errors import UnavailableError
 from kgmem.server.distribution import Distribution
 from kgmem.settings import cache_dir
 
+if TYPE_CHECKING:
+    from requests import Session
+
 THREADS = 8
 ATTEMPTS = 3
+PAUSE_SECONDS = 0.5
 REQUEST_SECONDS = 10
 SILENCE_SECONDS = 15.0
 
@@ -37,6 +41,10 @@ class Jar:
     @property
     def name(self) -> str:
         return "-".join(filter(None, [self.artifact, self.version, self.classifier])) + ".jar"
+
+    @property
+    def repository_path(self) -> str:
+        return "/".join([*self.group.split("."), self.artifact, self.version, self.name])
 
     def matches(self, path: Path) -> bool:
         if not path.is_file():
@@ -82,9 +90,9 @@ class _Download:
 
     def __init__(self, jars: Sequence[Jar], library: Path, partial: Path, repository: str | None) -> None:
         self._jars, self._library, self._partial = jars, library, partial
-        self._repositories = {"mirror": repository} if repository else None
+        self._repository = repository or _maven_central()
         self._waiting = sorted(jars, key=lambda jar: jar.size)  # taken from the end: largest first
-        self._outcomes: SimpleQueue[Exception | None] = SimpleQueue()
+        self._outcomes: SimpleQueue[OSError | None] = SimpleQueue()
         self._received = dict.fromkeys(jars, 0)
         self._last_heard = time.monotonic()
         self._abandoned = Event()
@@ -118,54 +126,51 @@ class _Download:
                     raise TimeoutError(f"nothing arrived for {SILENCE_SECONDS:g} seconds") from None
                 continue
             if error:
-                raise OSError(str(error)) from error
+                raise error
             remaining -= 1
 
     def _work(self) -> None:
-        while not self._abandoned.is_set():
-            try:
-                jar = self._waiting.pop()
-            except IndexError:
-                return
-            self._outcomes.put(self._fetch_with_retries(jar))
+        import requests
 
-    def _fetch_with_retries(self, jar: Jar) -> Exception | None:
+        # jgo's own download shakes hands twice for each jar, which costs more than the transfer.
+        with requests.Session() as session:
+            while not self._abandoned.is_set():
+                try:
+                    jar = self._waiting.pop()
+                except IndexError:
+                    return
+                self._outcomes.put(self._fetch_with_retries(session, jar))
+
+    def _fetch_with_retries(self, session: "Session", jar: Jar) -> OSError | None:
         failure = None
         for attempt in range(ATTEMPTS):
-            if self._abandoned.wait(attempt / 2):
+            if self._abandoned.wait(attempt * PAUSE_SECONDS):
                 break
             try:
-                self._fetch(jar)
-            except Exception as error:  # noqa: BLE001  jgo's errors share no base; the caller raises it
+                self._fetch(session, jar)
+            except OSError as error:  # the errors of requests are among these
                 failure = error
             else:
                 return None
         return failure
 
-    def _fetch(self, jar: Jar) -> None:
-        from jgo.maven import MavenContext, PythonResolver
-
-        def count(size: int) -> None:
-            if self._abandoned.is_set():
-                raise InterruptedError
-            self._received[jar] += size
-            self._last_heard = time.monotonic()
-
-        @contextmanager
-        def progress(_name: str, _size: int) -> Iterator[Callable[[int], None]]:
-            self._received[jar] = 0
-            yield count
-
-        # jgo takes any file in its cache for whole, so each attempt gets an empty cache.
-        maven = MavenContext(
-            resolver=PythonResolver(progress_callback=progress),
-            repo_cache=Path(tempfile.mkdtemp(dir=self._partial)),
-            remote_repos=self._repositories,
-            timeout=REQUEST_SECONDS,
-        )
-        release = maven.project(jar.group, jar.artifact).at_version(jar.version)
-        path = release.artifact(classifier=jar.classifier).resolve()
-        self._last_heard = time.monotonic()
-        if not jar.matches(path):
+    def _fetch(self, session: "Session", jar: Jar) -> None:
+        url = f"{self._repository}/{jar.repository_path}"
+        draft = self._partial / f"{uuid.uuid4().hex}.part"
+        self._received[jar] = 0
+        with session.get(url, stream=True, timeout=REQUEST_SECONDS) as response, draft.open("wb") as file:
+            response.raise_for_status()
+            for block in response.iter_content(16_384):
+                if self._abandoned.is_set() or self._received[jar] > jar.size:
+                    break
+                self._received[jar] += file.write(block)
+                self._last_heard = time.monotonic()
+        if not jar.matches(draft):
             raise OSError(f"{jar.name} does not match its pinned checksum")
-        path.replace(self._library / jar.name)
+        draft.replace(self._library / jar.name)
+
+
+def _maven_central() -> str:
+    from jgo.maven import MavenContext
+
+    return MavenContext().remote_repos["central"]

@@ -22,11 +22,10 @@ class Folder:
         self.lock = path / "control.lock"
         self.password = path / "password"
         self.configuration = path / "conf" / "neo4j.conf"
-        self.initial_password = path / "data" / "dbms" / "auth.ini"
         self.users = path / "data" / "databases" / "system"
         self.log = path / "logs" / "console.log"
         self.previous_log = path / "logs" / "console.log.1"
-        self._state = path / "state.json"
+        self.state = path / "state.json"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -35,12 +34,12 @@ class Folder:
 
     def read_state(self) -> State:
         try:
-            return State(**{key: int(value) for key, value in dict(json.loads(read(self._state))).items()})
+            return State(**{key: int(value) for key, value in dict(json.loads(read(self.state))).items()})
         except (ValueError, TypeError):
             return State()
 
     def write_state(self, state: State) -> None:
-        write(self._state, json.dumps(asdict(state)))
+        write(self.state, json.dumps(asdict(state)))
 
 
 def read(path: Path) -> str:

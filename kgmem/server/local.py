@@ -39,7 +39,8 @@ class LocalServer:
     def __init__(
         self, home: Path, *, idle_seconds: float = IDLE_SECONDS, distribution: Distribution = NEO4J
     ) -> None:
-        self._folder = Folder(home.resolve() / "neo4j")
+        # Not plain "neo4j": in a shared folder that could be the user's own installation.
+        self._folder = Folder(home.resolve() / "local-neo4j")
         self._idle_seconds = idle_seconds
         self._distribution = distribution
 

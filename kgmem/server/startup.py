@@ -28,8 +28,11 @@ class Startup:
 
     def run(self) -> State:
         # A server may be there already: its starter was interrupted, or its supervisor or state is gone.
-        if (server := self._find_server()) and (state := self._wait_until_ready(server)):
-            return self._supervised(state)
+        if server := self._find_server():
+            if not self._folder.configuration.exists():
+                supervisor.end(server)  # its folder was deleted, so whatever it stored now would be lost
+            elif state := self._wait_until_ready(server):
+                return self._supervised(state)
         java = self._distribution.java_command(fetch(self._distribution))
         with _spinner():
             for _ in range(ATTEMPTS):
@@ -112,9 +115,9 @@ class Startup:
     def _announced(self, server: psutil.Process) -> State | None:
         if (state := self._folder.read_state()).pid == server.pid:
             return state
-        pattern = r"Bolt enabled on \S+:(\d+)\..*HTTP enabled on \S+:(\d+)\..* Started\."
+        pattern = r"Bolt enabled on \S+:(\d+)\.(?:.*HTTP enabled on \S+:(\d+))?.* Started\."
         if found := re.search(pattern, read(self._folder.log), re.DOTALL):
-            return State(bolt_port=int(found[1]), http_port=int(found[2]), pid=server.pid)
+            return State(bolt_port=int(found[1]), http_port=int(found[2] or 0), pid=server.pid)
         return None
 
     def _supervised(self, state: State) -> State:

@@ -13,8 +13,9 @@ import pytest
 from kgmem.server import LocalServer
 from kgmem.server.distribution import NEO4J, Distribution
 
-# A test's server is short-lived: the optimising compiler would cost more time than it saves.
-QUICK = ("-XX:TieredStopAtLevel=1",)
+# A test's server is short-lived: optimising and verifying its code would cost more than the tests.
+QUICK = ("-XX:TieredStopAtLevel=1", "-XX:-BytecodeVerificationRemote")
+WITHOUT_BROWSER = {"server.http.enabled": "false"}
 CURRENT = replace(NEO4J, java_options=QUICK)
 
 
@@ -61,7 +62,8 @@ def local(distribution, home, *, keep):
     """With `keep` the server is left for the next run, and stops by itself if none comes."""
     if distribution.version != NEO4J.version and distribution.java is None:
         pytest.fail(f"Neo4j {distribution.version} needs Java 17 or 21 on PATH or in JAVA_HOME.")
-    server = LocalServer(home, distribution=distribution)
+    settings = {**distribution.settings, **WITHOUT_BROWSER}
+    server = LocalServer(home, distribution=replace(distribution, settings=settings))
     lease = server.acquire()
     try:
         yield {"uri": lease.address.uri, "auth": (lease.address.username, lease.address.password)}

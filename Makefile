@@ -1,0 +1,62 @@
+# Every target sets up what it needs. Python 3.11 or later and make are enough.
+
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python3.14 python; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST_ARGS ?=
+
+# uv installs these packages several times faster than pip. pip is the fallback, because only it
+# reads pip's own settings, such as a private index.
+install = UV_NATIVE_TLS=1 $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --editable $(1) \
+	|| $(BIN)/python -m pip install --quiet --editable $(1)
+
+.PHONY: all venv demo test test-slow test-lts test-ollama lint claims bench
+.NOTPARALLEL:
+
+all: lint test test-slow claims demo
+
+venv: $(VENV)/.dev
+
+demo: $(VENV)/.product
+	$(BIN)/kgmem demo
+
+test: venv
+	$(BIN)/pytest -m "not slow and not ollama" $(PYTEST_ARGS)
+
+test-slow: venv
+	$(BIN)/pytest -m "slow and not ollama" $(PYTEST_ARGS)
+
+# Neo4j 5.26 needs Docker, or Java 17 or 21 on PATH or in JAVA_HOME.
+test-lts: venv
+	$(BIN)/pytest --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
+		tests/store tests/ingest tests/beliefs tests/recall
+
+test-ollama: venv
+	$(BIN)/pytest -m ollama $(PYTEST_ARGS)
+
+lint: venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy kgmem
+	$(BIN)/lint-imports
+
+claims: venv
+	$(BIN)/python -m benchmarks.claims
+
+bench: venv
+	$(BIN)/python -m benchmarks.server
+
+$(VENV)/.tools:
+	@test -n "$(PYTHON)" || { echo "kgmem needs Python 3.11 or later: make PYTHON=/path/to/python" >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	@touch $@
+
+$(VENV)/.product: pyproject.toml $(VENV)/.tools
+	$(call install,.)
+	@touch $@
+
+$(VENV)/.dev: pyproject.toml $(VENV)/.tools
+	$(call install,".[dev]")
+	@touch $@ $(VENV)/.product

@@ -1,0 +1,53 @@
+# Neo4j for kgmem, on loopback only. docs/server.md shows how to use it.
+name: kgmem
+
+services:
+  neo4j:
+    image: neo4j:2026.08.1-community
+    restart: unless-stopped
+    ports:
+      - 127.0.0.1:7474:7474
+      - 127.0.0.1:7687:7687
+    environment:
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of 8 characters or more}
+      NEO4J_server_memory_heap_max__size: 1g
+      NEO4J_server_memory_pagecache_size: 512m
+      NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
+      # Nothing is reported or broadcast, and the Browser's page may call no outside host.
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+      NEO4J_server_bolt_telemetry_enabled: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
+      NEO4J_dbms_security_http__static__content__security__policy__header: >-
+        default-src 'self'; script-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline';
+        font-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none';
+        connect-src 'self' ws://127.0.0.1:7687 ws://localhost:7687
+    volumes:
+      - data:/data
+    healthcheck:
+      test: [CMD-SHELL, 'NEO4J_USERNAME=neo4j NEO4J_PASSWORD="$${NEO4J_AUTH#*/}" cypher-shell "RETURN 1"']
+      interval: 10s
+      timeout: 20s
+      retries: 6
+      start_period: 60s
+
+  # The command, for `docker compose run kgmem ...`. `up` leaves it out.
+  kgmem:
+    profiles: [command]
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
+    environment:
+      NEO4J_URI: bolt://neo4j:7687
+      NEO4J_USERNAME: neo4j
+      NEO4J_PASSWORD: ${NEO4J_PASSWORD}
+    volumes:
+      - models:/home/kgmem/.cache
+    depends_on:
+      neo4j:
+        condition: service_healthy
+
+volumes:
+  data:
+  models:
