@@ -4,12 +4,12 @@ import logging
 import math
 import os
 import re
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache
+from time import monotonic, sleep, time
 from typing import Any
 
 from kgmem.errors import InvalidInputError, ModelError
@@ -39,6 +39,8 @@ def import_litellm() -> Any:
         warnings.simplefilter("ignore")  # its own deprecations, which a caller can do nothing about
         import litellm
 
+    # Its response types are built on first use, and pydantic then warns about them.
+    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly` qualifier", UserWarning)
     vars(litellm).update(telemetry=False, suppress_debug_info=True, disable_hf_tokenizer_download=True)
     if not env("LITELLM_LOG"):
         logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # failures come back as ModelError
@@ -137,18 +139,18 @@ class Chat:
         failures, backoff = 0, 0.0
         while failures <= self.retries:
             before()
-            wait = max(backoff, model.busy_until - time.monotonic())
+            wait = max(backoff, model.busy_until - monotonic())
             if wait > LONGEST_WAIT:
                 yield Reply(
                     model=model.name, failure=f"is rate-limited for {wait:.0f} s more; try again then"
                 )
                 return
-            time.sleep(wait)
+            sleep(wait)
             sent = {k: v for k, v in options.items() if v is not None and k not in model.refused}
             try:
                 reply = _call_litellm(model, messages, sent, self.timeout)
             except Exception as error:  # noqa: BLE001 - litellm's errors, and its providers', share no base
-                model.busy_until = time.monotonic() + _retry_after(error)
+                model.busy_until = monotonic() + _retry_after(error)
                 refused = _refused_options(error, sent)
                 model.refused |= refused
                 yield Reply(model=model.name, failure=_describe(error, self.timeout))
@@ -272,7 +274,7 @@ def _retry_after(error: Exception) -> float:
     try:
         if re.fullmatch(r"\d{1,9}(\.\d+)?", value):
             return float(value)
-        return parsedate_to_datetime(value).timestamp() - time.time()
+        return parsedate_to_datetime(value).timestamp() - time()
     except (ValueError, OverflowError):
         return 0.0
 

@@ -41,7 +41,8 @@ class LLMServer:
         self._lock = threading.Lock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
-        self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
+        self.port = self._http.server_port
+        self.url = f"http://127.0.0.1:{self.port}/v1"
         self.env = {"KGMEM_LLM": MODEL, "KGMEM_LLM_API_BASE": self.url}
 
     def __enter__(self):

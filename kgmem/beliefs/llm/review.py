@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from kgmem.beliefs.llm import support
+from kgmem.beliefs.llm import support, wording
+from kgmem.beliefs.llm.withdrawal import check_ending, check_retraction
 from kgmem.beliefs.llm.statements import (
     Assertion,
     Ending,
@@ -26,6 +27,7 @@ from kgmem.reports import ExtractionReport, Problem
 from kgmem.validation import MAX_NAME_CHARACTERS
 
 MAX_SUMMARY_CHARACTERS = 2_000
+SUMMARY_SHARE = 0.5  # of a summary's terms, that must come from the session
 SAMPLE_CHARACTERS = 300
 
 
@@ -109,7 +111,7 @@ class Review:
             predicate=fact.predicate,
             value=fact.value,
             sources=[source.id for source in sources],
-            at=support.supported_time(line.since, sources[0]),
+            at=support.supported_time(line.since, fact.value, sources[0]),
             confidence=line.confidence,
             exclusive=None if fact.predicate in PREDICATES else line.exclusive,
         )
@@ -118,18 +120,15 @@ class Review:
         if not 1 <= line.fact <= len(self.window.known):
             raise Rejected(f"f{line.fact} is not a fact that was shown")
         fact = self.window.known[line.fact - 1]
-        check = partial(support.check_withdrawal, fact, was_true=isinstance(line, Ending))
+        check = partial(check_ending if isinstance(line, Ending) else check_retraction, fact)
         sources = self._supporting(line.turns, check)
         claim = Claim(
             subject=fact.subject, predicate=fact.predicate, value=fact.value, sources=[s.id for s in sources]
         )
         if isinstance(line, Retraction):
             return replace(claim, action="retract", reason=line.reason[:SAMPLE_CHARACTERS])
-        said = " ".join(sources[0].text.split())[:SAMPLE_CHARACTERS]
-        at = support.supported_time(line.since, sources[0])
-        return replace(
-            claim, action="end", at=at, reason=f"{self.window.speaker_of(sources[0])} said: {said}"
-        )
+        at = support.supported_time(line.since, fact.value, sources[0])
+        return replace(claim, action="end", at=at, reason=f"message {sources[0].id} says that it ended")
 
     def _subject(self, name: str, message: Message) -> str:
         speaker = self.window.speaker_of(message)
@@ -162,7 +161,7 @@ class Review:
             (message.id, name)
             for message in map(self._turn, line.turns)
             for name in line.names
-            if len(name) <= MAX_NAME_CHARACTERS and support.is_named(name, message)
+            if len(name) <= MAX_NAME_CHARACTERS and wording.names(message.text, name)
         ]
         if not found:
             raise Rejected("the turn names none of these")
@@ -175,10 +174,7 @@ class Review:
             f"{window.speaker_of(m)} {m.at and m.at.date()} {m.text}"
             for m in (*window.earlier, *window.turns)
         )
-        if (
-            support.share_found(text, "\n".join((window.excerpt.summary or "", *said)))
-            < support.SUMMARY_SHARE
-        ):
+        if wording.share_found(text, "\n".join((window.excerpt.summary or "", *said))) < SUMMARY_SHARE:
             raise Rejected("the summary is not drawn from the session")
         self.summaries.append(text)
 
@@ -190,7 +186,7 @@ class Review:
             " ".join(dict.fromkeys(self.summaries))[:MAX_SUMMARY_CHARACTERS],
             self.window.excerpt.summary,
         )
-        if old is None or support.share_found(old, new) >= support.SUMMARY_SHARE:
+        if old is None or wording.share_found(old, new) >= SUMMARY_SHARE:
             return new
         while len(old) + len(new) >= MAX_SUMMARY_CHARACTERS and old:
             old = old.partition(". ")[2]
