@@ -49,7 +49,8 @@ bench: venv
 
 $(VENV)/.tools:
 	@test -n "$(PYTHON)" || { echo "kgmem needs Python 3.11 or later: make PYTHON=/path/to/python" >&2; exit 1; }
-	$(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	test -x $(BIN)/pip3 || $(BIN)/python -m ensurepip
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
 	@touch $@
 
