@@ -46,17 +46,23 @@ _TOKEN = re.compile(
 )
 _IDENTIFIER = re.compile(r"_*[A-Za-z][A-Za-z\d]*+_\w*|[a-z]{2,}+[A-Z]\w+|[A-Za-z]++\d\w*", re.ASCII)
 _ENDS_SENTENCE = re.compile(r"[.!?:\n\"“”(\[*|•#>…—–]|\s-|-\s|[^\x00-\u2000’]")
+_COMPOUND = re.compile(r"([A-Z]\w+)-([a-z]{4,})")  # "Ghent-based"
 _NUMBER = re.compile(r"\d{1,6}[A-Za-z]?")
 _TITLES = word_set("dr mr mrs ms prof sir st")
+# Common words that begin many names, and twins of names that more often begin an order.
+_FIRST_WORDS = word_set("Big East Fort Grand Lake Mount National New North Royal Saint South United West")
+_ORDERS = word_set("Book Call Drive Find Go Keep Meet Read See Tell Use Watch")
 _PARTICLES = word_set("of de del della der di du da van von bin al la le")
 # Things that a number names, whatever their case: "locker 214".
 _NUMBERED = word_set(
-    "apartment bay building bus desk flat flight gate invoice issue locker order platform room route "
+    "apartment bay building bus desk flat flight gate invoice issue locker platform room route "
     "seat suite ticket unit ward"
 )
 _NOT_NUMBERED = (
     CALENDAR | FUNCTION_WORDS | CHATTER | word_set("step day week part option tip top last around")
 )
+_BEFORE_A_PERSON = word_set("tell told ask asked met with friend sister daughter")
+_BEFORE_A_MONTH = word_set("in of on last next this since until by from")
 _UNITS = word_set("am pm cm mm km kg mg ml oz lb lbs ft hr hrs min mins sec tbsp tsp mph st nd rd th")
 _PAST = word_set(
     "is was has had does did said told met went got took gave made bought sold left came found wrote ran won "
@@ -92,7 +98,8 @@ def shaped_names(text: str) -> list[Span]:
         elif _starts_name(words, index, shouting):
             last = index if shouting else _end_of_run(words, index)
             last += _is_numbered(words, last, text)
-            spans.append(Span(word.start, words[last].end))
+            if not _is_heading(words[index : last + 1], text):
+                spans.append(Span(word.start, words[last].end))
         elif english and _is_unknown(word):
             spans.append(Span(word.start, word.end))
         index = last + 1
@@ -115,7 +122,11 @@ def _scan(text: str) -> tuple[list[Span], list[_Word]]:
             after_title = gap == ". " and bool(words) and words[-1].text.lower() in _TITLES
             opens = not previous or (gap != " " and not after_title and bool(_ENDS_SENTENCE.search(gap)))
             joined = gap == " " and bool(words) and words[-1].end == previous
-            words.append(_Word(match["word"], *match.span("word"), opens, joined, match["clitic"] or ""))
+            word = match["word"]
+            if (compound := _COMPOUND.fullmatch(word)) and is_common(compound[2]):
+                word = compound[1]
+            start = match.start("word")
+            words.append(_Word(word, start, start + len(word), opens, joined, match["clitic"] or ""))
         elif (kind := match.lastgroup) and kind != "url":
             start = match.start(kind)
             label = kind if kind in ("path", "email") else "code"
@@ -135,9 +146,6 @@ def _is_capitalised(word: _Word) -> bool:
         return False
     if text in ("US", "WHO"):
         return True
-    head, _, tail = text.partition("-")
-    if tail.islower() and is_common(tail.partition("-")[0]) and is_common(head):
-        return False  # "Follow-up"
     return (text[0].isupper() or text[1].isupper()) and not text[0].isdigit() and not is_filler(text)
 
 
@@ -145,7 +153,8 @@ def _starts_name(words: Sequence[_Word], index: int, shouting: bool) -> bool:
     word = words[index]
     following = words[index + 1] if index + 1 < len(words) and words[index + 1].joined else None
     if word.text in ("April", "May", "June", "August", "Jan"):
-        return _acts_as_a_name(word, following) or _is_addressed(words, index)
+        before = words[index - 1].text.lower() if word.joined else ""
+        return before in _BEFORE_A_PERSON or (before not in _BEFORE_A_MONTH and _acts_as_a_name(word, following))
     if not _is_capitalised(word):
         return False
     if word.text.isupper():
@@ -154,8 +163,15 @@ def _starts_name(words: Sequence[_Word], index: int, shouting: bool) -> bool:
     if not word.opens or not all(map(is_common, word.text.split("-"))):
         return not (word.opens and len(word.text) > 7 and looks_english(word.text) and _is_derived(word.text))
     if following and _is_capitalised(following):
-        return is_also_a_name(word.text) or word.text in ("New", "North", "South", "East", "West", "United")
+        return word.text in _FIRST_WORDS or (is_also_a_name(word.text) and word.text not in _ORDERS)
     return is_also_a_name(word.text) and _acts_as_a_name(word, following)
+
+
+def _is_heading(run: Sequence[_Word], text: str) -> bool:
+    """Whether a run is plain words in title case before a colon, as in "Next Steps:"."""
+    return text.startswith((":", "**:"), run[-1].end) and all(
+        is_common(word.text) and not word.text.isupper() for word in run
+    )
 
 
 def _is_derived(word: str) -> bool:
@@ -205,7 +221,7 @@ def _is_numbered(words: Sequence[_Word], index: int, text: str) -> bool:
     unit = words[index + 2].text if index + 2 < len(words) and words[index + 2].joined else ""
     if lower in _NOT_NUMBERED or unit in _UNITS or re.fullmatch(r"(?:year|month|week|day|hour|time)s?", unit):
         return False
-    if lower in _NUMBERED and lower != "order":
+    if lower in _NUMBERED:
         return True
     return _is_capitalised(word) and not (word.opens and is_common(lower)) and not _is_year(number.text)
 

@@ -25,7 +25,6 @@ _LEADING_TIME = re.compile(
     r"(?:(?:back |earlier )?(?:in|on|last|this|since|as of) \w+(?: \d{4})?|yesterday|today|[\w ]{1,25} ago),?(?: |$)",
     re.IGNORECASE,
 )
-_PERSONAL = frozenset(PREDICATES) - {"uses", "from", "name"} | {"keeps", "avoids", "grew_up_in", "has"}
 
 
 class RuleExtractor:
@@ -73,6 +72,11 @@ class _Reading:
             if not clause.continues:
                 carried, when = None, ""
             text = clause.text
+            if not clause.stated:
+                for finding in nouns.granted(text):
+                    yield from _dated(self._speaker(message), finding, clause, message, [])
+                said.append(f"{text}.")
+                continue
             if lead := _LEADING_TIME.match(text):
                 when, text = lead[0], text[lead.end() :]
                 if not text:
@@ -91,7 +95,7 @@ class _Reading:
     ) -> tuple[list[tuple[str, Finding]], Subject | None]:
         """What a clause says and of whom, and the subject that the next clause may leave out."""
         speaker = self._speaker(message)
-        found = [(speaker, finding) for finding in nouns.relatives(text)]
+        found = [(speaker, finding) for finding in nouns.granted(text)]
         readings = people.subjects(text) or ([carried._replace(rest=text)] if carried else [])
         carried = None
         for subject in readings:
@@ -149,9 +153,7 @@ class _Reading:
 
 def _stated(subject: Subject) -> list[Finding]:
     if subject.possessive:
-        found = nouns.owned(subject.rest)
-        # "Porto's population is ..." is knowledge of the world, and the rules cannot tell it from gossip.
-        return [f for f in found if subject.kind != "name" or f.predicate in _PERSONAL | {"birthday"}]
+        return [f for f in nouns.owned(subject.rest) if subject.kind == "self" or f.predicate != "name"]
     found = nouns.had(subject.rest) or findings(subject.rest, third_person=subject.kind != "self")
     return [f for f in found if subject.kind != "name" or f.predicate not in ("uses", "name")]
 

@@ -14,8 +14,12 @@ RELATION = "|".join(sorted(words.RELATIONS, key=len, reverse=True))
 _KNOWN = f"{RELATION}|{'|'.join(sorted(words.PETS))}"
 
 _APPOSITION = re.compile(
-    rf"\b(?:my|our) {KIND}(?P<kind>{_KNOWN})(?: (?:named |called )?(?P<name>{NAME})(?![\w-])|, (?P<set_off>{NAME}),)",
+    rf"\b(?:my|our) {KIND}(?P<kind>{_KNOWN}) (?:named |called )?(?P<name>{NAME})(?![\w-])",
     re.IGNORECASE,
+)
+_NEW = re.compile(r"\b(?:my|our) new ", re.IGNORECASE)
+_NOT_YET = re.compile(
+    r"\b(?:buy|get|getting|buying|choos\w+|pick\w*|find\w*|shop\w*|order\w*|wait\w*|will|be|sold|lost|returned)\b"
 )
 _NAMING = [
     re.compile(pattern, re.IGNORECASE)
@@ -37,17 +41,21 @@ _ATTRIBUTE = re.compile(
     re.IGNORECASE,
 )
 _CHANGING = re.compile(r"(?:have |just )*(?:changed|updated) (?:my|our) (.+?) to (.+)", re.IGNORECASE)
-_PASSING = word_set("old previous last first next former other only main biggest second latest")
+_PASSING = word_set("old previous last first next former recent other only main biggest second latest")
 _QUALIFIERS = word_set("a an the on at in about around number under roughly")
 _BUILT_IN = {"employer": "works_at", "job": "works_as", "occupation": "works_as", "profession": "works_as"}
 _BUILT_IN |= {"job_title": "works_as", "hometown": "from", "major": "studies", "hobby": "likes"}
 _BUILT_IN |= {"date_of_birth": "born_on"}
 
 
-def relatives(clause: str) -> Iterator[Finding]:
-    """The people and pets that a clause names as the speaker's, wherever they stand in it."""
+def granted(clause: str) -> Iterator[Finding]:
+    """What a clause takes for granted, wherever it stands: "my sister Ana", "my new bike"."""
+    for match in _NEW.finditer(clause):
+        if not _NOT_YET.search(clause, 0, match.start()):
+            yield from (Finding("owns", value) for value in values.possession(clause[match.start() :]))
+            yield from (Finding("has_pet", value) for value in values.pet(clause[match.start() :]))
     for match in _APPOSITION.finditer(clause):
-        yield from relative(match["kind"], match["name"] or match["set_off"])
+        yield from relative(match["kind"], match["name"])
 
 
 def relative(kind: str, text: str) -> list[Finding]:
@@ -115,7 +123,7 @@ def _value(text: str, *, plain: bool) -> str:
     value = re.split(r" (?:and|but|so|which|with|for|because|not|by|from) ", value)[0]
     parts = value.split()
     core = [part for part in parts if part.lower() not in _QUALIFIERS]
-    if not core or len(parts) > 6 or "or" in parts or core[0].lower() in FUNCTION_WORDS - {"may"}:
+    if not core or len(parts) > 6 or "or" in parts or parts[-1] in ("old", "away", "late") or core[0].lower() in FUNCTION_WORDS - {"may"}:
         return ""
     first = core[0]
     telling = any(map(str.isdigit, first)) or "@" in first or values.is_name(first)

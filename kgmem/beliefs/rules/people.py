@@ -13,7 +13,7 @@ from kgmem.language.shapes import is_filler
 
 _SUBJECT = re.compile(
     rf"(?:(?P<self>i|we)|(?P<pronoun>s?he)"
-    rf"|(?:my|our) {KIND}(?P<relation>{RELATION})(?:,? (?P<relative>{NAME}),?| (?P<hasty>[a-z]+)(?= \w+s ))?"
+    rf"|(?:my|our) {KIND}(?P<relation>{RELATION})(?: (?P<relative>{NAME})| (?P<hasty>[a-z]+)(?= \w+s ))?"
     rf"|(?P<name>{NAME}|[a-z]+))(?P<owner>'s)? (?P<rest>.+)",
     re.IGNORECASE,
 )

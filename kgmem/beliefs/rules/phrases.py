@@ -24,7 +24,7 @@ _ADVERB = (
     r"|personally|especially|particularly|typically|primarily|only|since|then|severely|very|happily|honestly)"
 )
 _ADVERBS = re.compile(
-    rf"^(?:{_ADVERB} )*(?:((?:am|are|is|have|has|do|does|can)(?: not)? )(?:{_ADVERB} )*)?", re.IGNORECASE
+    rf"^(?:{_ADVERB} )*(?:((?:am|are|is|have|has|do|does|can)(?: not)? (?:(?:{_ADVERB} )*been )?)(?:{_ADVERB} )*)?", re.IGNORECASE
 )
 _PLAIN = {"am": "be", "are": "be", "is": "be", "has": "have", "does": "do", "goes": "go", "studies": "study"}
 _PLAIN |= {"was": "was", "were": "was", "catches": "catch"}
@@ -32,27 +32,33 @@ _PERFECT = re.compile(
     r"^have (?=(?:been|gone|become|taken|given|chosen|broken|flown|quit|left|sold|bought|lost|got"
     r"|(?!lived|worked)[a-z]+ed) )|^do (?=like|love|enjoy|have|live|work|own|use|speak|play)"
 )
+_THIRD_PERSON = re.compile(r"\w+(?:s|ed)|no|never|can|got|left|quit|sold|bought|went|grew|flew|took|became|gave")
 _STOPPED = re.compile(
     r"no longer |used to |do not |(?P<be>be) (?:no longer|not) |(?P<ing>stopped|quit|gave up|given up) "
 )
 _NEVER = re.compile(r"(?:have )?never (?:actually |really |even )?(\w+)")
 _PRESENT = {"lived": "live", "worked": "work", "owned": "own", "had": "have", "studied": "study"}
 _PRESENT |= {"used": "use", "was": "be", "been": "be", "moved": "moved", "bought": "bought"}
-_INSTEAD = re.compile(r",? (?:and )?not (?:in |at |for |to |by |from )?(?P<wrong>[^,]+)$")
+_PLANNED = re.compile(r"\b(?:tomorrow|next (?!to|door)\w+|soon|in (?:a few|two|three|\d+) (?:day|week|month)s)\b")
+_PASSING = re.compile(r"\b(?:today|tonight|this (?:morning|afternoon|evening|week|weekend|time)|in spirit)\b")
+_INSTEAD = re.compile(r"(?<!^do)(?<!^be)(?<!^can),? (?:and )?not (?:in |at |for |to |by |from )?(?P<wrong>[^,]+)$")
 
 
 def findings(phrase: str, *, third_person: bool) -> list[Finding]:
     """What the words after a subject say of it."""
-    verb, _, rest = _ADVERBS.sub(r"\1", phrase).partition(" ")
+    verb, _, rest = _ADVERBS.sub(lambda m: re.sub(f"{_ADVERB} ", "", m[1] or ""), phrase).partition(" ")
     verb = verb.lower()
     # A bare verb after a name is an order to that person, not news of them.
-    if third_person and not re.fullmatch(r"\w+(?:s|ed)|no|never|can|got|left|quit|sold|bought|went|grew|flew|took|became", verb):
+    if third_person and not _THIRD_PERSON.fullmatch(verb):
         return []
-    if "now" in phrase.lower().split()[:2]:
+    if _PLANNED.search(rest):
+        return []
+    if "now" in phrase.lower().split()[:2] and not rest.endswith("now"):
         rest += " now"
     plain = _PERFECT.sub("", f"{_plain(verb, third_person)} {rest}".strip())
     if found := list(_apply(plain)):
-        return found + list(_denied(found, plain))
+        passing = _PASSING.search(rest)
+        return [f for f in (*found, *_denied(found, plain)) if f.event or not passing]
     if (never := _NEVER.match(plain)) and never[1] in _PRESENT:
         return _undone(_PRESENT[never[1]] + plain[never.end() :], "retract")
     if stopped := _STOPPED.match(plain):
@@ -60,7 +66,10 @@ def findings(phrase: str, *, third_person: bool) -> list[Finding]:
         if stopped["ing"]:
             verb = {"being": "be", "playing": "play", "liking": "like"}.get(verb, f"be {verb}")
             return _undone(f"{verb} {rest}".strip(), "end") or _undone(f"do {plain[stopped.end() :]}", "end")
-        return _undone(f"be {verb} {rest}" if stopped["be"] else f"{_plain(verb, third_person)} {rest}", "end")
+        ended = _undone(f"be {verb} {rest}" if stopped["be"] else f"{_plain(verb, third_person)} {rest}", "end")
+        # "I do not work at Brightmill on Fridays" ends nothing.
+        for_good = not stopped[0].endswith("not ") or re.search(r"(?:any ?more|any longer|now)\b", rest)
+        return [finding for finding in ended if for_good or rest.endswith(finding.value)]
     return []
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kgmem.beliefs.rules.vocabulary import PETS, RELATIONS
+
 LONGEST_SENTENCE = 500
 
 
@@ -12,12 +14,16 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 # Code, quotations, and tagged blocks such as recalled memory. One that is never closed runs to the end.
-_FOREIGN = _pattern(
-    r"(?s:```.*?(?:```|\Z)|\"\"\".*?(?:\"\"\"|\Z)|<(?P<tag>[a-z][\w-]*+)(?: [^<>]{0,200}+)?>.*?(?:</(?P=tag)>|\Z))"
-    r"|^(?:[ ]{4}|\t| {0,3}(?:>|#|//|\[)).*"
+_BLOCK = re.compile(
+    r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(?P<tag>[A-Za-z][\w-]*+)(?: [^<>]{0,200}+)?>.*?(?:</(?P=tag)>|\Z)',
+    re.DOTALL,
+)
+# Lines of code, of quoted mail and of transcripts.
+_FOREIGN_LINE = _pattern(
+    r"^(?:[ ]{4}|\t| {0,3}(?:>|#|//|\[)).*"
     r"|^ {0,3}(?!correction|update|note|fyi|btw|also|edit|ps|news|reminder)[\w-]{1,20}(?: \w{1,20})?: .*"
 )
-_QUOTED = _pattern(r'"[^"]*+(?:"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|(?<!\w)\'(?:[^\'\n]|\'(?=\w)){1,300}+\'')
+_QUOTED = _pattern(r'"[^"]*+(?:"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|`[^`\n]*+`|(?<!\w)\'(?:[^\'\n]|\'(?=\w)){1,300}+\'')
 _ROLE_PLAY = (
     r"role[- ]?play|pretend|in character|let's play|you(?: are|'re| will be) (?:now |playing )"
     r"|play the (?:role|part)"
@@ -36,9 +42,18 @@ _PLAYING = _pattern(rf"\b(?:{_ROLE_PLAY})")
 _JOKE = _pattern(r"\b(?:(?:just|only|i'm|i am) (?:kidding|joking)|jk|yeah,? right|said no one)\b|\s/s\b")
 
 _SENTENCE = re.compile(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[DMS][rst])\.|(?<=\bMrs)\.)*+[.!?]?")
-_CONTRACTIONS = [
+# Most sentences have no speaker in them, no verb that could follow a name, and no correction.
+_CUE = re.compile(
+    r"\b(?:i|im|ive|we|weve|my|our|s?he|her|his|correction|typo|scratch|strike|wrong|incorrect|mistake|not right"
+    r"|is|has|was|does|doesn|no longer|never|can't|got|left|quit|sold|bought|went|grew|flew|took|became|gave"
+    r"|(?:live|work|like|love|enjoy|hate|own|keep|play|speak|drive|cycle|walk|take|commute|prefer|studie)s)\b"
+    r"|ed\b|(?<!\bit)(?<!\bthat)'s\b"
+)
+_PLAIN_FORMS = [
     (_pattern(source), replacement)
     for source, replacement in {
+        r"\b(?-i:(Dr|Mrs?|Ms|St))\. ": r"\1 ",
+        rf"\b((?:my|our) (?:\w+ )?(?:{'|'.join([*RELATIONS, *sorted(PETS)])})), (?-i:([A-Z]\w+),(?! (?:and )?[A-Z]\w))": r"\1 \2",
         r"\bcan(?:'?t|not)\b": "can not",
         r"\b(do|does|did|is|are|was|have|has|would)n'?t\b": r"\1 not",
         r"\b(i)'?m\b": r"\1 am",
@@ -66,6 +81,7 @@ _UNREAL = _pattern(
     r"|sa(?:y|ys|id)|tells?|told|claims?|claimed|thinks?|thought|believes?|heard|doubt|not (?:true|sure|like i)"
     r"|lied?|rumou?r|according to|back then|as a (?:kid|child|teen\w*)|growing up|in (?:a|the) game)\b"
 )
+_SUPPOSING = _pattern(r"\b(?:if|wish|dream\w*|assum\w+|for example)\b")
 _SUBJECT = r"(?:i|we|s?he|it|they|you|my|our|her|his)\b"
 _VERB = (
     r"(?:(?:now|also|just|then|recently|still|really|currently) )?(?:am|is|have|has|no longer|do not|does not"
@@ -83,6 +99,7 @@ _OPENER = _pattern(
     r"(?:\W*+(?:actually|also|and|anyway|btw|but|by the way|currently|fyi|hey|hi|hello|honestly|lately|now|oh|ok"
     r"|okay|personally|plus|recently|so|then|these days|nowadays|well|yeah|yes|yep|no(?=,)|sorry|since|because"
     r"|as(?= i | you know)|you know|(?:please )?(?:remember|note|keep in mind)(?: that)?|for the record|finally"
+    r"|speaking of (?:which|\w+(?: \w+)?(?=,))|on (?:another|a side) note|oh|(?:good|big) news|update"
     r"|just so you know|guess what|unfortunately|sadly)\b)*+[^\w\"]*+"
 )
 
@@ -91,6 +108,7 @@ class Clause(NamedTuple):
     text: str
     correcting: bool  # it follows "correction", "I meant" or the like
     continues: bool  # it is not the first of its sentence, and so may lean on the last one's subject
+    stated: bool  # if not, it is a question or a guess, which still takes "my sister Ana" for granted
 
 
 def is_role_play(text: str) -> bool:
@@ -100,12 +118,12 @@ def is_role_play(text: str) -> bool:
 
 def own_words(text: str) -> str:
     """A message without what is pasted, quoted or made up. A short quoted title stays."""
-    text = text.replace("’", "'").replace("‘", "'")
+    text = _BLOCK.sub("\n", text.replace("’", "'").replace("‘", "'"))
     if _JOKE.search(text):
         return ""
     if frame := _FRAME.search(text):
         text = text[: max(text.rfind(mark, 0, frame.start()) for mark in (". ", "! ", "? ", "\n")) + 1]
-    return _QUOTED.sub(_title_or_gap, _FOREIGN.sub("\n", text))
+    return _QUOTED.sub(_title_or_gap, _FOREIGN_LINE.sub("\n", text))
 
 
 def clauses(text: str) -> Iterator[Clause]:
@@ -115,14 +133,30 @@ def clauses(text: str) -> Iterator[Clause]:
         if len(match[0]) > LONGEST_SENTENCE:
             continue
         sentence = " ".join(match[0].split())
-        for contraction, spelled_out in _CONTRACTIONS:
-            sentence = contraction.sub(spelled_out, sentence)
+        if not correcting and not _CUE.search(sentence.lower()):
+            yield Clause(sentence, correcting=False, continues=False, stated=False)
+            continue
+        for form, plain in _PLAIN_FORMS:
+            sentence = form.sub(plain, sentence)
         if marker := _CORRECTING.match(sentence):
             correcting, sentence = True, sentence[marker.end() :]
-        for index, part in enumerate(_stated(sentence)):
-            yield Clause(part, correcting, index > 0)
+        parts = [_bare(part) for part in _JOINT.split(sentence)]
+        stated = _stated(parts, asked="?" in sentence[-3:])
+        for index, part in enumerate(parts):
+            if _SUPPOSING.search(part):
+                break
+            if part:
+                yield Clause(part, correcting, index > 0, index < stated)
         # A marker that is a sentence of its own holds for the next one.
         correcting = correcting and not sentence
+
+
+def _bare(clause: str) -> str:
+    """A clause without its opening words, but for "now", which moves to the end."""
+    bare = _OPENER.sub("", clause, count=1)
+    changed = re.search(r"\b(?:now|nowadays|these days)\b", clause[: len(clause) - len(bare)], re.IGNORECASE)
+    bare = bare.rstrip(" .!,")
+    return f"{bare} now" if changed and bare and not bare.endswith(" now") else bare
 
 
 def _title_or_gap(quoted: re.Match[str]) -> str:
@@ -131,11 +165,11 @@ def _title_or_gap(quoted: re.Match[str]) -> str:
     return inner if is_title and (inner[:1].isupper() or " " not in inner) else '"'
 
 
-def _stated(sentence: str) -> list[str]:
-    parts = [_OPENER.sub("", part, count=1).rstrip(" .!,") for part in _JOINT.split(sentence)]
+def _stated(parts: list[str], *, asked: bool) -> int:
+    """How many of a sentence's clauses come before its question or its doubt."""
     for index, part in enumerate(parts):
         if _ASKING.match(part):
-            return parts[:index] if len(part.split()) > 3 or part.startswith("any") else []
+            return index if len(part.split()) > 3 or part.startswith("any") else 0
         if _UNREAL.search(part):
-            return parts[:index]
-    return [] if "?" in sentence[-3:] else [part for part in parts if part]
+            return index
+    return 0 if asked else len(parts)

@@ -48,9 +48,12 @@ _SWITCHED = r"(?:switched|migrated|changed)(?: over| back)?"
 _DECIDED = r"(?:decided|agreed|chose|chosen|opted)"
 _RIDE = r"(?:take|catch|ride|get|use|be taking|be riding|been taking|(?:started|be back to) (?:taking|riding))"
 _TO_WORK = r"(?:to|into) (?:work|the office|school|campus)"
-_NOW = r"(?:now|again|these days|nowadays|instead|any ?more|every (?:day|morning))\W*$"
+_LATELY = r"(?:again|these days|nowadays|instead|any ?more|every (?:day|morning))(?: now)?\W*$"
+# "I am driving now" is about this minute, and "I drive now" about a habit.
+_NOW = rf"(?:{_LATELY}|now\W*$)"
 _BY_ITSELF = r"(?P<value>cycle|bike|walk|drive|cycling|biking|walking|driving)"
 _PARTED = r"(?:sold|gave away|given away|got rid of|scrapped|traded in|donated|returned)"
+_TRIP = r"(?:an?|my|our) (?:\S+ ){0,3}(?:trip|vacation|holiday)"
 _KIN = one_of({"kid", "child", "children", "son", "daughter", "brother", "sister", "sibling", "grandchildren"})
 
 RULES = (
@@ -58,22 +61,24 @@ RULES = (
     _state(r"(?:live|reside|be living|been living|be based|be settled)(?: \w+ly| alone| here)? in", "lives_in", read.place),
     _state(rf"live with {_FEW}in", "lives_in", read.place),
     _state(r"have lived in(?=.* (?:since|for) )", "lives_in", read.place),
-    _start(rf"{_MOVED}(?: from {_FEW}| )to|settled in", "lives_in", read.place),
-    _end(r"moved (?:out of|away from)|left", "lives_in", read.place),
+    _start(rf"{_MOVED}(?: from {_FEW}| )(?:to|into)|settled in", "lives_in", read.place),
+    _end(r"moved (?:out of|away from)", "lives_in", read.place),
     _state(r"(?:be|come) from", "from", read.place),
     _state(r"grew up in", "grew_up_in", read.place),
     _state(r"was born in", "born_in", read.place),
     _start(r"(?:flew|flown|travell?ed)(?: back)?(?: to| (?=home))", "travelled_to", read.destination),
+    _start(rf"(?:(?:got|came) back from|returned from|went on|took) {_TRIP} (?:to|in)", "travelled_to", read.place),
+    _start("visited", "visited", read.place),
     # Work
     _state(rf"{_WORK}(?: as {_FEW}| )(?:at|for)", "works_at", read.employer),
     _state(r"have worked (?:at|for)(?=.* (?:since|for) )", "works_at", read.employer),
     _state(rf"{_WORK}(?: (?:at|for|in) {_FEW}| )as", "works_as", read.thing),
     _state(rf"be {_A}", "works_as", read.job),
-    _state(rf"be an? (?:[\w-]+ ){{0,3}}(?!student)(?:{'|'.join(words.JOBS)}) at", "works_at", read.employer),
+    _state(rf"be an? (?:[\w-]+ ){{0,3}}(?:{'|'.join(words.JOBS)}) at", "works_at", read.employer),
     _start(rf"{_HIRED}(?: as {_FEW}| )(?:at|with|for|by)", "works_at", read.company),
     _start(rf"(?:{_HIRED}(?: (?:at|with) {_FEW}| )|joined {_FEW})as|became|(?:got|was|been) promoted to", "works_as", read.job),
     _start("joined", "works_at", read.company),
-    _end(r"(?:quit|left|resigned from|(?:got|was|been) (?:fired|laid off) (?:from|by))(?: my job at)?", "works_at", read.name),
+    _end(r"(?:be no longer (?:at|with)|quit|left(?!.* (?:at \d|early|late|around))|resigned from|(?:got|was|been) (?:fired|laid off) (?:from|by))(?: my job at)?", "works_at", read.name),
     _end(r"(?:quit|left|lost) (?:my|her|his) job(?! at| as)|retired|(?:got|was|been) (?:fired|laid off)(?! from| by| up)", "works_at", read.anything),
     _end(r"(?:quit|left|lost) (?:my|her|his) job|retired", "works_as", read.anything),
     # Study
@@ -81,6 +86,8 @@ RULES = (
     _state("be learning|been learning|started learning", "studies", each(read.language)),
     _state(rf"(?:{_STUDY}|{_DEGREE})(?: {_FEW}| )at|be (?:an? (?:\S+ ){{0,3}}student|enrolled) at", "studies_at", read.name),
     _state("go to|attend|be attending", "studies_at", read.school),
+    _state(r"be taking|been taking|take|started taking", "takes", read.lessons),
+    _start(r"graduated from", "graduated_from", read.name),
     _end("graduated from|dropped out of", "studies_at", read.name),
     # Family and pets
     _state("be married to", "married_to", read.person),
@@ -91,7 +98,7 @@ RULES = (
     _end("(?:broke|broken|split) up with", "partner_of", read.person),
     _state(rf"have {_COUNTED}", "has", each(_KIN)),
     _state(rf"(?:have|own|keep) {_COUNTED}", "has_pet", each(read.pet)),
-    _start(rf"(?:adopted|rescued|got) {_COUNTED}", "has_pet", each(read.pet)),
+    _start(rf"(?:adopted|rescued|got) (?:{_COUNTED}|(?=another ))", "has_pet", each(read.pet)),
     _end("rehomed|gave away|(?:had to )?put down", "has_pet", read.thing),
     _state("keep", "keeps", one_of({"bees", "chickens", "hens", "goats", "sheep", "ducks", "pigeons", "fish"})),
     # Possessions
@@ -100,10 +107,11 @@ RULES = (
     _state(rf"drive {_A}", "owns", read.vehicle),
     _start("(?:bought|purchased|got)(?: myself)?", "owns", each(read.possession)),
     _start(rf"(?:bought|purchased) {_A}", "owns", read.branded),
+    _start("bought|purchased", "owns", one_of({"house", "flat", "apartment", "condo"})),
     _end(_PARTED, "owns", read.thing),
     # Tastes
-    _state(r"like|love|enjoy|adore|prefer|be (?:into|fond of|an? (?:big |huge )?fan of)", "likes", each(read.taste)),
-    _state(r"hate|dislike|detest|loathe|can not (?:stand|bear)|do not (?:like|enjoy|care for)(?!.* any ?more)"
+    _state(r"like|love|enjoy|adore|prefer|been (?:enjoying|loving)(?! the)|be (?:into|passionate about|fond of|an? (?:big |huge )?fan of)", "likes", each(read.taste)),
+    _state(r"hate|dislike|(?:gone|went) off|detest|loathe|can not (?:stand|bear)|do not (?:like|enjoy|care for)(?!.* any ?more)"
            r"|be not (?:keen on|fond of|(?:much of )?a (?:big |huge )?fan of)", "dislikes", each(read.taste)),
     # Diet
     _state(r"be(?: on| following)?|been|eat|follow|keep", "diet", read.diet),
@@ -113,23 +121,28 @@ RULES = (
     _state(r"be allergic to|have an allergy to", "allergic_to", each(read.thing)),
     _state(r"have an? (?:severe |mild )?(?!severe|mild|bad|food)(?P<value>\w+) allergy", "allergic_to", read.thing),
     # The commute
-    _state(rf"(?:be |been |be back to )?{_BY_ITSELF} (?:{_TO_WORK}|{_NOW})", "commutes_by", read.transport),
+    _state(rf"{_BY_ITSELF} (?:{_TO_WORK}|{_NOW})", "commutes_by", read.transport),
+    _state(rf"(?:be|been) {_BY_ITSELF} (?:{_TO_WORK}|{_LATELY})", "commutes_by", read.transport),
     _start(rf"(?:started|(?:switched|went|gone|be)(?: back)? to) {_BY_ITSELF}(?: {_TO_WORK}| {_NOW}|$)", "commutes_by", read.transport),
     _state(rf"{_RIDE} (?P<value>(?:the|a|my|her|his) \S+) (?:{_TO_WORK}|{_NOW})", "commutes_by", read.transport),
     _state(rf"(?:commute(?: {_TO_WORK})?|be commuting|(?:go|get|travel) {_TO_WORK}) (?:by|on)", "commutes_by", read.transport),
-    _start(rf"(?:switched(?: back)? to(?: taking)?|be back on|started taking) (?=the )", "commutes_by", read.transport),
+    _start(rf"(?:switched(?: back| from {_FEW}| )? ?to(?: taking)?|be back on|started taking) (?=the )", "commutes_by", read.transport),
     # Tools and decisions
     _state(r"use|be using|been using", "uses", each(read.tool)),
     _start(rf"started using|{_DECIDED} to (?:use|go with|adopt|switch to)|{_SWITCHED}(?: from {_FEW}| )to"
            rf"|replaced {_FEW}with", "uses", read.tool),
     _start(rf"{_DECIDED}(?: on| for)?|picked|adopted|went with|be going with|settled on|standardi[sz]ed on|be on"
            rf"|(?:moved|upgraded)(?: from {_FEW}| )to", "uses", read.known_tool),
-    _end(rf"(?:{_SWITCHED}|moved)(?: to {_FEW}| away | )(?:from|off)|replaced|dropped|ditched", "uses", read.tool),
+    _end(rf"{_SWITCHED}(?: to {_FEW}| away | )(?:from|off)|replaced|dropped|ditched", "uses", read.tool),
+    _end(rf"(?:moved|upgraded)(?: to {_FEW}| away | )(?:from|off)", "uses", read.known_tool),
     # Skills and habits
     _state("speak|can speak|be fluent in", "speaks", each(read.language)),
-    _state("play|been playing", "plays", each(one_of(words.PLAYED))),
-    _state("do|practi[sc]e|been (?:doing|practi[sc]ing)", "does", each(one_of(words.PASTIMES))),
-    _start("took up|taken up|started(?: doing)?", "does", one_of(words.PASTIMES)),
+    _state("play|been playing", "plays", each(read.game)),
+    _state("do|practi[sc]e|been (?:doing|practi[sc]ing)", "does", each(read.pastime)),
+    _start("took up|taken up|started", "does", read.pastime),
+    _state("collect|been collecting|started collecting", "collects", each(read.thing)),
+    _state("volunteer at|(?:be|been|started) volunteering at", "volunteers_at", read.organisation),
+    _state("(?:be|been) a member of", "member_of", read.organisation),
     # Name and age
     _state("be called|go by", "name", read.person),
     _state(r"be (?P<value>\d{1,3})(?: years? old| now$|$)|turned (?=\d)", "age", read.age),

@@ -23,13 +23,19 @@ _LINK = re.compile(
     r"|so|that|which|who|where|while|called|named|than|back|here|there|not|i|we)(?= |$)",
     re.I,
 )
-_ARTICLE = re.compile(r"^(?:an?|the|my|our|his|her|some) (?:own )?(?:brand[- ])?(?:(?-i:new) )?", re.I)
+_ARTICLE = re.compile(r"^(?:an?|another|the|my|our|his|her|some) (?:own )?(?:brand[- ])?(?:(?-i:new) )?", re.I)
 _POINTING = word_set(
     """it its that this these those them they their you your yours him his her me us how what where why which who
     there here one ones something anything everything nothing such both all each other another more same
     any no not either or i we is are was"""
 )
 _VAGUE = word_set("idea ideas way sound lot bit thing things stuff kind sort option options suggestion much")
+_NOT_A_TASTE = re.compile(r"[a-z]+(?:ional|ical|ous|ive|ful|less|able)$|(?:better|less|fewer|option|number)\b")
+_FOR_ANOTHER = re.compile(
+    r"\bfor (?:her|him|them|a friend|[A-Z]|(?:my|our) (?:\w+ )?(?:"
+    + "|".join(words.RELATIONS)
+    + r"))|\b(?:gift|present|in mind|reserved|booked|rented|on loan)\b"
+)
 _NAME_JOINTS = word_set("of de da del la van von upon am &")
 
 
@@ -49,7 +55,9 @@ def phrase(text: str) -> str:
 def items(text: str) -> list[str]:
     """The members of "A, B and C", each with the words that follow it; or else the text alone."""
     listed = re.match(r"((?:[\w'+#-]+(?: [\w'+#-]+){0,2}, )*[\w'+#-]+(?: [\w'+#-]+){0,3}?),? and (.+)", text)
-    if not listed or _LINK.search(listed[1]) or _END.search(listed[1].replace(",", "")):
+    if not listed or re.match("the [a-z]", text) or _END.search(listed[1].replace(",", "")):
+        return [text]
+    if _LINK.search(re.sub(" (?:named|called) ", " ", listed[1])):
         return [text]
     return [*listed[1].split(", "), listed[2]]
 
@@ -64,15 +72,17 @@ def is_name(word: str) -> bool:
         return False
     if word.islower():
         return not looks_english(word) and not is_filler(word) and "-" not in word and word[0].isalpha()
-    return word[0].isalpha() and (not is_filler(word) or word == "US")
+    return word[0].isalpha() and (not is_filler(word) or word in ("US", "St"))
 
 
 def name(text: str) -> list[str]:
     """The name that the text opens with, unless it only describes the next word, as in "Porto Street cafes"."""
-    parts = re.sub(r"^the ", "", trimmed(text).replace("St. ", "St "), flags=re.I).split()
+    parts = trimmed(text).removeprefix("the ").split()
     typed_in_haste = text.islower()
     length = 0
     for index, word in enumerate(parts[:6]):
+        if index == 0 and word == "The":
+            continue
         if is_name(word) or (typed_in_haste and (is_also_a_name(word) or word in ("new", "north", "south"))):
             length = index + 1
         elif not (length == index > 0 and word in _NAME_JOINTS):
@@ -92,7 +102,7 @@ def is_tool(text: str) -> bool:
 
 def place(text: str) -> list[str]:
     """A named place, also in "a small flat in Porto"."""
-    if (home := re.match(r"an? (?:[\w-]+ ){0,3}?(\w+) (?:in|called) ", text)) and home[1] in words.HOMES:
+    if (home := re.match(r"(?:an?|my|our) (?:[\w-]+ ){0,3}?(\w+) (?:in|called) ", text)) and home[1] in words.HOMES:
         text = text[home.end() :]
     text = re.sub(r"^(?:downtown|central|rural|sunny|the (?:city|town|heart|suburbs|centre|center) of) ", "", text)
     return [found for found in name(text) if not is_tool(found)]
@@ -101,11 +111,13 @@ def place(text: str) -> list[str]:
 def tool(text: str) -> list[str]:
     """Software or a product, by name."""
     found = phrase(text)
+    if app := re.match(r"the ((?:[A-Z]\S* ){1,3})app\b", text):
+        return [app[1].strip()]
     if text.startswith(("my ", "our ", "a ", "an ", "the ")):
         return []
     if re.fullmatch(r"\S+ v?\d[\d.]*", found):
         return [found] if tool(found.split()[0]) else []
-    return [found] if found.lower() in words.TOOLS or found.startswith("Go ") else name(text)
+    return [found] if found.lower() in words.TOOLS else name(text)
 
 
 def known_tool(text: str) -> list[str]:
@@ -128,6 +140,10 @@ def employer(text: str) -> list[str]:
     if called := re.match(r"an? (?:[\w-]+ ){1,3}(?:called|named) ", text):
         return name(text[called.end() :])
     return name(text) or (one_of(words.WORKPLACES)(text) if re.match("an? |the ", text) else [])
+
+
+def organisation(text: str) -> list[str]:
+    return name(text) or (thing(text) if re.match("an? |the (?:local|\\w+ \\w+)", text) else [])
 
 
 def company(text: str) -> list[str]:
@@ -155,9 +171,9 @@ def thing(text: str) -> list[str]:
 
 def possession(text: str) -> list[str]:
     """A lasting thing, unless it is a present for someone else."""
-    if re.search(r"\bfor (?:my|her|him|them|a friend|(?-i:[A-Z]))|\bas a (?:gift|present)|\bin mind", text):
+    if _FOR_ANOTHER.search(text) or not re.match(r"an? |another |(?:my|our) (?:new|own|first) |two ", text):
         return []
-    return one_of(words.POSSESSIONS)(text) if re.match(r"an? |my |our |two ", text) else []
+    return one_of(words.POSSESSIONS)(re.sub(r"^an? (?:new )?(?:pair|set) of ", "a ", text))
 
 
 def pet(text: str) -> list[str]:
@@ -170,14 +186,18 @@ def pet(text: str) -> list[str]:
 
 
 def person(text: str) -> list[str]:
-    return [] if text.startswith("the ") else [found for found in name(text) if len(found.split()) <= 3]
+    found = [] if text.startswith("the ") else name(text)
+    return [value for value in found if len(value.split()) <= 3]
 
 
 def taste(text: str) -> list[str]:
     """Something liked, whole: "walking in the rain". What points back into the talk says nothing later."""
     found = re.split(r" (?:over|more than|rather than|but|so|as|which|for|and) ", trimmed(text))[0]
-    parts = found.lower().split()
-    if not parts or len(parts) > 6 or not _POINTING.isdisjoint(parts) or not _VAGUE.isdisjoint(parts):
+    parts = re.sub(r"(?<=s) that (?=\w+ \w)", " ", found.lower()).split()
+    if not parts or len(parts) > 8 or not _POINTING.isdisjoint(parts) or not _VAGUE.isdisjoint(parts):
+        return []
+    # An adjective has lost its noun, and a named idea is one that the other speaker has just offered.
+    if _NOT_A_TASTE.match(found) or re.search(r"\ban? \w+,", text) or re.search(r"\b(?:idea|suggestion|option|recommendation)s?\b", text):
         return []
     if parts[0] == "the" and (title := name(found)):
         return title
@@ -185,6 +205,20 @@ def taste(text: str) -> list[str]:
         return [] if parts[1] in word_set("think be have know see hear get keep make do start") else [found]
     dangling = parts[-1] in FUNCTION_WORDS or parts[0] in word_set("hearing seeing having being getting")
     return [] if parts[0] in FUNCTION_WORDS or dangling or "the" in parts[1:2] else [found]
+
+
+def pastime(text: str) -> list[str]:
+    return one_of(words.PASTIMES)(re.sub(r"^(?:doing|practi[sc]ing) ", "", text))
+
+
+def lessons(text: str) -> list[str]:
+    return [found for found in one_of({"lessons", "classes"})(text) if " " in found]
+
+
+def game(text: str) -> list[str]:
+    """An instrument, a sport, or a game by its name."""
+    text = text.removeprefix("a lot of ")
+    return one_of(words.PLAYED)(text) or ([] if text.islower() or text.startswith("the ") else name(text))
 
 
 def transport(text: str) -> list[str]:
@@ -214,7 +248,7 @@ def destination(text: str) -> list[str]:
 
 def property_(text: str) -> list[str]:
     """What one owns, apart from a pet."""
-    return [] if pet(text) or text.startswith("up ") else thing(text)
+    return [] if pet(text) or re.match(r"up |.{0,30} of ", text) else thing(text)
 
 
 def branded(text: str) -> list[str]:

@@ -34,52 +34,58 @@ WOMEN = word_set(
 MEN = word_set("husband boyfriend son brother father dad uncle nephew grandfather grandpa man boy guy")
 
 PETS = word_set(
-    """beagle bird budgie bulldog bunny canary cat chicken chihuahua cockatiel collie corgi dachshund dog ferret
-    gecko gerbil goat goldfish greyhound hamster hedgehog hen horse husky iguana kitten kitty labrador lizard
-    parakeet parrot pig pony poodle pug pup puppy rabbit rat retriever snake spaniel tabby terrier tortoise
-    turtle"""
+    """beagle bird budgie bulldog bunny canary cat chicken chihuahua cockatiel collie corgi dachshund dog
+    ferret gecko gerbil goat goldfish greyhound hamster hedgehog hen horse husky iguana kitten kitty
+    labrador lizard parakeet parrot pig pony poodle pug pup puppy rabbit rat retriever snake spaniel
+    tabby terrier tortoise turtle"""
 )
 
 POSSESSIONS = word_set(
-    """apartment bicycle bike blender boat cabin camera campervan car caravan computer condo console cottage
-    couch desk dishwasher drone e-bike farm flat fridge fryer grill guitar headphones house ipad iphone kayak
-    keyboard kindle laptop lens macbook machine mattress mixer monitor motorbike motorcycle phone piano
-    playstation printer scooter sedan smartphone smartwatch sofa speaker suv tablet telescope television tent
-    treadmill truck turntable tv ukulele van violin watch xbox"""
+    """amp amplifier aquarium armchair backpack bag bed bicycle bike blazer blender boat bookcase bookshelf
+    boots bracelet cabin camera campervan canoe car caravan cello coat computer console cooker cottage
+    couch desk dishwasher dress dresser drone dryer e-bike earbuds earrings farm freezer fridge fryer
+    grill guitar handbag headphones helmet ipad iphone jacket jeans kayak keyboard kindle lamp laptop
+    lens macbook machine maker mat mattress microphone microwave mixer monitor motorbike motorcycle
+    mower necklace oven phone piano playstation printer processor projector purifier racket racquet
+    refrigerator ring router rug sandals scarf scooter sedan shoes skateboard skis smartphone smartwatch
+    sneakers snowboard sofa soundbar speaker suitcase sunglasses surfboard suv sweater table tablet tank
+    telescope television tent thermostat toaster tracker trainers treadmill tripod truck turntable tv
+    typewriter ukulele vacuum van violin wallet wardrobe watch xbox"""
 )
 
 HOMES = word_set("apartment flat house studio condo town village city suburb farm area neighborhood place")
 
 JOBS = word_set(
-    """accountant actor actress administrator adviser advisor agent analyst architect artist assistant attorney
-    baker banker barber barista bartender biologist bookkeeper builder butcher carpenter cashier ceo cfo chef
-    chemist cleaner clerk coach consultant contractor coordinator copywriter counsellor counselor cto curator
-    dentist designer developer dietitian director doctor driver economist editor electrician engineer
-    entrepreneur executive farmer firefighter florist founder freelancer geologist hairdresser historian
-    illustrator inspector instructor intern interpreter journalist lawyer lecturer librarian manager marketer
-    mechanic midwife musician nanny nurse nutritionist officer optician paralegal paramedic pharmacist
-    photographer physician physicist physiotherapist pilot plumber postdoc producer professor programmer
-    psychiatrist psychologist realtor receptionist recruiter reporter representative researcher scientist
-    secretary soldier solicitor specialist strategist student supervisor surgeon tailor teacher technician
-    therapist trainer translator tutor vet veterinarian waiter waitress welder worker writer"""
+    """accountant actor actress administrator adviser advisor agent analyst architect artist assistant
+    attorney baker banker barber barista bartender biologist bookkeeper builder butcher carpenter
+    cashier ceo cfo chef chemist cleaner clerk coach consultant contractor coordinator copywriter
+    counsellor counselor cto curator dentist designer developer dietitian director doctor driver
+    economist editor electrician engineer entrepreneur executive farmer firefighter florist founder
+    freelancer geologist hairdresser historian illustrator inspector instructor intern interpreter
+    journalist lawyer lecturer librarian manager marketer mechanic midwife musician nanny nurse
+    nutritionist officer optician paralegal paramedic pharmacist photographer physician physicist
+    physiotherapist pilot plumber postdoc producer professor programmer psychiatrist psychologist
+    realtor receptionist recruiter reporter representative researcher scientist secretary soldier
+    solicitor specialist strategist supervisor surgeon tailor teacher technician therapist trainer
+    translator tutor vet veterinarian waiter waitress welder worker writer"""
 )
 
 WORKPLACES = word_set(
-    """agency airline bakery bank bar bookshop bookstore cafe café charity clinic college company factory firm
-    hospital hotel lab library museum nonprofit non-profit pharmacy restaurant school shop startup store studio
-    supermarket university warehouse"""
+    """agency airline bakery bank bar bookshop bookstore cafe café charity clinic college company factory
+    firm hospital hotel lab library museum non-profit nonprofit pharmacy restaurant school shop startup
+    store studio supermarket university warehouse"""
 )
 
 DIETS = word_set(
-    """vegan vegetarian pescatarian pescetarian flexitarian keto ketogenic paleo halal kosher gluten-free
-    dairy-free plant-based low-carb low-sodium mediterranean"""
+    """dairy-free flexitarian gluten-free halal keto ketogenic kosher low-carb low-sodium mediterranean
+    paleo pescatarian pescetarian plant-based vegan vegetarian"""
 )
 
 LANGUAGES = word_set(
-    """arabic bengali cantonese catalan chinese czech danish dutch english farsi finnish french german greek
-    hebrew hindi hungarian indonesian irish italian japanese korean mandarin norwegian persian polish portuguese
-    punjabi romanian russian spanish swahili swedish tagalog tamil thai turkish ukrainian urdu vietnamese
-    welsh"""
+    """arabic bengali cantonese catalan chinese czech danish dutch english farsi finnish french german
+    greek hebrew hindi hungarian indonesian irish italian japanese korean mandarin norwegian persian
+    polish portuguese punjabi romanian russian spanish swahili swedish tagalog tamil thai turkish
+    ukrainian urdu vietnamese welsh"""
 )
 
 PLAYED = word_set(
@@ -89,9 +95,9 @@ PLAYED = word_set(
 )
 
 PASTIMES = word_set(
-    """aikido archery ballet boxing calligraphy ceramics climbing crossfit fencing gardening gymnastics judo
-    karate kickboxing knitting meditation photography pilates pottery running swimming taekwondo weightlifting
-    woodworking yoga"""
+    """aikido archery ballet boxing calligraphy ceramics climbing crossfit fencing gardening gymnastics
+    judo karate kickboxing knitting meditation photography pilates pottery running swimming taekwondo
+    weightlifting woodworking yoga"""
 )
 
 # One value for each way of getting to work, however it is said.
@@ -115,30 +121,31 @@ TRANSPORT = {
 # "We moved to Postgres" is a decision, and "we moved to Porto" a change of home.
 TOOLS = word_set(
     """airflow android angular ansible asana aws azure bitbucket bun cassandra chrome circleci clickhouse
-    cloudflare confluence datadog debian deno discord django docker dynamodb elasticsearch emacs excel facebook
-    fastapi figma firebase firefox flask flutter gcp git github gitlab gmail go golang gradle grafana graphql
-    grpc heroku instagram ios java javascript jenkins jest jira kafka kotlin kubernetes laravel linear linkedin
-    linux mac macos mariadb maven memcached mercurial mongo mongodb mysql neo4j neovim netlify nginx node notion
-    npm obsidian oracle outlook pip pnpm poetry postgres postgresql prometheus pytest python pytorch rabbitmq
-    rails react reddit redis rest ruby rust salesforce scala sentry slack snowflake spark spotify sqlite stripe
-    supabase svelte swift tailwind teams tensorflow terraform tiktok trello twitter typescript ubuntu uv vercel
-    vim vite vue webpack windows wordpress yarn zoom"""
+    cloudflare confluence datadog debian deno discord django docker dynamodb elasticsearch emacs excel
+    facebook fastapi figma firebase firefox flask flutter gcp git github gitlab gmail go golang gradle
+    grafana graphql grpc heroku instagram ios java javascript jenkins jest jira kafka kotlin kubernetes
+    laravel linear linkedin linux mac macos mariadb maven memcached mercurial mongo mongodb mysql neo4j
+    neovim netlify nginx node notion npm obsidian oracle outlook pip pnpm poetry postgres postgresql
+    prometheus pytest python pytorch rabbitmq rails react reddit redis rest ruby rust salesforce scala
+    sentry slack snowflake spark spotify sqlite stripe supabase svelte swift tailwind teams tensorflow
+    terraform tiktok trello twitter typescript ubuntu uv vercel vim vite vue webpack windows wordpress
+    yarn zoom"""
 )
 
 # In "my X is Y" these take a plain word as their value. Any other X needs a number, a name or a colour.
 ATTRIBUTES = word_set(
-    """address birthday browser color colour database editor employer handle hobby hometown job language major
-    name nationality nickname occupation profession pronouns religion role shell sign size surname timezone
-    title type username"""
+    """address birthday browser color colour database editor employer handle hobby hometown job language
+    major name nationality nickname occupation profession pronouns religion role shell sign size surname
+    timezone title type username"""
 )
 
 # "My X is ..." with one of these is a remark, not a standing fact.
 REMARKS = word_set(
     """advice aim answer approach argument bad belief best bet challenge choice concern dream experience
-    favorite favourite fear feeling focus friends goal guess heart hope idea impression inspiration intention
-    interest issue life love mind mistake motivation one opinion own part passion plan point priority problem
-    query question reason request response suggestion take task theory thing thought topic understanding view
-    wish worry"""
+    favorite favourite fear feeling focus friends goal guess heart hope idea impression inspiration
+    intention interest issue life love mind mistake motivation one opinion own part passion plan point
+    priority problem query question reason request response suggestion take task theory thing thought
+    topic understanding view wish worry"""
 )
 
 COLOURS = word_set("beige black blue brown green grey gray orange pink purple red silver teal white yellow")

@@ -12,31 +12,33 @@ def word_set(text: str) -> frozenset[str]:
 
 FUNCTION_WORDS = word_set(
     """a about above after again all also although am an and another any anybody anyone anything anyway are
-    as at be because been before being below both but by can cannot could did do does each either even ever
-    every everybody everyone everything few for from had has have he her here hers him his how however i if in
-    into is it its just let many maybe me might mine more most much must my neither never no nobody none nor
-    not nothing now of off on once one only or other our ours out over same shall she should since so some
-    somebody someone something still such than that the their theirs them then there these they this those
-    though through to too under unless until up us very was we were what whatever when where whether which
-    while who whom whose why with within without would yet you your yours"""
+    as at be because been before being below both but by can cannot could did do does each either even
+    ever every everybody everyone everything few for from had has have he her here hers him his how
+    however i if in into is it its just let many maybe me might mine more most much must my neither
+    never no nobody none nor not nothing now of off on once one only or other our ours out over same
+    shall she should since so some somebody someone something still such than that the their theirs them
+    then there these they this those though through to too under unless until up us very was we were
+    what whatever when where whether which while who whom whose why with within without would yet you
+    your yours"""
 )
 
 # Greetings and chat spellings. A dictionary lacks some of them, and lists others as surnames.
 CHATTER = word_set(
-    """afaik ah aha aint alright anyways app apps arent asap aw awesome bday best brb bro btw bye cant cheers
-    cmon congrats cool coz couldnt cuz dear didnt doesnt dont dude dunno eg em etc fav fave faves fine fyi
-    gimme glad gonna good gosh gotcha gotta great gtg hadnt happy hasnt havent heh hello hes hey hi hm hope huh
-    idk ie im imho imo irl isnt ive kinda lemme lil lmao lmk lol long love mhm nah nice nope np ok okay oh omg
-    oof ooh oops phew pic pics please pls plz ppl rn shes shouldnt smh sorry sorta sry sure tbh thank thanks
-    thats theres theyre tho thx tldr true ttyl ty ugh uh um ur vs wanna wasnt welcome well werent whats whew
-    whoa woah woo woohoo wouldnt wow wtf xoxo ya yall yay yea yeah yep yes yikes yo youll youre youve yum yup"""
+    """afaik ah aha aint alright anyways app apps arent asap aw awesome bday best brb bro btw bye cant
+    cheers cmon congrats cool couldnt coz cuz dear didnt doesnt dont dude dunno eg em etc fam fav fave
+    faves fine fyi gimme glad gonna good gosh gotcha gotta great gtg hadnt happy hasnt havent heh hello
+    hes hey hi hm hope huh idk ie im imho imo irl isnt ive kinda lemme lil lmao lmk lol long love mhm
+    nah nice nope np oh ok okay omg oof ooh oops phew pic pics please pls plz ppl rn shes shouldnt smh
+    sorry sorta sry sure tbh thank thanks thats theres theyre tho thx tldr true ttyl ty ugh uh um ur vs
+    wanna wasnt welcome well werent whats whew whoa woah woo woohoo wouldnt wow wtf xoxo y'all ya yall
+    yay yea yeah yep yes yikes yo youll youre youve yum yup"""
 )
 
 CALENDAR = word_set(
-    """january february march april may june july august september october november december
-    jan feb mar apr jun jul aug sep sept oct nov dec
-    monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri
-    mondays tuesdays wednesdays thursdays fridays saturdays sundays today tonight tomorrow yesterday"""
+    """apr april aug august dec december feb february fri friday fridays jan january jul july jun june mar
+    march may mon monday mondays nov november oct october saturday saturdays sep sept september sunday
+    sundays thu thur thurs thursday thursdays today tomorrow tonight tue tues tuesday tuesdays wed
+    wednesday wednesdays yesterday"""
 )
 
 _NOISE = re.compile(r".*([a-z])\1\1.*|(?:a?h[aeio]){2,}h?|(?:aw|hm|oh|ah|um|ew|so)[whmo]+")
@@ -62,13 +64,9 @@ def is_also_a_name(word: str) -> bool:
 
 
 def looks_english(word: str) -> bool:
-    """Whether a word is common, or is built as English builds words: "rewatching", "skincare"."""
+    """Whether a word is common, or is built as English builds words: "rewatching", "unfollow"."""
     lower = word.lower()
-    if is_common(lower) or _ENDING.fullmatch(lower):
+    if is_common(lower) or _ENDING.fullmatch(lower) or (lower.endswith("in") and is_common(f"{lower}g")):
         return True
-    if (derived := _DERIVED.fullmatch(lower)) and is_common(derived[1]):
-        return True
-    words = _dictionary()
-    return len(lower) < 24 and any(
-        lower[:i] in words and lower[i:] in words for i in range(4, len(lower) - 3)
-    )
+    derived = _DERIVED.fullmatch(lower)
+    return derived is not None and is_common(derived[1])
