@@ -60,8 +60,9 @@ def to_messages(value: object) -> list[Message]:
     if not isinstance(value, Mapping) or not isinstance(value.get("content"), list):
         return [to_message(value)]
     groups: list[list[Mapping[str, Any]]] = []
-    for is_result, parts in groupby(_parts(value["content"]), _is_result):
-        groups += [[part] for part in parts] if is_result else [list(parts)]
+    for is_result, run in groupby(_parts(value["content"]), _is_result):
+        parts = list(run)
+        groups += [[part] for part in parts] if is_result else [parts]
     first, *rest = groups or [[]]
     messages = [to_message({**value, "content": first})]
     for number, group in enumerate(rest, 2):

@@ -14,7 +14,18 @@ from kgmem.records import Message, Session
 from kgmem.reports import Problem
 from kgmem.validation import as_metadata, as_text
 
-_TURN_KEYS = ("messages", "conversation", "conversations", "turns", "history", "chat", "dialog", "dialogue")
+_TURN_KEYS = (
+    "messages",
+    "conversation",
+    "conversations",
+    "turns",
+    "history",
+    "chat",
+    "dialog",
+    "dialogue",
+    "contents",
+    "chathistory",
+)
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
@@ -25,7 +36,7 @@ def read(file: File, records: Records) -> Results:
     with grouping() as groups:
 
         def convert(value: Mapping[str, Any], record: Record) -> Results:
-            if (turns := _turns(value)) is not None:
+            if "role" not in value and (turns := _turns(value)) is not None:
                 yield from conversation(file, record, turns)
                 return
             found = fields.pick(value)
@@ -58,7 +69,7 @@ def conversation(
     yield build(
         session_id,
         messages,
-        title=about.get("title") or about.get("name"),
+        title=about.get("title") or record.value.get("name"),
         at=file.clock(fields.when(about)),
         metadata=as_metadata(about["metadata"]) if isinstance(about.get("metadata"), Mapping) else None,
     )
@@ -83,4 +94,4 @@ def _is_message(value: object) -> bool:
 
 def _turns(record: Mapping[str, Any]) -> list[Any] | None:
     lists = {fields.plain(key): value for key, value in record.items() if isinstance(value, list)}
-    return next((lists[key] for key in (*_TURN_KEYS, "contents", "chathistory") if key in lists), None)
+    return next((lists[key] for key in _TURN_KEYS if key in lists), None)

@@ -73,6 +73,8 @@ def _message(node: Mapping[str, Any], message_id: str, clock: Clock) -> list[Mes
         return []
     author = mapping(message.get("author"), "A message's author")
     flags = mapping(message.get("metadata"), "A message's metadata")
+    if flags.get("is_thinking_preamble_message"):
+        return []
     role, text = author.get("role"), _text(content)
     turn = {"id": message_id, "at": clock(message.get("create_time"))}
     hidden = flags.get("is_visually_hidden_from_conversation") or flags.get("is_user_system_message")

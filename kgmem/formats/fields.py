@@ -1,6 +1,7 @@
 """The many names that files give to a message's fields, in JSON keys and in table headers."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -18,8 +19,9 @@ _NAMES = {
     "role": "role authorrole senderrole speakerrole sendertype",
     "name": "name speaker speakername sender sendername author authorname from username user who person "
     "participant character",
-    "at": "at timestamp datetime createdat createtime created sentat senttime sent ts timestampms when",
-    "date": "date sentdate messagedate day",
+    "at": "at timestamp datetime createdat createtime created sentat senttime sent ts timestampms when "
+    "createdon senton postedat",
+    "date": "date sentdate messagedate",
     "time": "time",
     "id": "id messageid msgid uuid",
     "session": "sessionid session conversationid conversation convid chatid chat threadid thread dialogueid "
@@ -43,8 +45,8 @@ def role_of(label: object) -> str | None:
 
 
 def plain(key: str) -> str:
-    """A key or header without case, punctuation, or a remark in brackets."""
-    return re.sub(r"[(\[].*|[\W_]", "", key.lower())
+    """A key or header without case, punctuation, a remark in brackets or a closing "UTC"."""
+    return re.sub(r"[(\[].*|[\W_]", "", unicodedata.normalize("NFKC", key).lower()).removesuffix("utc")
 
 
 def locate(keys: Iterable[str]) -> dict[str, str]:

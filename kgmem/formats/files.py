@@ -54,7 +54,7 @@ class File:
 
     path: Path
     source: str
-    name: str
+    name: str  # empty for a stream
     member: str = ""  # its path inside a zip
     named: bool = True  # the caller gave it, rather than a folder or a zip that holds it
 
@@ -169,23 +169,13 @@ def _unpack(file: File, depth: int = 0) -> Iterator[File | Problem]:
         return
     unpack = _unzip if magic in (b"PK\3\4", b"PK\5\6") else _gunzip if magic[:2] == b"\x1f\x8b" else None
     if unpack is None:
-        yield file if file.name else _named_by_content(file)
+        yield file
     elif depth == MAX_ARCHIVE_DEPTH:
         yield file.problem(f"Archives are nested over {MAX_ARCHIVE_DEPTH} deep; unpack the inner ones first.")
     else:
         with TemporaryDirectory(prefix="kgmem-") as folder:
             for inner in unpack(file, Path(folder, "unpacked")):
                 yield from [inner] if isinstance(inner, Problem) else _unpack(inner, depth + 1)
-
-
-def _named_by_content(file: File) -> File:
-    """Later lines are left out, so that a log which has grown keeps its name."""
-    opening = ""
-    for line in file.head.splitlines():
-        opening += line.strip()
-        if len(opening) >= 200:
-            break
-    return replace(file, name=f"stdin-{digest(opening[:2000])}")
 
 
 def _gunzip(file: File, target: Path) -> Iterator[File | Problem]:

@@ -10,10 +10,11 @@ _TAGS = (
     r"system-reminder|command-(?:name|message|args|contents)|local-command-\w+|bash-(?:input|stdout|stderr)"
     r"|ide_\w+|[\w-]{1,30}-hook|task-notification|teammate-message|tool_use_error"
     # Codex
-    r"|\w{1,30}_(?:context|instructions)|permissions instructions|INSTRUCTIONS|turn_aborted|user_action"
+    r"|(?:environment|goal|codex_internal)_context|(?:user|apps|skills|plugins)_instructions"
+    r"|permissions instructions|INSTRUCTIONS|turn_aborted|user_action|hook_prompt"
     r"|user_shell_command|skill|subagent_notification|collaboration_mode|recommended_plugins|image"
 )
-# A block opens a line or follows another block. A tag in the middle of a sentence is someone talking about it.
+# A block opens a line or follows another block. A tag in mid-sentence is someone talking about it.
 _OPENING = re.compile(
     rf"(?:^|(?<=>))[ \t]*<({_TAGS})(?: [^<>\n]{{0,300}})?>|<(system-reminder)>(?=\n)", re.MULTILINE
 )

@@ -49,14 +49,20 @@ def records(file: File) -> Iterator[Record | Problem]:
                 lists += 1
                 yield from _items(file, scanner, lists, numbers, is_log)
                 continue
+            if start in "#/`":  # a comment, or the code fence that it was pasted with
+                scanner.skip_to(r"\n")
+                continue
             line, number = scanner.line, next(numbers)
             try:
                 yield Record(scanner.decode(), line, number=number)
                 is_log = is_log or scanner.line == line
             except _BadRecordError as error:
-                if not (error.cut_off and is_log and scanner.on_last_line()):
+                if error.cut_off and not is_log:
+                    raise UnreadableError(str(error), error.line) from None
+                if not (error.cut_off and scanner.on_last_line()):
                     yield file.problem(error, f"line {error.line}")
-                scanner.skip_to(r"\n(?= ?[{\[])")
+                if not error.skipped:
+                    scanner.skip_to(r"\n(?= ?[{\[])")
 
 
 def _items(

@@ -23,7 +23,7 @@ def name(record: Mapping[str, Any], number: int) -> str:
 def sessions(record: Mapping[str, Any], scope: str = "") -> list[Session]:
     """One Session for each of `haystack_sessions`, in order, even if it is empty.
 
-    Turn 3 of the second is "session_2:3", after "SCOPE:" if one is given. Empty turns count, and are left out.
+    Turn 3 of the second is "session_2:3", after "SCOPE:" if one is given. Empty turns only count.
     """
     if not recognises(record):
         raise InvalidInputError('This is not a LongMemEval record: it has no "haystack_sessions".')

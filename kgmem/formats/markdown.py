@@ -43,6 +43,7 @@ def read(file: File) -> Iterator[Document | Problem]:
                 text=as_text(text, "The section"),
                 title=clean(" > ".join(path) or about.get("title") or file.stem)[:MAX_NAME_CHARACTERS],
                 at=at,
+                metadata=about,
             )
         except InvalidInputError as error:
             yield file.problem(error, f"line {line}")
@@ -81,7 +82,7 @@ def _sections(lines: Iterable[str], skip: int) -> Iterator[tuple[int, list[str],
         if level:
             headings = {above: name for above, name in headings.items() if above < level} | {level: heading}
         else:
-            body.append(line if line.strip() else "\n")
+            body.append(f"{line.rstrip()}\n")
             size += len(line)
 
 

@@ -3,12 +3,13 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import IO, TypeAlias
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import detect, locomo, longmemeval
-from kgmem.formats.files import NOT_UTF8, UNDECODABLE, File, UnreadableError, find
+from kgmem.formats.files import MARKDOWN_SUFFIXES, NOT_UTF8, UNDECODABLE, File, UnreadableError, digest, find
 from kgmem.formats.json_records import Record
 from kgmem.formats.sessions import qualify
 from kgmem.records import Document, Session
@@ -70,6 +71,8 @@ def _read_all(
 def _read_file(file: File, format: str | None, conversation: str | None) -> Iterator[Result]:
     seen: Counter[str] = Counter()
     try:
+        if not file.name:
+            file = replace(file, name=f"stdin-{digest(_opening(file, format))}")
         for result in _results(file, format, conversation):
             if isinstance(result, Problem):
                 yield result
@@ -86,8 +89,21 @@ def _read_file(file: File, format: str | None, conversation: str | None) -> Iter
         yield file.problem(f"It cannot be read: {error.strerror}. Check it and try again.")
 
 
+def _opening(file: File, format: str | None) -> str:
+    """What names a stream: its first words, which stay as it grows. Many share a header or a system prompt."""
+    with suppress(InvalidInputError):  # reported when the stream is read
+        for result in _results(file, format, None):
+            if isinstance(result, Document):
+                return f"{result.title} {result.text}"
+            if isinstance(result, Session) and (said := [m for m in result.messages if m.is_speech]):
+                return repr([(m.speaker, str(m.at), m.text) for m in said[:2]])
+    return file.head
+
+
 def _results(file: File, format: str | None, conversation: str | None) -> Iterable[Result]:
-    if not file.head.strip():
+    if len(file.head) < 100 and not file.head.strip():
+        if file.named and file.suffix not in MARKDOWN_SUFFIXES:
+            raise InvalidInputError("It is empty. Export or copy it again.")
         return ()
     if UNDECODABLE.match(file.head) or "\0" in file.head[:4] or file.head.count("\0") > len(file.head) / 20:
         raise InvalidInputError(NOT_UTF8)

@@ -4,7 +4,6 @@ import re
 
 MASK = "[secret]"
 
-# Each starts with a literal and looks behind only after it, so that `re` can skip to the candidates.
 _TOKENS = (
     ("sk-", r"(?:ant|proj|svcacct|admin|or|lf)-[\w-]{20,}"),  # Anthropic, OpenAI, OpenRouter, Langfuse
     ("sk-", r"[A-Za-z0-9]{20,}[\w-]*"),  # OpenAI's older keys, DeepSeek
@@ -41,13 +40,15 @@ _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     rf"(?:{_BREAK}*+(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,100}}){{0,4}}"
     rf"(?:{_BREAK}*+[A-Za-z0-9+/=]{{16,}}+)++"
-    rf"(?:(?:{_BREAK}*+[A-Za-z0-9+/=]++){{0,2}}{_BREAK}*+-----END [A-Z0-9 ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----)?"
+    rf"(?:(?:{_BREAK}*+[A-Za-z0-9+/=]++){{0,2}}{_BREAK}*+"
+    r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 # An AWS secret has no prefix, so it is known by its label, which stays.
 _AWS_SECRET = re.compile(r"""(secret_?access_?key[\\"' ]{0,3}[:=][\\"' ]{0,3})[A-Za-z0-9/+]{40}""", re.I)
 
 
 def _token(prefix: str, rest: str) -> str:
+    """A key opens a word. That is checked after its prefix, so that `re` can skip to the prefixes."""
     start = re.escape(prefix)
     return rf"{start}(?:(?<![A-Za-z0-9_-]{start})|(?<=\\[nt]{start})){rest}"
 

@@ -39,6 +39,7 @@ _NOT_NAMES = re.compile(
     r"|edit|update|question|answer|https?|(?:step|option|day|part|chapter|phase|week|item) \w+)",
     re.IGNORECASE,
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PARTICLES = ("de", "da", "del", "di", "van", "von", "der", "den", "la", "le", "bin", "al", "y")
 _ASSISTANTS = ("Claude", "Gemini", "Copilot")  # or people, unless the other side is User or Human
 
@@ -55,7 +56,9 @@ class _Style:
     """What opens a turn in this file, judged from its first lines."""
 
     def __init__(self, file: File) -> None:
-        lines = [(line, fenced) for line, fenced in with_fences(file.head.split("\n")) if line.strip()]
+        lines = [
+            (line, fenced) for line, fenced in with_fences(map(_tidy, file.head.split("\n"))) if line.strip()
+        ]
         matches = [None if fenced else _opening(line) for line, fenced in lines]
         found = [match for match in matches if match]
         self.stamped = 2 * sum(bool(_stamp(match)) for match in found) > len(found)
@@ -67,6 +70,7 @@ class _Style:
         self.lines = len(lines)
         self.lead_in = next((number for number, match in enumerate(matches) if match), 0)
         self.dense = len(found) >= 0.9 * (self.lines - self.lead_in)
+        self.is_list = all(match.string.lstrip().startswith(("- ", "* ")) for match in found)
         self.headings = sum(line.startswith("#") and not fenced for line, fenced in lines)
 
     def opens_turn(self, match: re.Match[str]) -> bool:
@@ -94,7 +98,7 @@ def recognises(file: File) -> bool:
     if len(style.labels) > 1 and 2 * recurring >= turns and 4 * turns >= style.lines - style.lead_in:
         return True
     # Too short for anyone to speak twice.
-    is_short = 1 < turns <= 12 and style.dense and style.lead_in <= 3
+    is_short = 1 < turns <= 12 and style.dense and style.lead_in <= 3 and not style.is_list
     return (
         is_short and file.suffix not in MARKDOWN_SUFFIXES and all(name[0].isupper() for name in style.labels)
     )
@@ -135,7 +139,7 @@ def read(file: File) -> Results:
 def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:
     """Text that no one said, such as a title or a notice, is a turn with no label."""
     turn = _Turn(1, "", None)
-    for number, (line, fenced) in enumerate(with_fences(lines), 1):
+    for number, (line, fenced) in enumerate(with_fences(map(_tidy, lines)), 1):
         match = _opening(line)
         # A fence that someone never closed must not swallow the turns after it.
         if match and style.opens_turn(match) and (not fenced or _stamp(match) or style.labels[_label(match)]):
@@ -150,6 +154,11 @@ def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:
         yield turn
         turn = following
     yield turn
+
+
+def _tidy(line: str) -> str:
+    """A line without what terminals, phones and word processors leave in it."""
+    return _COLOUR.sub("", line).replace("\xa0", " ").replace("\u202f", " ").rstrip() + "\n"
 
 
 def _opening(line: str) -> re.Match[str] | None:
