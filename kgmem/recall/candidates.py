@@ -28,7 +28,7 @@ class Candidates:
 
     def __init__(self, question: Question, passages: Sequence[Passage], unrelated: float = 0.0) -> None:
         self.question = question
-        self.rows = _best_passages(passages)
+        self.rows = _without_stray_links(_best_passages(passages))
         self.unrelated = unrelated  # the question's cosine with text about something else
         self.index = {(row.namespace, row.id): i for i, row in enumerate(self.rows)}
         self._turns = {(r.session_id, r.position): i for i, r in enumerate(self.rows) if r.kind == "message"}
@@ -158,6 +158,18 @@ class Candidates:
     def _share_of_best(self, values: Column, least: float) -> Column:
         said, known = (values.max(where=side, initial=least) for side in (self.is_said, ~self.is_said))
         return values / np.where(self.is_said, said, known)
+
+
+def _without_stray_links(rows: list[Passage]) -> list[Passage]:
+    """A second step may have led through an item that the filters keep out."""
+    ids = {(row.namespace, row.id) for row in rows}
+    rows = [
+        row._replace(links=[link for link in row.links if (row.namespace, link.seed) in ids])
+        if row.links
+        else row
+        for row in rows
+    ]
+    return [row for row in rows if row.links or row.keyword or row.from_vector_index]
 
 
 def _best_passages(passages: Sequence[Passage]) -> list[Passage]:

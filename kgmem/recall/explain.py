@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from typing import Literal
 
 from kgmem.recall.candidates import Candidates
 from kgmem.recall.question import Question
@@ -63,13 +64,15 @@ def why_empty(options: Options, best: float | None, floor: float) -> str:
 def main_link(c: Candidates, i: int) -> tuple[Link, int] | None:
     """The link that brought a row, with its seed's row, if the seed matches clearly better than it does."""
     row = c.rows[i]
-    links = [(link, c.index[row.namespace, link.seed]) for link in sorted(row.links)]
+    links = [(link, c.index[row.namespace, link.seed]) for link in sorted(row.links, key=repr)]
     best = max(links, key=lambda pair: c.match[pair[1]] / pair[0].fan_out ** 0.5, default=None)
     by_index = row.keyword > 0 or row.from_vector_index
     return best if best and (not by_index or c.match[best[1]] > 2 * c.match[i]) else None
 
 
-def path_to(c: Candidates, i: int, texts: Mapping[tuple[str, str], str]) -> tuple[Hop, ...]:
+def path_to(
+    c: Candidates, i: int, texts: Mapping[tuple[str, str], str], *, further: bool = True
+) -> tuple[Hop, ...]:
     """The index that found a row, or that found its seed and then the way from there."""
 
     def hop(j: int, via: str | None = None) -> Hop:
@@ -82,6 +85,13 @@ def path_to(c: Candidates, i: int, texts: Mapping[tuple[str, str], str]) -> tupl
         return (hop(i),)
     link, seed = found
     via = link.relationship
-    first = "SUMMARIZES" if c.rows[seed].kind == "summary" else via
-    between = [Hop(via=first, id=id, kind=kind, text=text) for kind, id, text in link.between]
-    return (hop(seed), *between, hop(i, via))
+    first = "SUMMARIZES" if c.rows[seed].kind == "summary" and via == "HAS_MESSAGE" else via
+    kind: Literal["entity", "session"] = "entity" if via == "MENTIONS" else "session"
+    hub = [Hop(via=first, id=link.hub_id, kind=kind, text=link.hub_name or "")] if link.hub_id else []
+    seed_row = c.rows[seed]
+    start = (
+        (hop(seed),)
+        if seed_row.keyword or seed_row.from_vector_index or not further
+        else path_to(c, seed, texts, further=False)
+    )
+    return (*start, *hub, hop(i, via))

@@ -1,6 +1,5 @@
 """A recall from end to end."""
 
-import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from kgmem.errors import NotFoundError
 from kgmem.language.traits import TRAITS
 from kgmem.recall.candidates import Candidates, Mask
 from kgmem.recall.explain import Trace, main_link, path_to, why_empty
+from kgmem.recall.fetch import fetch
 from kgmem.recall.meaning import Meaning, meaning_of
 from kgmem.recall.order import best_first, with_replacements
 from kgmem.recall.plan import plan_search
@@ -22,9 +22,7 @@ from kgmem.recall.request import Options, Request, checked_limit
 from kgmem.recall.result import Recall
 from kgmem.recall.scores import scores_of, shares_of, weighted_sum
 from kgmem.recall.signals import signals_of
-from kgmem.records import Hit, Hop, Kind
-from kgmem.store.connection import Row
-from kgmem.store.rows import local_time
+from kgmem.records import Hit, Hop
 from kgmem.store.search import Plan, Search
 from kgmem.store.slices import Slice
 from kgmem.validation import as_name
@@ -60,22 +58,23 @@ def recall(
     trace.finished("rank")
 
     wanted = {i for i, _ in winners}
-    wanted |= {link[1] for i in wanted if options.explain and (link := main_link(c, i))}
+    for _ in range(2 if options.explain else 0):  # the items on the way to them, two steps back
+        wanted |= {link[1] for i in wanted if (link := main_link(c, i))}
     chosen = [(c.rows[i].namespace, c.rows[i].id, c.rows[i].chunk) for i in sorted(wanted)]
-    rows = _by_key(searcher(backend).winners(gathered.plan, chosen, gathered.moment))
-    texts = {key: row["passage"] or row["columns"]["text"] for key, row in rows.items()}
+    fetched = fetch(searcher(backend), gathered.plan, namespace, chosen, gathered.moment)
+    texts = {key: found.hit.passage or found.hit.text for key, found in fetched.items()}
     hits: list[Hit] = []
     replacements: dict[str, Hit] = {}
     for i, score in winners:
-        if not (row := rows.get((c.rows[i].namespace, c.rows[i].id))):
+        if not (found := fetched.get((c.rows[i].namespace, c.rows[i].id))):
             continue  # forgotten or retracted since the search
         values = {name: round(float(column[i]), 4) for name, column in signals.items() if column[i]}
-        hit = replace(_hit(row, c.rows[i].kind, score), signals=values)
+        hit = replace(found.hit, score=score, signals=values)
         if options.explain:
             hit = replace(hit, shares=shares_of(values, ranking), path=path_to(c, i, texts))
         hits.append(hit)
-        if (outdated := row["outdated"]) and outdated["admitted"] and outdated["by"] not in options.exclude:
-            replacements.setdefault(outdated["by"], _replacement(outdated["fact"], hit, options.explain))
+        if (fact := found.replacement) and fact.id not in options.exclude:
+            replacements.setdefault(fact.id, _brought_by(hit, fact, options.explain))
     hits = with_replacements(hits, replacements)[: options.limit]
     trace.finished("fetch")
     if not options.explain:
@@ -131,13 +130,9 @@ def similar(backend: Backend, namespace: str, id: str, limit: int) -> list[Hit]:
     ]
     nearest = search.nearest(slices, vectors, id, limit) if vectors else []
     plan = Plan(searched=slices, admitted=slices, facts_by_source=False)
-    rows = _by_key(search.winners(plan, [(namespace, near.id, near.chunk) for near in nearest], now))
-    scored = [(near, round(min(max(near.cosine, 0), 1), 4)) for near in nearest]
-    return [
-        replace(_hit(rows[namespace, near.id], near.kind, score), signals={"vector": score})
-        for near, score in scored
-        if (namespace, near.id) in rows
-    ]
+    fetched = fetch(search, plan, namespace, [(namespace, near.id, near.chunk) for near in nearest], now)
+    scored = [(fetched.get((namespace, n.id)), round(min(max(n.cosine, 0), 1), 4)) for n in nearest]
+    return [replace(item.hit, score=score, signals={"vector": score}) for item, score in scored if item]
 
 
 def searcher(backend: Backend) -> Search:
@@ -155,26 +150,8 @@ def _meaning(backend: Backend, question: Question, options: Options, trace: Trac
         return None
 
 
-def _by_key(rows: Sequence[Row]) -> dict[tuple[str, str], Row]:
-    return {(row["columns"]["namespace"], row["columns"]["id"]): row for row in rows}
-
-
-def _hit(row: Row, kind: Kind, score: float) -> Hit:
-    columns = row["columns"]
-    plain = ("id", "namespace", "text", "speaker", "session_id", "role", "position")
-    return Hit(
-        **{name: columns[name] for name in plain},
-        kind=kind,
-        score=score,
-        at=local_time(columns),
-        metadata=json.loads(columns["metadata"] or "{}"),
-        passage=row.get("passage"),
-        outdated_by=row["outdated"]["by"] if row.get("outdated") else None,
-    )
-
-
-def _replacement(columns: Row, message: Hit, explain: bool) -> Hit:
-    """The belief that outdates a message, as a hit that the message brought with it."""
-    fact = replace(_hit({"columns": columns}, "fact", message.score), signals={"replaces": 1.0})
+def _brought_by(message: Hit, fact: Hit, explain: bool) -> Hit:
+    """The belief that outdates a message, as a hit that owes its place to that message."""
+    fact = replace(fact, signals={"replaces": 1.0})
     last = Hop(via="SUPERSEDES", id=fact.id, kind="fact", text=fact.text)
     return replace(fact, shares={"replaces": 1.0}, path=(*message.path, last)) if explain else fact

@@ -43,7 +43,8 @@ def scores_of(c: Candidates, strength: Column, eligible: Mask, ranking: Ranking)
     """Session content and knowledge are each scaled against their own best, then weighed together."""
     own = relevance(c)
     near = [c.at_step(own, step) for step in (-2, -1, 1, 2)]
-    near += [c.through(way, own) for way in ("MENTIONS", "SUPPORTED_BY", "HAS_MESSAGE")]
+    bridged = c.through("MENTIONS", own)
+    near += [bridged, 0.7 * c.through("MENTIONS", bridged), c.through("SUPPORTED_BY", own)]
     support = np.maximum(own, 0.7 * np.max(near, axis=0))
     strength = _newest_twin_first(c, strength)
     scores = np.zeros(len(c))

@@ -100,7 +100,8 @@ def session_coverage(c: Candidates) -> Column:
 @signal
 def bridge(c: Candidates) -> Column:
     """It shares a rare entity with a good match, and says something that the question has a use for."""
-    return c.through("MENTIONS", c.match * c.match) * (1 + c.vector) / 2
+    one_step = c.through("MENTIONS", c.match * c.match)
+    return np.maximum(one_step, 0.7 * c.through("MENTIONS", one_step)) * (1 + c.vector) / 2
 
 
 @signal

@@ -12,15 +12,19 @@ from kgmem.store.slices import Slice
 from kgmem.store.statements import statement
 
 TERMS_PER_QUERY = 500  # Lucene refuses more than 1,024 clauses
+_BY_VECTOR = -1  # in place of the number of a batch of terms
 
 # How far the graph is followed, from each search's best finds.
 EXPANSION = {
     "seeds": 25,  # bring the two turns on either side
     "bridge_seeds": 3,  # bring what mentions the same entities
-    "hub": 20,  # an entity with more mentions than this links nothing in particular
-    "second_hub": 4,  # the same, for a second step
-    "small_session": 30,  # the very best finds bring their whole session, if it is no longer than this
+    "hub": 25,  # an entity or a session with more messages than this links nothing in particular
+    "rare": 5,  # the same, for a second step
 }
+
+# Left alone, Neo4j plans a statement anew whenever the data has grown, which stalls a recall for a second.
+# These statements start from an index whatever the statistics say.
+_OPTIONS = "replan=skip"
 
 
 class Link(NamedTuple):
@@ -29,7 +33,8 @@ class Link(NamedTuple):
     relationship: str
     seed: str
     fan_out: int  # how many other items the same way leads to
-    between: Sequence[tuple[Any, str, str]]  # the kind, id and text of each node on the way
+    hub_id: str | None  # the entity or the session between the two
+    hub_name: str | None
 
 
 class Passage(NamedTuple):
@@ -81,18 +86,20 @@ class Search:
     def speakers(self, namespace: str, names: Sequence[str]) -> list[str]:
         """Those of the names that have spoken in the namespace."""
         queries = [Slice(namespaces=(namespace,), kinds=("message",), speaker=n).lucene() for n in names]
-        rows = self.database.read(statement("search.speakers"), {"queries": queries}) if names else []
+        rows = self._read("speakers", {"queries": queries}) if names else []
         return [names[row["i"]] for row in rows]
 
     def candidates(
         self, plan: Plan, vector: Sequence[float] | None, terms: Mapping[str, float], traits: Sequence[str]
     ) -> tuple[list[Passage], int]:
         """The passages that any arm finds, and the generation that the store is now at."""
-        arms, parameters = self._vector_arms(plan.searched if vector else ())
+        # One statement has one set of index tests, so a slice with others is searched by keyword alone.
+        tests = _tests(plan.searched[0])
+        arm, by_vector = self._vector_arm([part for part in plan.searched if _tests(part) == tests])
         weighted = list(terms.items())
-        keywords = [
-            {
-                "slice": part.values(),
+        by_keyword = [
+            part.values()
+            | {
                 "lucene": part.lucene(dict(weighted[start : start + TERMS_PER_QUERY])),
                 "options": {} if part.needs_recheck else {"limit": part.limit},
                 "batch": start,
@@ -100,31 +107,31 @@ class Search:
             for part in plan.searched
             for start in range(0, len(weighted), TERMS_PER_QUERY)
         ]
+        parameters = {
+            "vector": vector,
+            "by_vector": by_vector if vector else [],
+            "by_keyword": by_keyword,
+            "most": max(part.limit for part in plan.searched),
+        }
+        columns = "[" + ", ".join(f"p.{name}" for name in traits) + "]"
         (row,) = self._read(
-            "candidates",
-            [*arms, statement("search.keyword_arm")],
-            parameters
-            | _admission(plan)
-            | EXPANSION
-            | {"vector": vector, "keywords": keywords}
-            | {"most": max(part.limit for part in plan.searched)},
-            traits="[" + ", ".join(f"p.{name}" for name in traits) + "]",
+            "candidates", parameters | _admission(plan) | EXPANSION, vector_arm=arm, traits=columns
         )
-        return [_passage(*columns) for columns in row["rows"]], row["generation"]
+        return [_passage(*values) for values in row["rows"]], row["generation"]
 
-    def winners(
-        self, plan: Plan, chosen: Sequence[tuple[str, str, int | None]], moment: datetime
-    ) -> list[Row]:
-        """The `columns`, matching `passage` and `outdated` state of each (namespace, id, chunk)."""
+    def winners(self, chosen: Sequence[tuple[str, str, int | None]], moment: datetime) -> list[Row]:
+        """The `columns`, the matching `passage` and the `lapsed` facts of each (namespace, id, chunk)."""
         parameters = {"winners": [list(key) for key in chosen], "moment": keys.utc(moment)}
-        return (
-            self.database.read(statement("search.winners"), parameters | _admission(plan)) if chosen else []
-        )
+        return self._read("winners", parameters) if chosen else []
+
+    def successors(self, plan: Plan, namespace: str, fact_ids: Sequence[str], moment: datetime) -> list[Row]:
+        """The facts that hold in place of lapsed ones: `old`, `same`, `sources`, `columns` and `admitted`."""
+        parameters = {"ns": namespace, "ids": list(fact_ids), "moment": keys.utc(moment)}
+        return self._read("successors", parameters | _admission(plan)) if fact_ids else []
 
     def vectors_of(self, namespace: str, id: str) -> tuple[list[list[float]], int] | None:
         """An item's vectors, one a chunk, and the store's generation. None if there is no such item."""
-        text = statement("search.vectors_of", generation=self.generation)
-        rows = self.database.read(text, {"ns": namespace, "id": id})
+        rows = self._read("vectors_of", {"ns": namespace, "id": id})
         return (rows[0]["vectors"], rows[0]["generation"]) if rows else None
 
     def nearest(
@@ -132,10 +139,12 @@ class Search:
     ) -> list[Neighbour]:
         """The items nearest to the mean of an item's vectors, the item itself left out."""
         mean = [sum(column) / len(vectors) for column in zip(*vectors, strict=True)]
+        arm, by_vector = self._vector_arm(slices)
         depth = 2 * limit + len(vectors)
         while True:
-            arms, parameters = self._vector_arms([part.finding(depth) for part in slices])
-            rows = self._read("nearest", arms, parameters | {"vector": mean, "most": depth})
+            rows = self._read(
+                "nearest", {"by_vector": by_vector, "vector": mean, "most": depth}, vector_arm=arm
+            )
             best: dict[str, Neighbour] = {}
             for row in rows:
                 if row["id"] != id and row["id"] not in best:
@@ -144,37 +153,23 @@ class Search:
                 return list(best.values())[:limit]
             depth *= 4  # a few long items' chunks took the places
 
-    def nearest_messages(self, namespace: str, id: str, limit: int) -> list[tuple[str, float]]:
-        """The id and cosine of the messages nearest to an item; none while it has no vector."""
-        vectors, _ = self.vectors_of(namespace, id) or ([], 0)
-        messages = Slice(namespaces=(namespace,), kinds=("message",))
-        return [(n.id, n.cosine) for n in self.nearest([messages], vectors, id, limit)] if vectors else []
+    def _vector_arm(self, slices: Sequence[Slice]) -> tuple[str, list[Row]]:
+        values = [part.values() | {"batch": _BY_VECTOR} for part in slices]
+        if slices[0].where or not self.filters_vectors:
+            exact = [row | {"lucene": part.lucene()} for row, part in zip(values, slices, strict=True)]
+            return statement("search.exact_arm"), exact
+        tests = " ".join(statement(f"search.{test}") for test in _tests(slices[0]))
+        return statement("search.vector_arm", tests=tests), values
 
-    def _vector_arms(self, slices: Sequence[Slice]) -> tuple[list[str], Row]:
-        """An arm for each set of tests in use. Slices are data, so most questions share one cached plan."""
-        groups: dict[tuple[str, ...], list[Row]] = (
-            {(): [], ("in_period",): []} if self.filters_vectors else {}
+    def _read(self, name: str, parameters: Row, **parts: str) -> list[Row]:
+        text = statement(f"search.{name}", **parts, generation=self.generation)
+        return self.database.read(
+            f"CYPHER {25 if self.filters_vectors else 5} {_OPTIONS}\n{text}", parameters
         )
-        exact = []
-        for part in slices:
-            if part.where or not self.filters_vectors:
-                exact.append(part.values() | {"lucene": part.lucene()})
-            else:
-                used = {"in_session": part.session_id, "by_speaker": part.speaker, "in_period": part.is_timed}
-                groups.setdefault(tuple(test for test in used if used[test]), []).append(part.values())
-        arms, parameters = [statement("search.exact_arm")], {"exact": exact}
-        for tests, group in groups.items():
-            name = "_".join(("slices", *tests))
-            condition = " AND ".join(statement(f"search.{test}") for test in ("in_slice", *tests))
-            arms.append(statement("search.vector_arm", slices=name, tests=condition))
-            parameters[name] = group
-        return arms, parameters
 
-    def _read(self, name: str, arms: Sequence[str], parameters: Row, **parts: str) -> list[Row]:
-        text = statement(
-            f"search.{name}", arms="\nUNION ALL\n".join(arms), generation=self.generation, **parts
-        )
-        return self.database.read(("CYPHER 25\n" if self.filters_vectors else "") + text, parameters)
+
+def _tests(part: Slice) -> list[str]:
+    return [test for test, used in (("in_session", part.session_id), ("by_speaker", part.speaker)) if used]
 
 
 def _admission(plan: Plan) -> Row:
@@ -182,11 +177,14 @@ def _admission(plan: Plan) -> Row:
 
 
 def _passage(*columns: Any) -> Passage:
-    *plain, similarity, scores, at_cut, links, traits = columns
-    by_batch = dict(scores)  # slices overlap, and BM25 adds up over the batches of a long question
-    by_vector = by_batch.pop(-1, None) is not None
+    *plain, similarity, scores, link_lists, traits = columns
+    # Slices overlap, and BM25 adds up over the batches of a long question.
+    by_batch = {batch: score for batch, score, _ in scores or ()}
+    from_index = by_batch.pop(_BY_VECTOR, None)
+    similarity = similarity if from_index is None else from_index
     cosine = None if similarity is None else 2 * similarity - 1
-    keyword = sum(by_batch.values())
+    at_cut = any(last for _, _, last in scores or ())
+    links = [Link(*link) for links in link_lists for link in links]
     return Passage._make(
-        [*plain, cosine, keyword, by_vector, at_cut, [Link(*link) for link in links], traits]
+        [*plain, cosine, sum(by_batch.values()), from_index is not None, at_cut, links, traits]
     )

@@ -9,8 +9,9 @@ from kgmem.records import Kind, Metadata
 from kgmem.store import keys
 from kgmem.store.connection import Row
 
-# No stored time is later, and open ends still are.
-_END_OF_TIME = keys.FAR_FUTURE - timedelta(microseconds=1)
+_TICK = timedelta(microseconds=1)
+_START_OF_TIME = keys.FAR_PAST + _TICK
+_END_OF_TIME = keys.FAR_FUTURE - _TICK
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -43,15 +44,19 @@ class Slice:
         """The `s` of search.cypher."""
         session = self.session_id and keys.session_key(self.session_id)
         speaker = self.speaker and keys.speaker_key(self.speaker)
+        moment = min(self.moment or _END_OF_TIME, _END_OF_TIME)
+        # What is undated begins in the far past, so a time filter starts just after that.
+        first = max(self.since or _START_OF_TIME, _START_OF_TIME) if self.is_timed else keys.FAR_PAST
+        last = min(moment, max(self.until, _START_OF_TIME) - _TICK) if self.until else moment
         return {
             "namespaces": [keys.namespace_key(namespace) for namespace in self.namespaces],
             "kinds": list(self.kinds),
             "limit": self.limit,
-            "moment": min(keys.utc(self.moment) or _END_OF_TIME, _END_OF_TIME),
+            "first": keys.utc(first),
+            "last": keys.utc(last),
+            "moment": keys.utc(moment),
             "session": session,
             "speaker": speaker,
-            "since": keys.utc(self.since) or keys.FAR_PAST if self.is_timed else None,
-            "until": keys.utc(self.until) or keys.FAR_FUTURE if self.is_timed else None,
             "tags": [*filter(None, (session, speaker)), *(keys.metadata_key(*p) for p in self.where.items())],
         }
 
@@ -61,7 +66,7 @@ class Slice:
         clauses = [f"+tags:({' '.join(any_of)})^0" for any_of in (values["namespaces"], self.kinds)]
         clauses += [f"+tags:{tag}^0" for tag in values["tags"]]
         if self.is_timed:
-            clauses.append(f"+day:[{keys.day_key(values['since'])} TO {keys.day_key(values['until'])}]^0")
+            clauses.append(f"+day:[{keys.day_key(values['first'])} TO {keys.day_key(values['last'])}]^0")
         if terms:
             clauses.append(
                 f"+terms:({' '.join(f'{_quoted(t)}^{weight:.3f}' for t, weight in terms.items())})"
