@@ -1,0 +1,70 @@
+"""The commands, put together."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from kgmem import KgmemError
+from kgmem.interfaces.cli import beliefs, control, demo, evaluate, reading, server, serving, writing
+from kgmem.interfaces.cli.options import FAILED
+from kgmem.interfaces.cli.terminal import show, tell
+
+
+class _Commands(TyperGroup):
+    """Turns kgmem's errors into one line. Typer itself deals with Ctrl-C and closed pipes."""
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KgmemError as error:
+            tell(error, "Error", "red")
+            raise typer.Exit(FAILED) from None
+
+
+# Markup is off because Typer quotes the user's arguments in its messages, and plain tracebacks hide locals.
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        show(f"kgmem {version('kgmem')}")
+        raise typer.Exit
+
+
+@app.callback()
+def kgmem(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Long-term memory for AI agents, kept in Neo4j. Start with `kgmem demo`.
+
+    kgmem runs a Neo4j of its own unless NEO4J_URI, NEO4J_USERNAME and NEO4J_PASSWORD name yours.
+    """
+
+
+app.command()(demo.demo)
+app.command()(writing.ingest)
+app.command()(writing.extract)
+app.command()(reading.recall)
+app.command()(reading.answer)
+app.command()(beliefs.facts)
+app.command("assert")(beliefs.assert_fact)
+app.command()(beliefs.retract)
+app.command()(control.forget)
+app.command()(control.export)
+app.command()(control.restore)
+app.command()(control.reembed)
+app.command()(control.status)
+app.command()(serving.mcp)
+app.command()(serving.ui)
+app.add_typer(server.app, name="server")
+app.add_typer(evaluate.app, name="eval")

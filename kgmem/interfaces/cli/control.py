@@ -1,0 +1,167 @@
+"""`kgmem forget`, `export`, `restore`, `reembed` and `status`."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated
+
+from rich.text import Text
+from typer import Argument, Exit, Option, confirm
+
+from kgmem import ConflictError, Forgotten, InvalidInputError, Memory, ModelError, Status, UnavailableError
+from kgmem.interfaces.cli import reports
+from kgmem.interfaces.cli.options import FAILED, Json, Namespace
+from kgmem.interfaces.cli.terminal import counted, details, fields, line, print_json, progress, show, tell
+
+_SELECTORS = "--message-id, --session-id, --document-id, --fact-id, --entity, --before or --everything"
+
+
+def forget(
+    namespace: Namespace = "default",
+    message_id: Annotated[
+        str | None, Option("--message-id", "--message", metavar="ID", help="A message.")
+    ] = None,
+    session_id: Annotated[
+        str | None, Option("--session-id", "--session", metavar="ID", help="A session.")
+    ] = None,
+    document_id: Annotated[
+        str | None, Option("--document-id", "--document", metavar="ID", help="A document.")
+    ] = None,
+    fact_id: Annotated[str | None, Option("--fact-id", "--fact", metavar="ID", help="A fact.")] = None,
+    entity: Annotated[str | None, Option(metavar="NAME", help="An entity, and what mentions it.")] = None,
+    before: Annotated[str | None, Option(metavar="TIME", help="All before this ISO date or time.")] = None,
+    everything: Annotated[bool, Option("--everything", help="The whole namespace.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
+    json: Json = False,
+) -> None:
+    """Erase one thing for good, with all that rested only on it. Asks first."""
+    selectors = (message_id, session_id, document_id, fact_id, entity, before, everything or None)
+    if sum(selector is not None for selector in selectors) != 1:
+        raise InvalidInputError(f"Give exactly one of {_SELECTORS}.")
+    with Memory(namespace) as memory:
+        erase = partial(
+            memory.forget,
+            message_id=message_id,
+            session_id=session_id,
+            document_id=document_id,
+            fact_id=fact_id,
+            entity=entity,
+            before=before,
+            everything=everything,
+        )
+        if not (yes or dry_run):
+            _ask(f"This erases {_listed(erase(dry_run=True))} from the namespace {namespace}.")
+        gone = erase(dry_run=dry_run)
+    if json:
+        print_json(fields(gone) | {"dry_run": dry_run})
+    else:
+        show(
+            line(f"{'Would erase' if dry_run else 'Erased'} {_listed(gone)} from the namespace {namespace}.")
+        )
+
+
+def _ask(consequence: str) -> None:
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise InvalidInputError(f"{consequence} There is no terminal to ask on; add --yes to go ahead.")
+    tell(consequence)
+    if not confirm("It cannot be undone. Go ahead?", err=True):
+        tell("Nothing was erased.")
+        raise Exit(FAILED)
+
+
+def _listed(gone: Forgotten) -> str:
+    singular = {"summaries": "summary", "entities": "entity"}
+    counts = [counted(n, singular.get(kind, kind[:-1]), kind) for kind, n in asdict(gone).items() if n]
+    return ", ".join(counts) or "nothing"
+
+
+def export(
+    path: Annotated[str, Argument(help="The file to write; - is standard output.")],
+    namespace: Namespace = "default",
+    json: Json = False,
+) -> None:
+    """Save a namespace, with its facts' history, as JSON Lines."""
+    if json and path == "-":
+        raise InvalidInputError(
+            "The export itself goes to standard output; leave out --json, or name a file."
+        )
+    with Memory(namespace) as memory:
+        records = memory.export(sys.stdout.buffer if path == "-" else path)
+    if json:
+        print_json({"records": records, "path": path})
+    elif path == "-":
+        sys.stdout.flush()
+    else:
+        show(line(f"Wrote {counted(records, 'record')} of the namespace {namespace} to {path}."))
+
+
+def restore(
+    path: Annotated[str, Argument(help="A file that `kgmem export` wrote; - is standard input.")],
+    namespace: Namespace = "default",
+    json: Json = False,
+) -> None:
+    """Read an export into an empty namespace."""
+    with Memory(namespace) as memory, progress() as advance:
+        report = memory.restore(sys.stdin.buffer if path == "-" else path, progress=advance)
+    if json:
+        print_json(report)
+    else:
+        reports.show_stored(report, [namespace])
+    raise Exit(reports.conclude(report))
+
+
+def reembed(
+    embedder: Annotated[str, Argument(help="A hub name, a folder with an ONNX model, or litellm:MODEL.")],
+    json: Json = False,
+) -> None:
+    """Move every namespace to another embedder. It resumes if interrupted."""
+    with Memory() as memory, progress() as advance:
+        vectors = memory.reembed(embedder, progress=advance)
+    if json:
+        print_json({"vectors": vectors, "embedder": embedder})
+    else:
+        show(line(f"Made {counted(vectors, 'vector')}. The store now uses {embedder}."))
+
+
+def status(
+    namespace: Namespace = "default",
+    check: Annotated[bool, Option("--check", help="Also verify the namespace's whole graph.")] = False,
+    json: Json = False,
+) -> None:
+    """Check the server, indexes, models and pending work."""
+    try:
+        with Memory(namespace) as memory:
+            health, namespaces = memory.status(check), memory.namespaces()
+    except (UnavailableError, ConflictError, ModelError) as error:
+        health, namespaces = Status(ok=False, namespace=namespace, problems=[str(error)]), []
+    if json:
+        print_json(fields(health) | {"namespaces": namespaces})
+    else:
+        _show_status(health, namespaces)
+    raise Exit(0 if health.ok else FAILED)
+
+
+def _show_status(health: Status, namespaces: list[str]) -> None:
+    def pairs(values: Mapping[str, object]) -> str:
+        return ", ".join(f"{name} {value}" for name, value in values.items() if value is not None)
+
+    def counts(values: Mapping[str, int]) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in values.items() if count)
+
+    others = [name for name in namespaces if name != health.namespace]
+    states = list(health.indexes.values())
+    rows: dict[str, object] = {
+        "health": Text("ok", "bold green") if health.ok else Text("not ok", "bold red"),
+        **health.server,
+        "format": health.format_version,
+        "indexes": counts({state.lower(): states.count(state) for state in states}),
+        **{name: model or "none" for name, model in health.models.items()},
+        "namespace": health.namespace,
+        "holds": counts(health.counts) or ("nothing" if health.counts else ""),
+        "pending": counts(health.pending),
+        "settings": pairs(health.settings),
+        "other namespaces": reports.some(others),
+    }
+    show(details(rows), *(Text.assemble(("Problem: ", "bold red"), line(p)) for p in health.problems))

@@ -1,0 +1,89 @@
+"""What a write did, and the exit code that says so."""
+
+from collections.abc import Sequence
+
+from kgmem import ExtractionReport, Report
+from kgmem.interfaces.cli.options import FAILED, INCOMPLETE
+from kgmem.interfaces.cli.terminal import counted, details, line, show, tell
+
+SHOWN = 20
+
+
+def added_up(reports: Sequence[Report]) -> Report:
+    return Report(
+        ids=[id for report in reports for id in report.ids],
+        facts=[id for report in reports for id in report.facts],
+        sessions=sum(report.sessions for report in reports),
+        skipped=sum(report.skipped for report in reports),
+        removed=sum(report.removed for report in reports),
+        masked=sum(report.masked for report in reports),
+        rejected=[problem for report in reports for problem in report.rejected],
+        pending=sum(report.pending for report in reports),
+        errors=[problem for report in reports for problem in report.errors],
+        extraction=sum((report.extraction for report in reports), ExtractionReport()),
+    )
+
+
+def show_stored(report: Report, namespaces: Sequence[str], *, dry_run: bool = False) -> None:
+    what = counted(len(report.ids), "message or document", "messages and documents")
+    where = f"the namespace {namespaces[0]}" if len(namespaces) == 1 else f"{len(namespaces):,} namespaces"
+    verb = "Would store" if dry_run else "Stored"
+    show(line(f"{verb} {what if report.ids else 'nothing new'} in {where}.", "bold"))
+    _show_counts(
+        report,
+        namespaces=some(namespaces) if len(namespaces) > 1 else "",
+        ids=some(report.ids) if dry_run else "",
+    )
+
+
+def show_extracted(report: Report) -> None:
+    show(line("Some work is still pending." if report.pending else "Nothing is left pending.", "bold"))
+    _show_counts(report)
+
+
+def conclude(report: Report) -> int:
+    """Say what fell short, on standard error, and give the exit code."""
+    for label, problems in (("Rejected", report.rejected), ("Pending", report.errors)):
+        for problem in problems[:SHOWN]:
+            tell(problem, label)
+        if len(problems) > SHOWN:
+            tell(f"and {len(problems) - SHOWN:,} more; --json lists them all.", label)
+    if report.pending:
+        tell(
+            f"{counted(report.pending, 'item is', 'items are')} stored but not finished. "
+            "Run `kgmem extract` with the same --namespace and --extractor.",
+            "Pending",
+        )
+    if report.rejected and not (report.ids or report.skipped or report.removed):
+        return FAILED
+    return INCOMPLETE if report.rejected or report.pending else 0
+
+
+def _show_counts(report: Report, **first: str) -> None:
+    counts = {
+        "sessions": report.sessions,
+        "facts": len(report.facts),
+        "skipped": report.skipped,
+        "removed": report.removed,
+        "secrets masked": report.masked,
+        "rejected": len(report.rejected),
+        "pending": report.pending,
+    }
+    rows = first | {label: f"{count:,}" for label, count in counts.items() if count}
+    llm = report.extraction
+    if llm.calls or llm.parse_failed:
+        rows["LLM"] = (
+            f"{counted(llm.calls, 'call')} ({llm.llm_empty:,} empty), "
+            f"{llm.input_tokens:,} tokens in, {llm.output_tokens:,} out"
+        )
+        rows["statements"] = (
+            f"{llm.emitted:,} emitted, {llm.executed:,} executed, "
+            f"{llm.parse_failed:,} unparsed, {llm.exec_failed:,} refused"
+        )
+        rows |= {f"dropped {n}": str(problem) for n, problem in enumerate(llm.rejected_lines[:3], 1)}
+    if any(rows.values()):
+        show(details(rows))
+
+
+def some(names: Sequence[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")

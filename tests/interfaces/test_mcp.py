@@ -1,0 +1,167 @@
+import json
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import pytest
+from filelock import FileLock
+from mcp import Client, StdioServerParameters
+
+from kgmem import AsyncMemory, Document
+from kgmem.interfaces.mcp import create_server
+from kgmem.recall.context import count_tokens
+from kgmem.server.folder import Folder
+from tests.support.llm_server import LLMServer, Scripted
+
+pytestmark = pytest.mark.anyio
+
+NOTHING = "SUMMARY A numbered note."  # a reply with no facts in it
+
+
+class Agent:
+    def __init__(self, client):
+        self.client = client
+
+    async def __call__(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert not result.is_error, result.content
+        return result.structured_content
+
+    async def error(self, tool, **arguments):
+        result = await self.client.call_tool(tool, arguments)
+        assert result.is_error
+        return result.content[0].text
+
+
+@pytest.fixture
+def connect(server, memory):
+    @asynccontextmanager
+    async def connect(shared=(), **options):
+        served = create_server(AsyncMemory(memory.namespace, shared=shared, **server), **options)
+        async with Client(served) as client:
+            yield Agent(client)
+
+    return connect
+
+
+async def test_tools_are_described_typed_and_annotated_and_forget_is_opt_in(connect, memory):
+    async with connect() as agent:
+        tools = (await agent.client.list_tools()).tools
+        assert "Unknown tool" in await agent.error("forget", session_id="s")
+    reads = {tool.name: tool.annotations.read_only_hint for tool in tools}
+    assert reads == dict.fromkeys(["recall", "read", "recent", "facts"], True) | dict.fromkeys(
+        ["remember", "assert_fact", "retract"], False
+    )
+    for tool in tools:
+        assert tool.description
+        assert tool.output_schema["properties"]
+        assert "namespace" not in tool.input_schema["properties"]
+
+    memory.add("One.", session_id="s")
+    async with connect(allow_forget=True) as agent:
+        tools = (await agent.client.list_tools()).tools
+        assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["forget"]
+        assert (await agent("forget", session_id="s"))["messages"] == 1
+    assert memory.messages() == []
+
+
+async def test_what_is_remembered_is_recalled_read_and_believed(connect):
+    async with connect() as agent:
+        home = await agent("remember", text="I live in Porto.", at="2024-01-01")
+        ferry = await agent("remember", text="The ferry was late again.", at="2024-01-02")
+        assert (await agent("recall", query="Was the boat delayed?"))["ids"]["m1"] == ferry["id"]
+        reading = await agent("read", id=ferry["id"])
+        assert [turn["id"] for turn in reading["before"]] == [home["id"]]
+
+        [porto] = home["facts"]
+        ghent = await agent("assert_fact", subject="I", predicate="lives_in", value="Ghent")
+        assert (await agent("facts", subject="I"))["facts"] == [ghent]
+        await agent("retract", fact_id=ghent["id"], reason="Only a visit")
+        assert (await agent("facts"))["facts"] == [porto]
+        history = (await agent("read", id=porto["id"]))["history"]
+        assert [(f["sources"], f["reason"]) for f in history] == [([home["id"]], None), ([], "Only a visit")]
+
+
+async def test_a_session_filter_holds_and_mistakes_are_errors_a_model_can_act_on(connect):
+    async with connect() as agent:
+        await agent("remember", text="The key is red", session_id="one")
+        await agent("remember", text="The key is blue", session_id="two")
+        context = (await agent("recall", query="What colour is the key?", session_id="one"))["context"]
+        assert ("is red" in context, "blue" in context) == (True, False)
+        assert "session_id" in await agent.error("recall", query="key", session="one")
+        assert "ISO" in await agent.error("recall", query="key", since="last week")
+        assert "m1" in await agent.error("read", id="m1")
+        assert "text" in await agent.error("remember", text=" ")
+
+
+async def test_replies_stay_within_their_budgets(connect, memory):
+    memory.add([f"Crate {n} holds green tea from the spring harvest." for n in range(30)], session_id="s")
+    long = "x" * 12_000 + "the end"
+    [long_id] = memory.add({"role": "tool", "content": long}, session_id="s").ids
+    async with connect() as agent:
+        for budget in (100, 400):
+            result = await agent.client.call_tool("recall", {"query": "green tea", "max_tokens": budget})
+            text, ids = result.content[0].text, result.structured_content["ids"]
+            assert budget / 2 < count_tokens(text) <= budget
+            assert all(f"[{label}]" in text and id in text for label, id in ids.items())
+        first = (await agent("read", id=long_id))["item"]
+        rest = (await agent("read", id=long_id, offset=first["next_offset"]))["item"]
+        assert (first["text"] + rest["text"], rest["next_offset"]) == (long, None)
+
+
+async def test_a_shared_namespace_gives_its_documents_and_never_its_messages(connect, memory):
+    handbook = memory.for_namespace(memory.namespace + "-handbook")
+    handbook.ingest(Document(id="returns", text="Boots can be returned within 60 days."))
+    handbook.add({"id": "private", "role": "user", "content": "I returned my boots."}, session_id="s")
+    async with connect(shared=[handbook.namespace]) as agent:
+        assert (await agent("recall", query="Can boots be returned?"))["ids"] == {"m1": "returns"}
+        assert "60 days" in (await agent("read", id="returns"))["item"]["text"]
+        assert "boots" not in await agent.error("read", id="private")
+
+
+@pytest.mark.slow
+async def test_over_stdio_an_llm_error_loses_no_note_and_stdout_is_only_protocol(process, memory, tmp_path):
+    wire = tmp_path / "stdout"
+    # A relay that keeps a copy of all that the server writes.
+    relay = (
+        "import subprocess, sys\n"
+        "with open(sys.argv[1], 'wb', 0) as copy, open(1, 'wb', 0) as out:\n"
+        "    for line in subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE).stdout:\n"
+        "        copy.write(line), out.write(line)"
+    )
+    launch = process("mcp", "-n", memory.namespace, "--extractor", "llm")
+    with LLMServer([*[NOTHING] * 5, Scripted(status=400), NOTHING]) as llm:
+        arguments = ["-c", relay, str(wire), *launch["args"]]
+        parameters = StdioServerParameters(
+            command=sys.executable, args=arguments, env=launch["env"] | llm.env
+        )
+        async with Client(parameters, mode="legacy") as client:
+            agent = Agent(client)
+            days = [7, 12, 1, 4, 9, 11, 2, 6, 10, 3, 8, 5]
+            notes = [await agent("remember", text=f"Note {day}.", at=f"2024-03-{day:02}") for day in days]
+            recent = (await agent("recent", limit=3))["messages"]
+    assert [bool(note["warnings"]) for note in notes].count(True) == 1
+    assert [message["text"] for message in recent] == ["Note 10.", "Note 11.", "Note 12."]
+    lines = wire.read_bytes().splitlines()
+    assert len(lines) > 13
+    assert all(json.loads(line)["jsonrpc"] == "2.0" for line in lines)
+
+
+@pytest.mark.slow
+async def test_the_handshake_does_not_wait_for_neo4j(tmp_path):
+    folder = Folder(tmp_path / "neo4j")
+    folder.create()
+    env = os.environ | {"KGMEM_HOME": str(tmp_path)}
+    # Holding this lock stalls the server's start, as another process's download does.
+    with FileLock(folder.lock):
+        parameters = StdioServerParameters(command=sys.executable, args=["-m", "kgmem", "mcp"], env=env)
+        async with Client(parameters, read_timeout_seconds=60) as client:
+            assert len((await client.list_tools()).tools) == 7
+
+
+@pytest.mark.slow
+def test_it_exits_when_its_input_ends(process, memory):
+    launch = process("mcp", "-n", memory.namespace)
+    result = subprocess.run(**launch, input=b"", capture_output=True, timeout=60)
+    assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
