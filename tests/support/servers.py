@@ -14,7 +14,7 @@ from kgmem.server import LocalServer
 from kgmem.server.distribution import NEO4J, Distribution
 
 # A test's server is short-lived: optimising and verifying its code would cost more than the tests.
-QUICK = ("-XX:TieredStopAtLevel=1", "-XX:-BytecodeVerificationRemote")
+QUICK = ("-XX:TieredStopAtLevel=1", "-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote")
 WITHOUT_BROWSER = {"server.http.enabled": "false"}
 CURRENT = replace(NEO4J, java_options=QUICK)
 
