@@ -1,0 +1,125 @@
+"""Summaries and comparisons of runs, for a terminal."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from rich.console import RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from kgmem.interfaces.cli.terminal import counted, details, line, table
+
+if TYPE_CHECKING:
+    from kgmem.evaluation.results import AnswerResult
+
+Figures: TypeAlias = Mapping[str, Any]
+
+_NAMES = {"f1": "F1", "in_budget": "in budget"}
+
+
+def answer_line(result: "AnswerResult") -> Text:
+    question = result.question
+    score = next(iter(result.scores().values()))
+    gold = "unanswerable" if question.unanswerable else question.answer
+    return Text("  ").join(
+        [
+            Text("fail", "red") if result.failure else Text(f"{score:.2f}", "green" if score >= 0.5 else ""),
+            line(f"{question.id} {question.category}", "dim"),
+            line(question.text, limit=80),
+            line(f"-> {result.failure or result.answer}", "bold", limit=120),
+            line(f"(gold: {gold})", "dim", limit=80),
+        ]
+    )
+
+
+def summary(figures: Figures) -> Iterator[RenderableType]:
+    yield ""
+    yield _scores(figures)
+    yield ""
+    refused = figures["scores"].get("refused")
+    tokens = {name: mean for name, mean in figures["tokens"].items() if mean is not None}
+    recall_at = {k: mean for k, mean in figures.get("recall_at", {}).items() if mean is not None}
+    yield details(
+        {
+            "False premise": refused and f"{_score(refused)} refused, of {refused['questions']:,}",
+            "Failures": figures.get("failures"),
+            "Recall at": ", ".join(f"{k}: {mean:.1f}" for k, mean in recall_at.items()),
+            "Search": _times(figures["search_ms"]),
+            "Answer": _times(figures.get("answer_ms")),
+            "Mean tokens": ", ".join(f"{mean:,.0f} {name}" for name, mean in tokens.items()),
+            "Settings": ", ".join(f"{k}={v}" for k, v in figures["settings"].items() if v is not None),
+            "Judge": ", ".join(figures.get("judges", ())),
+        }
+    )
+    for sample in figures.get("samples", ()):
+        yield ""
+        yield details(
+            {
+                "Sample": sample["question"],
+                "Gold": sample["gold"] or "unanswerable",
+                "Answer": sample["answer"],
+            }
+        )
+    yield from _notes(figures)
+
+
+def comparison(figures: Figures) -> Iterator[RenderableType]:
+    yield ""
+    first, second = (counted(runs, "run") for runs in figures["runs"])
+    changed = {name: f"A: {a}, B: {b}" for name, (a, b) in figures["changed"].items()}
+    yield details(
+        {"Compared": f"{first} of A and {second} of B, on {figures['questions']:,} questions", **changed}
+    )
+    for metric, overall in figures["scores"].items():
+        yield ""
+        grid = table(_NAMES.get(metric, metric), *_numbers("A", "B", "B - A [95%]"), "verdict")
+        rows = [(name, scores[metric]) for name, scores in figures["categories"].items() if metric in scores]
+        for name, row in [*(rows if len(rows) > 1 else ()), ("all", overall)]:
+            change = f"{row['difference']:+.1f} [{row['low']:+.1f}, {row['high']:+.1f}]"
+            grid.add_row(line(name), f"{row['a']:.1f}", f"{row['b']:.1f}", change, row["verdict"])
+        yield grid
+        floor = overall["noise_floor"]
+        noise = "" if floor is None else f" Noise floor between repeats: {floor:.1f}."
+        yield line(
+            f"B is better on {overall['better']:,} questions and worse on {overall['worse']:,}.{noise}", "dim"
+        )
+    yield from _notes(figures)
+
+
+def _scores(figures: Figures) -> Table:
+    settings = figures["settings"]
+    names = _NAMES | {
+        "recall": f"recall@{settings.get('k')}",
+        "recall_all": f"recall_all@{settings.get('k')}",
+        "in_budget": f"in {settings.get('budget')} tokens",
+    }
+    metrics = [metric for metric in figures["scores"] if metric != "refused"]
+    first = "recall" if figures["kind"] == "recall" else "f1"
+    headers = (line(names.get(metric, metric)).plain for metric in metrics)
+    grid = table("category", *_numbers("questions", *headers))
+    for name, scores in [*figures["categories"].items(), ("all", figures["scores"])]:
+        if first in scores:
+            cells = (_score(scores.get(m), interval=m in (first, "judged")) for m in metrics)
+            grid.add_row(line(name), f"{scores[first]['questions']:,}", *cells)
+    return grid
+
+
+def _numbers(*headers: str) -> list[Column]:
+    return [Column(header, justify="right", overflow="fold") for header in headers]
+
+
+def _score(score: Figures | None, *, interval: bool = True) -> str:
+    if score is None:
+        return "-"
+    return f"{score['mean']:.1f}" + (f" [{score['low']:.1f}, {score['high']:.1f}]" if interval else "")
+
+
+def _times(spread: Figures | None) -> str:
+    return ", ".join(f"{name} {ms:,.1f} ms" for name, ms in (spread or {}).items())
+
+
+def _notes(figures: Figures) -> Iterator[RenderableType]:
+    if figures["notes"]:
+        yield ""
+    for note in figures["notes"]:
+        yield line(f"Note: {note}", "yellow")
