@@ -1,0 +1,73 @@
+"""The claims gate. It fails if a document drifts from the saved results, or recall falls below its claim."""
+
+import argparse
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from benchmarks import markers
+from benchmarks.common import RESULTS, ROOT, load, scratch_server
+
+TOLERANCE = 1.0  # in points of recall@10
+
+
+def documents(root: Path) -> list[Path]:
+    return [root / "README.md", *sorted((root / "docs").rglob("*.md"))]
+
+
+def write(root: Path, results: Path) -> None:
+    for path in documents(root):
+        text = path.read_text(encoding="utf-8")
+        if (filled := markers.filled(text, results)) != text:
+            path.write_text(filled, encoding="utf-8")
+            print(f"Updated {path.relative_to(root)}")
+
+
+def drift(root: Path, results: Path) -> Iterator[str]:
+    for path in documents(root):
+        for line, fault in sorted(markers.faults(path.read_text(encoding="utf-8"), results)):
+            yield f"{path.relative_to(root)}:{line}: {fault}"
+
+
+def shortfalls(measured: Iterable[tuple[str, Mapping[str, Any]]], claims: Mapping[str, Any]) -> Iterator[str]:
+    unmeasured = [name for name, claim in claims.items() if isinstance(claim, Mapping)]
+    for name, fresh in measured:
+        claim = claims.get(name)
+        if claim is None or claim["questions"] != fresh["questions"]:
+            yield f"{name}: no claim covers these {fresh['questions']} questions. Run benchmarks.recall."
+            continue
+        unmeasured.remove(name)
+        comparison = f"{name}: recall@10 is {fresh['recall']:.1f}, and the claim {claim['recall']:.1f}"
+        if fresh["recall"] < claim["recall"] - TOLERANCE:
+            yield f"{comparison}. Find what lowered it, or lower the claim with benchmarks.recall."
+        else:
+            print(comparison, flush=True)
+    if unmeasured:
+        print(f"Not measured, for want of ../shared/data: {', '.join(unmeasured)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--write", action="store_true", help="fill the markers in, and check the documents only"
+    )
+    parser.add_argument("--docs-only", action="store_true", help="check the documents, and measure nothing")
+    options = parser.parse_args()
+    if options.write:
+        write(ROOT, RESULTS)
+    faults = list(drift(ROOT, RESULTS))
+    if not (faults or options.write or options.docs_only):
+        from benchmarks.recall import measure
+
+        claims = load("recall")
+        with scratch_server() as server:
+            faults += shortfalls(measure(server, budget=0), claims)
+    if faults:
+        raise SystemExit("\n".join(faults))
+    print(
+        "The claims hold." if not (options.write or options.docs_only) else "The documents match the results."
+    )
+
+
+if __name__ == "__main__":
+    main()
