@@ -59,8 +59,10 @@ class Backend:
 
     @property
     def embedder(self) -> Embedder:
+        return self.embedder_of(self.current)
+
+    def embedder_of(self, current: Generation) -> Embedder:
         """The store's embedder. One that cannot be loaded fails only when asked for a vector."""
-        current = self.current
         if isinstance(self._chosen, Embedder):
             return self._chosen
         if not current.loadable and not self._chosen:

@@ -3,7 +3,6 @@
 import copy
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime
 from typing import IO, Any, Self, TypeAlias, TypedDict, Unpack
 
 import neo4j
@@ -213,18 +212,20 @@ class Memory:
             question,
             look_up=lambda query: self.recall(query, **options),
             chat=require(self._chat),
-            embed=lambda text: self._backend.embedder.embed_query(text),
+            embed=self._backend.embedder.embed_query,
             steps=steps,
             kind=kind,
             temperature=temperature,
             max_tokens=max_tokens,
             context_tokens=context_tokens,
-            now=as_time(options.get("now"), "now") or datetime.now(UTC),
+            now=as_time(options.get("now"), "now"),
         )
 
     def profile(self, subject: str | None = None, *, max_tokens: int = 500) -> Context:
         """A person's current beliefs as prompt text; by default the user's."""
-        return facts_context(self.facts("I" if subject is None else subject), as_count(max_tokens, "max_tokens"))
+        return facts_context(
+            self.facts("I" if subject is None else subject), as_count(max_tokens, "max_tokens")
+        )
 
     def similar(self, id: str, *, limit: int = 10) -> list[Hit]:
         """The items nearest in meaning to one."""
@@ -292,9 +293,12 @@ class Memory:
         as_of: Time | None = None,
         known_at: Time | None = None,
         include_retracted: bool = False,
+        include_ended: bool = False,
     ) -> list[Fact]:
         """What was true at `as_of`, as believed at `known_at`; both default to now."""
-        return beliefs.facts(self._graph, subject, predicate, as_of, known_at, include_retracted)
+        return beliefs.facts(
+            self._graph, subject, predicate, as_of, known_at, include_retracted, include_ended
+        )
 
     def history(self, fact_id: str) -> list[Fact]:
         """The fact with those that came before and after it, retracted ones too, oldest first."""
@@ -331,7 +335,9 @@ class Memory:
         """Write the whole namespace as JSON Lines, and return the number of records."""
         return archive.export(self._writer, path_or_file)
 
-    def restore(self, path_or_file: Path | IO[str] | IO[bytes], *, progress: Progress | None = None) -> Report:
+    def restore(
+        self, path_or_file: Path | IO[str] | IO[bytes], *, progress: Progress | None = None
+    ) -> Report:
         """Read an export into this namespace, which must be empty."""
         return archive.restore(self._writer, path_or_file, progress)
 

@@ -9,6 +9,7 @@ from typing import Any
 from kgmem.errors import InvalidInputError
 
 MAX_NAME_CHARACTERS = 500
+MAX_VALUE_CHARACTERS = 2_000
 MAX_TEXT_CHARACTERS = 5_000_000
 MAX_NESTING = 100
 
@@ -47,6 +48,12 @@ def as_count(value: object, what: str) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not 0 <= value < 2**31:
         raise InvalidInputError(f"{what} must be a whole number, 0 or more, not {value!r}.")
     return value
+
+
+def as_confidence(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InvalidInputError(f"confidence must be a number from 0 to 1, not {value!r}.")
+    return float(value)
 
 
 def as_time(value: object, what: str) -> datetime | None:

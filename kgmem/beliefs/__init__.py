@@ -1,0 +1,1 @@
+"""What may be believed: events, the timelines that turn them into facts, and the extractors."""

@@ -18,3 +18,15 @@ PREDICATES: Mapping[str, bool] = MappingProxyType(
 
 # A predicate shares its timeline with its opposite, so that one supersedes the other.
 OPPOSITES: Mapping[str, str] = {"dislikes": "likes"}
+
+# How a fact's text says the predicates whose names do not read as verbs.
+PHRASES: Mapping[str, str] = {
+    "age": "is aged",
+    "allergic_to": "is allergic to",
+    "born_on": "was born on",
+    "diet": "follows the diet",
+    "from": "is from",
+    "married_to": "is married to",
+    "name": "is named",
+    "partner_of": "is the partner of",
+}

@@ -1,0 +1,1 @@
+"""The write path: adding, importing, believing, forgetting, restoring and re-embedding."""

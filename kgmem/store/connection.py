@@ -47,6 +47,10 @@ class Graph:
         """Run a named statement, which gets the namespace as `$ns` and the embedder's `{{generation}}`."""
         return self._run(statement(name, generation=self.generation), {"ns": self.namespace, **parameters})
 
+    def of_generation(self, generation: int) -> "Graph":
+        """The same graph, with statements that name another embedder's vectors."""
+        return Graph(self._run, self.namespace, generation)
+
     def column(self, name: str, /, **parameters: Any) -> list[Any]:
         """The values of a statement that returns one column."""
         return [value for row in self(name, **parameters) for value in row.values()]

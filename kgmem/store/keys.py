@@ -35,6 +35,14 @@ def metadata_key(name: str, value: object) -> str:
     return "m" + digest(name, int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def entity_id(folded_name: str) -> str:
+    return "e_" + digest(folded_name)
+
+
+def tombstone(kind: str, *parts: object) -> str:
+    return digest(kind, *parts, size=16)
+
+
 def day_key(time: datetime) -> str:
     return f"{time.astimezone(UTC).toordinal():07d}"
 

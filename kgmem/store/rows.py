@@ -32,9 +32,12 @@ def properties(record: Item | Session) -> Row:
     row["metadata"] = _json(record.metadata)
     if isinstance(record, Message):
         names = ("text", "role", "speaker", "session_id", "tool_call_id")  # type: ignore[assignment]
-        return row | {name: getattr(record, name) for name in names} | {"tool_calls": _json(record.tool_calls)}
+        return (
+            row | {name: getattr(record, name) for name in names} | {"tool_calls": _json(record.tool_calls)}
+        )
     row |= {"title": record.title, "source": record.source}
-    return row | {"text": record.text} if isinstance(record, Document) else row
+    # A document's source is never null, since an index leaves nulls out.
+    return row | {"text": record.text, "source": record.source or ""} if isinstance(record, Document) else row
 
 
 def native(time: Any) -> Any:

@@ -36,6 +36,9 @@ CREATE INDEX kgmem_fact_timeline IF NOT EXISTS FOR (n:KgmemFact) ON (n.namespace
 // name: event_key
 CREATE INDEX kgmem_event_key IF NOT EXISTS FOR (n:KgmemEvent) ON (n.namespace, n.key)
 
+// name: event_heir
+CREATE INDEX kgmem_event_heir IF NOT EXISTS FOR (n:KgmemEvent) ON (n.namespace, n.heir_to)
+
 // name: unembedded
 CREATE INDEX kgmem_unembedded IF NOT EXISTS FOR (n:KgmemUnembedded) ON (n.namespace)
 

@@ -1,0 +1,201 @@
+"""`forget`: erasing, in batches that each leave the graph whole, so that it can be repeated after a crash."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from kgmem.beliefs import reading as beliefs
+from kgmem.beliefs.events import Event, fold
+from kgmem.errors import InvalidInputError, NotFoundError
+from kgmem.ingest import ledger
+from kgmem.ingest.assertions import period_of
+from kgmem.ingest.drafts import tombstones_of
+from kgmem.ingest.writer import Transaction, Writer
+from kgmem.reports import Forgotten
+from kgmem.store.connection import Graph, Row
+from kgmem.store.keys import entity_id, tombstone, utc
+from kgmem.store.rows import to_message
+from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
+
+ITEMS_A_BATCH = 2_000
+NODES_A_BATCH = 5_000
+
+# Items go first, and with them whatever makes them findable; the tombstones last.
+_LABELS = ("KgmemItem", "KgmemEvent", "KgmemEntity", "KgmemSession", "KgmemPredicate", "KgmemTombstone")
+
+
+@dataclass
+class Selection:
+    items: list[str] = field(default_factory=list)  # messages and documents
+    facts: list[str] = field(default_factory=list)
+    graves: list[str] = field(default_factory=list)  # tombstones beside the items' own
+
+
+def forget(writer: Writer, dry_run: bool, **selectors: Any) -> Forgotten:
+    given = [(name, value) for name, value in selectors.items() if value is not None]
+    if len(given) != 1 or selectors["everything"] not in (None, True):
+        raise InvalidInputError(f"forget takes exactly one of {', '.join(selectors)}=True.")
+    [(name, value)] = given
+    if name == "everything":
+        return _counts(Counter(writer.graph("health.counts")[0]) if dry_run else _wipe(writer))
+
+    selection = _SELECTORS[name](writer.graph, value)
+    if dry_run:
+        return _counts(_foresee(writer.graph, selection))
+    deleted: Counter[str] = Counter()
+    steps = [partial(_erase_facts, ids=ids, graves=selection.graves) for ids in _batches(selection.facts)]
+    steps += [partial(_erase_items, ids=ids, graves=selection.graves) for ids in _batches(selection.items)]
+    for step in steps:
+        deleted += writer.commit(step)[1].deleted
+    return _counts(deleted)
+
+
+def _item(kind: str, graph: Graph, id: object) -> Selection:
+    id = as_name(id, f"{kind}_id")
+    [found] = graph("items.lookup", ids=[id], tombstones=[tombstone("item", id)])
+    if not found["buried"] and not any(row[f"is_{kind}"] for row in found["taken"]):
+        raise _missing(graph, kind, id)
+    return Selection(items=[row["id"] for row in found["taken"]])
+
+
+def _session(graph: Graph, id: object) -> Selection:
+    id = as_name(id, "session_id")
+    items = [message for row in graph("sessions.listing", ids=[id]) for message in row["ids"]]
+    facts = graph.column("forgetting.withdrawn_facts", session_id=id, before=None)
+    return _or_missing(graph, Selection(items, facts, [tombstone("session", id)]), "session", id)
+
+
+def _fact(graph: Graph, id: object) -> Selection:
+    id = as_name(id, "fact_id")
+    facts = [row["id"] for row in graph.column("beliefs.fact", id=id)]
+    return _or_missing(graph, Selection(facts=facts, graves=[tombstone("event", id)]), "fact", id)
+
+
+def _entity(graph: Graph, name: object) -> Selection:
+    name = as_name(name, "entity", MAX_VALUE_CHARACTERS).strip()
+    selection = Selection(graves=[tombstone("entity", fold(name))])
+    spellings = {name}
+    for row in graph("forgetting.entity", ids=[entity_id(fold(name)), name]):
+        selection.items, selection.facts, spellings = row["items"], row["facts"], {row["name"]}
+    # Recognition can miss a name, and tool turns are never read for names, so the text is searched too.
+    for spelling in spellings:
+        word = re.compile(rf"(?<![^\W\u2e80-\U0010ffff]){re.escape(spelling)}(?![^\W\u2e80-\U0010ffff])")
+        for row in graph("forgetting.containing", text=spelling):
+            if word.search(row["text"]):
+                (selection.facts if row["is_fact"] else selection.items).append(row["id"])
+    return _or_missing(graph, selection, "entity", name)
+
+
+def _before(graph: Graph, time: object) -> Selection:
+    before = utc(as_time(time, "before"))
+    return Selection(
+        items=graph.column("forgetting.items_before", before=before),
+        facts=graph.column("forgetting.withdrawn_facts", session_id=None, before=before)
+        + graph.column("forgetting.facts_before", before=before),
+    )
+
+
+_SELECTORS: dict[str, Callable[[Graph, object], Selection]] = {
+    "message_id": partial(_item, "message"),
+    "document_id": partial(_item, "document"),
+    "session_id": _session,
+    "fact_id": _fact,
+    "entity": _entity,
+    "before": _before,
+}
+
+
+def _or_missing(graph: Graph, selection: Selection, kind: str, name: str) -> Selection:
+    """Forgetting twice is no error, but a mistyped name is."""
+    if (
+        selection.items
+        or selection.facts
+        or graph("items.lookup", ids=[], tombstones=selection.graves)[0]["buried"]
+    ):
+        return selection
+    raise _missing(graph, kind, name)
+
+
+def _missing(graph: Graph, kind: str, name: str) -> NotFoundError:
+    return NotFoundError(f"Namespace {graph.namespace!r} has no {kind} {name!r}; check both.")
+
+
+def _erase_items(tx: Transaction, ids: Sequence[str], graves: Sequence[str]) -> None:
+    messages = tx.column("forgetting.messages", ids=ids)
+    own = [grave for row in messages for grave in tombstones_of(to_message(row))]
+    tx("forgetting.bury", ids=list({*graves, *own, *(tombstone("item", id) for id in ids)}))
+    ledger.erase(tx, ledger.stated_in(tx, ids))
+    tx.delete(ids)
+    losses = Counter(row["session_id"] for row in messages)
+    survivors = {row["previous"] for row in messages} - {None, *ids}
+    tx("forgetting.repair", ids=list(survivors), losses=[{"id": id, "count": n} for id, n in losses.items()])
+    tx.delete_summaries(losses)
+    tx.delete_empty_sessions(losses)
+
+
+def _erase_facts(tx: Transaction, ids: Sequence[str], graves: Sequence[str]) -> None:
+    events: list[Event] = []
+    for id in ids:
+        if tx.column("beliefs.fact", id=id):
+            period = period_of(tx, id)
+            events += [*period.assertions, *filter(None, (period.ending, period.retraction))]
+    tx("forgetting.bury", ids=list({*graves, *(tombstone("event", event.id) for event in events)}))
+    tx.delete_summaries({event.session_id for event in events if event.source})
+    ledger.erase(tx, events)
+
+
+def _wipe(writer: Writer) -> Counter[str]:
+    deleted: Counter[str] = Counter()
+
+    def step(tx: Transaction) -> list[Row]:
+        tx("namespaces.update", properties={"unfinished": "forget"})
+        for label in _LABELS:
+            if rows := tx(f"forgetting.wipe_{label}", limit=NODES_A_BATCH):
+                return rows
+        tx("forgetting.wipe_namespace")
+        return []
+
+    while rows := writer.commit(step)[0]:
+        deleted.update({row["label"]: row["count"] for row in rows})
+    return deleted
+
+
+def _foresee(graph: Graph, selection: Selection) -> Counter[str]:
+    """What would go: whatever would lose every one of its supports."""
+    counts: Counter[str] = Counter()
+    lost: Counter[tuple[str, str, int]] = Counter()
+
+    def take(ids: Sequence[str]) -> None:
+        for batch in _batches(ids):
+            for row in graph("forgetting.supported", ids=batch):
+                lost[row["label"], row["id"], row["supports"]] += row["count"]
+
+    take(selection.items)
+    facts = {
+        *selection.facts,
+        *(id for (label, id, supports), n in lost.items() if label == "Fact" and n == supports),
+    }
+    take(list(facts))
+    counts.update(label for (label, _, supports), n in lost.items() if n >= supports and label != "Fact")
+    counts["Fact"] = len(facts)
+    return counts
+
+
+def _batches(ids: Sequence[str]) -> Iterator[list[str]]:
+    distinct = list(dict.fromkeys(ids))
+    for start in range(0, len(distinct), ITEMS_A_BATCH):
+        yield distinct[start : start + ITEMS_A_BATCH]
+
+
+def _counts(by_label: Counter[str]) -> Forgotten:
+    return Forgotten(
+        messages=by_label["Message"],
+        sessions=by_label["Session"],
+        documents=by_label["Document"],
+        summaries=by_label["Summary"],
+        facts=by_label["Fact"],
+        entities=by_label["Entity"],
+    )

@@ -1,0 +1,110 @@
+// name: event_columns
+e {.*, position: head([(e)-[:STATED_IN]->(source) | source.position])}
+
+// name: events_under
+UNWIND $prefixes AS prefix
+MATCH (e:KgmemEvent {namespace: $ns})
+WHERE e.key STARTS WITH prefix
+RETURN {{beliefs.event_columns}} AS event
+
+// name: events_from
+UNWIND $ids AS id
+MATCH (:KgmemItem {namespace: $ns, id: id})<-[:STATED_IN]-(e)
+RETURN {{beliefs.event_columns}} AS event
+
+// name: events
+UNWIND $ids AS id
+MATCH (e:KgmemEvent {namespace: $ns, id: id})
+RETURN {{beliefs.event_columns}} AS event
+
+// name: write_events
+UNWIND $events AS event
+MERGE (e:KgmemEvent {namespace: $ns, id: event.id})
+SET e += event, e:Kgmem
+WITH e, event
+MATCH (source:KgmemItem {namespace: $ns, id: event.source})
+WHERE NOT EXISTS { (e)-[:STATED_IN]->() }
+CREATE (e)-[:STATED_IN]->(source)
+
+// name: delete_events
+UNWIND $ids AS id
+MATCH (e:KgmemEvent {namespace: $ns, id: id})
+DETACH DELETE e
+
+// name: undated_sources
+// An undated message counts from when it was stored, or, if an edit put it before older ones, from when they were.
+UNWIND $ids AS id
+MATCH (m:KgmemItem {namespace: $ns, id: id})
+MATCH (later:KgmemMessage {namespace: $ns, session_id: m.session_id})
+WHERE later.position >= m.position
+RETURN id, min(coalesce(later.at, later.recorded_at)) AS said_at
+
+// name: predicates
+UNWIND $ids AS id
+MATCH (p:KgmemPredicate {namespace: $ns, id: id})
+RETURN id, p.exclusive AS exclusive
+
+// name: write_predicates
+UNWIND $predicates AS predicate
+MERGE (p:KgmemPredicate {namespace: $ns, id: predicate.id})
+SET p:Kgmem, p.exclusive = predicate.exclusive
+
+// name: states_under
+UNWIND $prefixes AS prefix
+MATCH (f:KgmemFact {namespace: $ns})
+WHERE f.timeline STARTS WITH prefix
+RETURN f.id AS id, f.text AS text, f.state AS state
+
+// name: assign
+UNWIND $rows AS row
+MATCH (e:KgmemEvent {namespace: $ns, id: row.id})
+SET e.fact_id = row.fact_id
+
+// name: update_facts
+UNWIND $rows AS row
+MATCH (f:KgmemItem {namespace: $ns, id: row.properties.id})
+SET f += row.properties
+WITH f, row
+CALL (f, row) {
+  UNWIND row.about AS name
+  {{items.entity}}
+  CREATE (f)-[:ABOUT {role: name.role, name: name.text}]->(e)
+}
+CALL (f) { MATCH (f)-[old:SUPPORTED_BY]->(source) WHERE NOT source.id IN f.sources DELETE old }
+CALL (f) {
+  WITH f, [(f)-[:SUPPORTED_BY]->(source) | source.id] AS linked
+  UNWIND [id IN f.sources WHERE NOT id IN linked] AS id
+  MATCH (source:KgmemItem {namespace: $ns, id: id})
+  CREATE (f)-[:SUPPORTED_BY]->(source)
+}
+CALL (f) { MATCH (f)<-[old:SUPERSEDES]-() DELETE old }
+MATCH (successor:KgmemEvent {namespace: $ns, id: row.successor})
+MATCH (newer:KgmemItem {namespace: $ns, id: successor.fact_id})
+CREATE (newer)-[:SUPERSEDES]->(f)
+
+// name: fact
+// Facts merge when what stood between them is retracted, so an id may now be only an assertion's.
+OPTIONAL MATCH (named:KgmemItem {namespace: $ns, id: $id})
+OPTIONAL MATCH (assertion:KgmemEvent {namespace: $ns, id: $id})
+OPTIONAL MATCH (heir:KgmemEvent {namespace: $ns, heir_to: $id})
+WITH coalesce(named.id, assertion.fact_id, heir.fact_id) AS id
+MATCH (n:KgmemItem {namespace: $ns, id: id})
+WHERE n:Fact
+RETURN {{reading.columns}} AS fact
+
+// name: facts
+MATCH (n:KgmemFact {namespace: $ns})
+WHERE n.timeline IS NOT NULL AND ($all OR n.from_key <= $time < n.until_key)
+RETURN {{reading.columns}} AS fact
+
+// name: facts_about
+MATCH (:KgmemEntity {namespace: $ns, id: $entity})<-[:ABOUT {role: 'subject'}]-(n)
+WHERE $all OR n.from_key <= $time < n.until_key
+RETURN {{reading.columns}} AS fact
+
+// name: history
+// A switch between values of a many-valued predicate links two timelines.
+MATCH (:KgmemItem {namespace: $ns, id: $id})-[:SUPERSEDES*0..]-(linked)
+WITH DISTINCT linked.timeline AS timeline
+MATCH (n:KgmemFact {namespace: $ns, timeline: timeline})
+RETURN {{reading.columns}} AS fact

@@ -1,0 +1,26 @@
+// name: lock
+// Every write starts here. One lock a namespace keeps chains from forking and entities from deadlocking.
+MERGE (n:KgmemNamespace {namespace: $ns})
+ON CREATE SET n:Kgmem, n.id = $ns
+SET n.writes = coalesce(n.writes, 0) + 1, n.restored = null
+WITH n
+MATCH (s:KgmemStore {id: 'store'})
+RETURN n.writes AS writes, n {.user_name, .stored_links} AS settings, s.generation AS generation,
+  s.format_version AS format_version
+
+// name: hold
+// Keeps writers out for as long as the transaction lasts, and changes nothing.
+MATCH (n:KgmemNamespace {namespace: $ns})
+SET n.writes = n.writes + 0
+
+// name: settings
+MATCH (n:KgmemNamespace {namespace: $ns})
+RETURN n {.user_name, .stored_links} AS settings
+
+// name: update
+MATCH (n:KgmemNamespace {namespace: $ns})
+SET n += $properties
+
+// name: all
+MATCH (n:KgmemNamespace)
+RETURN n.namespace AS namespace ORDER BY namespace

@@ -1,0 +1,62 @@
+// name: lookup
+UNWIND $ids AS id
+MATCH (s:KgmemSession {namespace: $ns, id: id})
+RETURN s {.id, .source, .digest, .complete} AS session
+
+// name: listing
+// Columns as lists, since a session can be very long.
+UNWIND $ids AS id
+MATCH (m:KgmemMessage {namespace: $ns, session_id: id})
+WHERE m.position IS NOT NULL
+WITH id, m ORDER BY m.position
+RETURN id, collect(m.id) AS ids, collect(m.position) AS positions, collect(m.digest) AS digests,
+  collect(coalesce(m.source, '')) AS sources
+
+// name: survey
+// All that an append needs to know, in one round trip.
+{{items.lookup}},
+  COLLECT {
+    MATCH (n:KgmemMessage {namespace: $ns, session_id: $session_id})
+    WHERE n.position >= 0
+    WITH n ORDER BY n.namespace DESC, n.session_id DESC, n.position DESC LIMIT $limit
+    RETURN {{reading.message_columns}}
+  } AS last,
+  head(COLLECT { MATCH (s:KgmemSession {namespace: $ns, id: $session_id}) RETURN s.source }) AS source,
+  head(COLLECT { {{namespaces.settings}} }) AS settings
+
+// name: arrange
+// Each move puts one message at a position, after the previous one.
+UNWIND $sessions AS row
+MERGE (s:KgmemSession {namespace: $ns, id: row.id})
+ON CREATE SET s:Kgmem:Session, s += row.on_create, s.message_count = 0, s.complete = true
+SET s += row.properties, s.message_count = s.message_count + row.growth
+WITH s, row
+UNWIND row.moves AS move
+MATCH (m:KgmemItem {namespace: $ns, id: move.id})
+SET m.position = move.position, m.source = move.source
+WITH s, m, move
+CALL (s, m) { WITH s, m WHERE NOT EXISTS { (m)<-[:HAS_MESSAGE]-() } CREATE (s)-[:HAS_MESSAGE]->(m) }
+CALL (m) { MATCH (m)<-[old:NEXT]-() DELETE old }
+MATCH (previous:KgmemItem {namespace: $ns, id: move.previous})
+CREATE (previous)-[:NEXT]->(m)
+
+// name: from_sources
+MATCH (s:KgmemSession {namespace: $ns})
+WHERE s.id IS NOT NULL AND s.source IN $sources
+RETURN s.source AS source, collect(s.id) AS ids
+
+// name: summaries
+UNWIND $ids AS id
+MATCH (:KgmemSession {namespace: $ns, id: id})<-[:SUMMARIZES]-(summary)
+RETURN summary.id AS id, summary.text AS text
+
+// name: summarize
+MATCH (summary:KgmemItem {namespace: $ns, id: $id}), (s:KgmemSession {namespace: $ns, id: $session_id})
+MERGE (summary)-[:SUMMARIZES]->(s)
+
+// name: delete_empty
+UNWIND $ids AS id
+MATCH (s:KgmemSession {namespace: $ns, id: id})
+WHERE NOT EXISTS { (s)-[:HAS_MESSAGE]->() }
+DETACH DELETE s
+RETURN count(*) AS count

@@ -1,0 +1,88 @@
+"""Plain reads: items, sessions, neighbours and a namespace's settings."""
+
+from dataclasses import dataclass, replace
+
+from kgmem.errors import NotFoundError
+from kgmem.records import Document, Entity, Item, Message, Neighbour, Session, Time
+from kgmem.store.connection import Graph
+from kgmem.store.keys import FAR_FUTURE, utc
+from kgmem.store.rows import to_document, to_item, to_message, to_session
+from kgmem.validation import as_count, as_name, as_time
+
+NO_LIMIT = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    user_name: str | None = None
+    stored_links: bool | None = None
+
+    @property
+    def user(self) -> str:
+        return self.user_name or "user"
+
+
+def settings_of(graph: Graph) -> Settings:
+    rows = graph.column("namespaces.settings")
+    return Settings(**rows[0]) if rows else Settings()
+
+
+def get(graph: Graph, id: str, around: int) -> Item | Entity:
+    id, around = as_name(id, "id"), as_count(around, "around")
+    rows = graph.column("reading.item", id=id) or graph.column("beliefs.fact", id=id)
+    if not rows:
+        for row in graph("reading.entity", id=id):
+            return Entity(**row)
+        raise _missing(graph, id)
+    item = to_item(rows[0])
+    if not (around and isinstance(item, Message)):
+        return item
+    place = {"session_id": item.session_id, "position": rows[0]["position"], "limit": around}
+    return replace(
+        item,
+        before=tuple(map(to_message, reversed(graph.column("reading.before", **place)))),
+        after=tuple(map(to_message, graph.column("reading.after", **place))),
+    )
+
+
+def messages(graph: Graph, session_id: str | None, last: int | None) -> list[Message]:
+    limit = NO_LIMIT if last is None else as_count(last, "last")
+    if session_id is None:
+        rows = graph.column("reading.latest", limit=limit)
+    else:
+        session_id = as_name(session_id, "session_id")
+        rows = graph.column("reading.before", session_id=session_id, position=NO_LIMIT, limit=limit)
+    return [to_message(row) for row in reversed(rows)]
+
+
+def sessions(graph: Graph, limit: int | None, before: Time | Session | None) -> list[Session]:
+    after_id = before.id if isinstance(before, Session) else None
+    time = before.at if isinstance(before, Session) else as_time(before, "before")
+    rows = graph.column(
+        "reading.sessions",
+        limit=NO_LIMIT if limit is None else as_count(limit, "limit"),
+        before=utc(time) or FAR_FUTURE,
+        after_id=after_id,
+    )
+    return [to_session(row) for row in rows]
+
+
+def documents(graph: Graph) -> list[Document]:
+    return [to_document(row) for row in graph.column("reading.documents")]
+
+
+def namespaces(graph: Graph) -> list[str]:
+    return graph.column("namespaces.all")
+
+
+def neighbours(graph: Graph, id: str, limit: int) -> list[Neighbour]:
+    rows = graph.column("reading.neighbours", id=as_name(id, "id"), limit=as_count(limit, "limit"))
+    if rows:
+        return [Neighbour(**row) for row in rows[0]]
+    for merged_into in graph.column("beliefs.fact", id=id):
+        return neighbours(graph, merged_into["id"], limit)
+    raise _missing(graph, id)
+
+
+def _missing(graph: Graph, id: str) -> NotFoundError:
+    return NotFoundError(f"Namespace {graph.namespace!r} holds nothing with the id {id!r}; check both.")
