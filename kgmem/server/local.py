@@ -119,8 +119,9 @@ class LocalServer:
     def _address(self, state: State) -> Address:
         if not (password := read(self._folder.password).strip()):
             raise UnavailableError(
-                f"The local Neo4j's password file, {self._folder.password}, is missing or empty. "
-                "Restore it from a backup."
+                f"The local Neo4j's password file is missing from {self._folder.path}. To get a new "
+                "password, run `kgmem server stop` and delete that folder's data/databases/system and "
+                "data/transactions/system, which hold only the accounts."
             )
         return Address(
             uri=f"bolt://{HOST}:{state.bolt_port}",

@@ -28,7 +28,7 @@ class Startup:
 
     def run(self) -> State:
         # A server may be there already: its starter was interrupted, or its supervisor or state is gone.
-        if server := self._find_server():
+        if server := supervisor.find(supervisor.server_mark(self._folder.path)):
             if not self._folder.configuration.exists():
                 supervisor.end(server)  # its folder was deleted, so whatever it stored now would be lost
             elif state := self._wait_until_ready(server):
@@ -36,18 +36,14 @@ class Startup:
         java = self._distribution.java_command(fetch(self._distribution))
         with _spinner():
             for _ in range(ATTEMPTS):
-                self._launch(java)
-                if (server := self._find_server()) and (state := self._wait_until_ready(server)):
+                if (server := self._launch(java)) and (state := self._wait_until_ready(server)):
                     return self._supervised(state)
                 # Another program can take a port between our check and Neo4j's use of it.
                 if "already in use" not in read(self._folder.log):
                     break
         raise self._failure("stopped while starting", read(self._folder.log))
 
-    def _find_server(self) -> psutil.Process | None:
-        return supervisor.find(supervisor.server_mark(self._folder.path))
-
-    def _launch(self, java: list[str]) -> None:
+    def _launch(self, java: list[str]) -> psutil.Process | None:
         folder = self._folder
         if stale := supervisor.find(supervisor.supervisor_mark(folder.path)):
             supervisor.end(stale)
@@ -67,14 +63,11 @@ class Startup:
             f"--config-dir={folder.configuration.parent}",
             "--console-mode",
         ]
-        self._start_supervisor(command)
+        return self._start_supervisor(command)
 
-    def _start_supervisor(self, command: list[str]) -> None:
+    def _start_supervisor(self, command: list[str]) -> psutil.Process | None:
         folder = self._folder
-        try:
-            supervisor.launch(folder.path, self._idle_seconds, command, self._environment, folder.log)
-        except subprocess.CalledProcessError as error:
-            raise self._failure("could not be launched", read(folder.log)) from error
+        return supervisor.launch(folder.path, self._idle_seconds, command, self._environment, folder.log)
 
     def _set_password(self, java: list[str]) -> None:
         folder = self._folder
@@ -131,8 +124,9 @@ class Startup:
 
     def _failure(self, what: str, output: str) -> UnavailableError:
         lines = [line.strip() for line in output.splitlines() if line.strip()] or ["it printed nothing"]
-        # Java names the root cause last.
+        # A stack trace names the root cause last; Java's launcher names it first.
         causes = [line for line in lines if line.startswith("Caused by:") or " ERROR " in line]
+        causes = causes or [line for line in lines if line.startswith("Error")][:1]
         return UnavailableError(
             f"The local Neo4j in {self._folder.path} {what}: {(causes or lines)[-1][:400].rstrip('.')}. "
             "`kgmem server logs` shows more. Mend that, or set NEO4J_URI to a server of your own."

@@ -114,19 +114,25 @@ def end(process: psutil.Process) -> None:
 
 def launch(
     folder: Path, idle_seconds: float, command: Sequence[str], env: Mapping[str, str], log: Path
-) -> None:
-    """Starts a supervisor, which runs the command or, given none, adopts the running server."""
+) -> psutil.Process | None:
+    """Starts a supervisor, which runs the command or, given none, adopts the running server.
+
+    Gives that server, unless it is gone already. A new process is briefly without a command line,
+    so `find` could miss it.
+    """
     # The command travels on standard input so that only Neo4j's own command line has its mark.
     with log.open("ab") as output:
-        subprocess.run(
+        result = subprocess.run(
             [sys.executable, "-P", __file__, "--detach", str(folder), str(idle_seconds)],
             input=os.fsencode("\0".join(command)),
-            stdout=output,
+            stdout=subprocess.PIPE,
             stderr=output,
             cwd=folder,
             env=env,
-            check=True,
         )
+    with suppress(ValueError, psutil.NoSuchProcess):
+        return psutil.Process(int(result.stdout))
+    return None
 
 
 def _detach(folder: str, idle_seconds: str) -> None:
@@ -138,7 +144,8 @@ def _detach(folder: str, idle_seconds: str) -> None:
         creationflags=DETACHED,
     )
     assert child.stdout
-    os._exit(0 if child.stdout.readline() else 1)
+    os.write(sys.stdout.fileno(), child.stdout.readline())
+    os._exit(0)
 
 
 def _supervise(folder: Path, idle_seconds: float) -> None:
@@ -148,9 +155,10 @@ def _supervise(folder: Path, idle_seconds: float) -> None:
             command.split("\0"), stdin=subprocess.DEVNULL, stdout=sys.stderr, creationflags=DETACHED
         )
     server = psutil.Process(child.pid) if child else find(server_mark(folder))
-    print("supervising", flush=True)
     if server is None:
         return
+    with suppress(BrokenPipeError):  # the client was interrupted, and the server still needs watching
+        os.write(sys.stdout.fileno(), f"{server.pid}\n".encode())
     # An error here means that the folder was deleted, which leaves the server nothing to serve.
     with suppress(FileNotFoundError):
         _wait_for_idleness(folder, server, idle_seconds)

@@ -26,8 +26,7 @@ def supervised(tmp_path):
     lease = Lease(None, supervisor.join_clients(tmp_path))
     mark = supervisor.server_mark(tmp_path)
     command = [sys.executable, "-c", "import time; time.sleep(600)", mark]
-    supervisor.launch(tmp_path, IDLE, command, os.environ, tmp_path / "log")
-    process = eventually(lambda: supervisor.find(mark))
+    process = supervisor.launch(tmp_path, IDLE, command, os.environ, tmp_path / "log")
     yield process, lease
     lease.release()
     supervisor.end(process)
