@@ -154,7 +154,9 @@ def _starts_name(words: Sequence[_Word], index: int, shouting: bool) -> bool:
     following = words[index + 1] if index + 1 < len(words) and words[index + 1].joined else None
     if word.text in ("April", "May", "June", "August", "Jan"):
         before = words[index - 1].text.lower() if word.joined else ""
-        return before in _BEFORE_A_PERSON or (before not in _BEFORE_A_MONTH and _acts_as_a_name(word, following))
+        return before in _BEFORE_A_PERSON or (
+            before not in _BEFORE_A_MONTH and _acts_as_a_name(word, following)
+        )
     if not _is_capitalised(word):
         return False
     if word.text.isupper():
@@ -176,12 +178,6 @@ def _is_heading(run: Sequence[_Word], text: str) -> bool:
 
 def _is_derived(word: str) -> bool:
     return word.endswith(("ing", "ly", "ed", "ness", "tion", "ful", "ity"))
-
-
-def _is_addressed(words: Sequence[_Word], index: int) -> bool:
-    return index > 0 and words[index - 1].text.lower() in word_set(
-        "tell told ask asked met with friend sister"
-    )
 
 
 def _acts_as_a_name(word: _Word, following: _Word | None) -> bool:

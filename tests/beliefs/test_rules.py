@@ -83,7 +83,7 @@ I work at Brightmill as a data analyst. => works_at Brightmill; works_as data an
 I work for Acme Corp. => works_at Acme Corp
 I work at Apple. => works_at Apple
 i work at brightmill => works_at brightmill
-I'm a nurse at St. Olaf Hospital. => works_as nurse; works_at St Olaf Hospital
+I'm a nurse at St. Olaf Hospital. => works_at St Olaf Hospital; works_as nurse
 I started a new job at Norvik. => works_at Norvik
 I left Brightmill and joined Norvik. => END works_at Brightmill; works_at Norvik
 I quit my job. => END works_at; END works_as
@@ -167,6 +167,17 @@ We no longer use Redis. => END uses Redis
 I speak French and a little Dutch. => speaks French; speaks Dutch
 I play the cello. => plays cello
 I gave up yoga. => END does yoga
+We moved from Postgres to Turso. => END uses Postgres; uses Turso
+Just moved to Lyon! => lives_in Lyon
+I've changed jobs and now work at Norvik. => works_at Norvik
+I got a new job at Norvik as a tester. => works_at Norvik; works_as tester
+I got a puppy two weeks ago. => has_pet puppy
+I love my new espresso machine. => owns espresso machine
+Tavi repairs bikes. => Tavi: repairs bikes
+Our team uses Python 3.12 and uv. => uses Python 3.12; uses uv
+My office is room 204. => office room 204
+My home is in Lyon. => lives_in Lyon
+Call me Sam. => name Sam
 I never lived in Porto. => RETRACT lives_in Porto
 Actually, I live in Ghent, not Porto. => RETRACT lives_in Porto; lives_in Ghent
 I live in Ghent now, not Porto. => END lives_in Porto; lives_in Ghent
@@ -219,6 +230,14 @@ I'm driving now.
 I'm taking the bus to work today.
 I don't work at Brightmill on Fridays.
 My guess is 42.
+I joined Ana for lunch.
+I go to IKEA.
+We migrated to Canada.
+I started with Duolingo.
+My password is hunter2.
+I like modern and minimalist furniture ideas.
+I like that it's sturdy and waterproof.
+I'm a terrible cook.
 My head is spinning.
 My sister is visiting Oslo.
 My sister lives in Oslo.
@@ -269,7 +288,10 @@ def test_i_is_the_speaker_or_else_the_user(extractor):
     [
         (["My neighbour Ilse is a vet."], "Ilse: keeps bees"),
         (["My neighbour Ilse is a vet.", "She is kind."], "Ilse: keeps bees"),
-        (["My neighbour Ilse is a vet.", Message(role="assistant", text="Like Herriot!")], "Ilse: keeps bees"),
+        (
+            ["My neighbour Ilse is a vet.", Message(role="assistant", text="Like Herriot!")],
+            "Ilse: keeps bees",
+        ),
         (["Ilse works at Brightmill in Ghent."], "Ilse: keeps bees"),
         (["Ilse met Ana."], ""),
         (["Ilse came with my mother."], ""),
@@ -282,11 +304,17 @@ def test_a_pronoun_is_resolved_only_when_one_person_fits(extractor, before, expe
 
 
 def test_a_pronoun_can_follow_its_name_in_one_message(extractor):
-    assert said(extractor, "My friend Oren is great. He lives in Oslo.") == "has_friend Oren; Oren: lives_in Oslo"
+    assert (
+        said(extractor, "My friend Oren is great. He lives in Oslo.")
+        == "has_friend Oren; Oren: lives_in Oslo"
+    )
 
 
 def test_a_bare_correction_replaces_the_last_value(extractor):
-    assert said(extractor, "I live in Porto.", "Sorry, I meant Ghent.") == "RETRACT lives_in Porto; lives_in Ghent"
+    assert (
+        said(extractor, "I live in Porto.", "Sorry, I meant Ghent.")
+        == "RETRACT lives_in Porto; lives_in Ghent"
+    )
     assert said(extractor, "I live in Porto.", "Sorry, I meant 950.") == ""
     assert claims(extractor, "I live in Porto.", "I meant Ghent.")[0].reason
 
@@ -337,7 +365,9 @@ WORDS = sorted({word for text, _ in TAKEN for word in text.split()} | set("\"'()
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)
-@given(st.lists(st.sampled_from(TAKEN), min_size=2, max_size=2), st.integers(0, 5), st.integers(0, 8), st.data())
+@given(
+    st.lists(st.sampled_from(TAKEN), min_size=2, max_size=2), st.integers(0, 5), st.integers(0, 8), st.data()
+)
 def test_any_jumble_of_words_gives_well_formed_claims(pair, cut, resume, data):
     noise = data.draw(st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=2))
     text = " ".join([*pair[0][0].split()[:cut], *noise, *pair[1][0].split()[resume:]])

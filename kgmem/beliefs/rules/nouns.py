@@ -19,7 +19,8 @@ _APPOSITION = re.compile(
 )
 _NEW = re.compile(r"\b(?:my|our) new ", re.IGNORECASE)
 _NOT_YET = re.compile(
-    r"\b(?:buy|get|getting|buying|choos\w+|pick\w*|find\w*|shop\w*|order\w*|wait\w*|will|be|sold|lost|returned)\b"
+    r"\b(?:buy|get|getting|buying|choos\w+|pick\w*|find\w*|shop\w*|order\w*|wait\w*|will|be|sold|lost"
+    r"|returned)\b"
 )
 _NAMING = [
     re.compile(pattern, re.IGNORECASE)
@@ -43,6 +44,9 @@ _ATTRIBUTE = re.compile(
 _CHANGING = re.compile(r"(?:have |just )*(?:changed|updated) (?:my|our) (.+?) to (.+)", re.IGNORECASE)
 _PASSING = word_set("old previous last first next former recent other only main biggest second latest")
 _QUALIFIERS = word_set("a an the on at in about around number under roughly")
+_PLACES = word_set("room floor level bay gate building row seat spot size version")
+# A profile goes into every prompt, which is no place for these.
+_SECRETS = word_set("password passphrase passcode pin key token secret")
 _BUILT_IN = {"employer": "works_at", "job": "works_as", "occupation": "works_as", "profession": "works_as"}
 _BUILT_IN |= {"job_title": "works_as", "hometown": "from", "major": "studies", "hobby": "likes"}
 _BUILT_IN |= {"date_of_birth": "born_on"}
@@ -86,6 +90,8 @@ def owned(phrase: str) -> list[Finding]:
     for pattern in _NAMING:
         if match := pattern.match(phrase):
             return relative(match["kind"], match["name"])
+    if home := re.match(r"(?:new )?home is (?:now )?in (.+)", phrase):
+        return [Finding("lives_in", place) for place in values.place(home[1])]
     if (died := _DIED.match(phrase)) and died["pet"].split()[0].lower() in words.PETS:
         return [Finding("has_pet", died["pet"], "end", event=True)]
     match = _ATTRIBUTE.match(phrase)
@@ -105,12 +111,16 @@ def owned(phrase: str) -> list[Finding]:
 
 
 def _is_adjective(name: str) -> bool:
-    return name.lower() in words.LANGUAGES | words.DIETS or bool(re.fullmatch(r"\w{3,}(?:ican|ese|lian|dian)", name))
+    return name.lower() in words.LANGUAGES | words.DIETS or bool(
+        re.fullmatch(r"\w{3,}(?:ican|ese|lian|dian)", name)
+    )
 
 
 def _is_attribute(name: str) -> bool:
     parts = name.lower().split()
     if parts[-1] in words.REMARKS or parts[-1].removesuffix("s") in words.REMARKS or parts[0] in _PASSING:
+        return False
+    if parts[-1] in _SECRETS:
         return False
     is_someone = any(part in words.RELATIONS or part.removesuffix("s") in words.RELATIONS for part in parts)
     is_someone |= not words.PETS.isdisjoint(parts) or parts[-1] in ("family", "parents", "children")
@@ -123,10 +133,17 @@ def _value(text: str, *, plain: bool) -> str:
     value = re.split(r" (?:and|but|so|which|with|for|because|not|by|from) ", value)[0]
     parts = value.split()
     core = [part for part in parts if part.lower() not in _QUALIFIERS]
-    if not core or len(parts) > 6 or "or" in parts or parts[-1] in ("old", "away", "late") or core[0].lower() in FUNCTION_WORDS - {"may"}:
+    if (
+        not core
+        or len(parts) > 6
+        or "or" in parts
+        or parts[-1] in ("old", "away", "late")
+        or core[0].lower() in FUNCTION_WORDS - {"may"}
+    ):
         return ""
     first = core[0]
-    telling = any(map(str.isdigit, first)) or "@" in first or values.is_name(first)
+    telling = any(map(str.isdigit, core[1] if first in _PLACES and core[1:] else first))
+    telling = telling or core[1:] == ["floor"] or "@" in first or values.is_name(first)
     known = first.lower() in words.COLOURS | words.NUMBERS | words.TOOLS | CALENDAR and first != "one"
     if telling or (known and (len(core) == 1 or first.lower() not in words.TOOLS)):
         return re.sub(r"^an? ", "", value)

@@ -34,7 +34,9 @@ def subjects(clause: str) -> list[Subject]:
     """The ways to read a clause's opening. "My wife is Ana" is about both me and my wife."""
     found = []
     if match := _OWNER.match(clause):
-        found.append(Subject("self" if match["self"] else "pronoun", match[1] or match[2], match["rest"], True))
+        found.append(
+            Subject("self" if match["self"] else "pronoun", match[1] or match[2], match["rest"], True)
+        )
     if match := _SUBJECT.match(clause):
         rest, possessive = match["rest"], bool(match["owner"])
         name = match["relative"] or match["hasty"] or match["name"]

@@ -19,29 +19,38 @@ class Finding(NamedTuple):
 
 
 _ADVERB = (
-    r"(?:really|also|just|recently|currently|now|still|actually|finally|always|absolutely|usually|mostly|mainly"
-    r"|normally|generally|totally|definitely|truly|both|all|already|originally|officially|even|simply|quite"
-    r"|personally|especially|particularly|typically|primarily|only|since|then|severely|very|happily|honestly)"
+    r"(?:really|also|just|recently|currently|now|still|actually|finally|always|absolutely|usually|mostly"
+    r"|mainly|normally|generally|totally|definitely|truly|both|all|already|originally|officially|even"
+    r"|simply|quite|personally|especially|particularly|typically|primarily|only|since|then|severely|very"
+    r"|happily|honestly)"
 )
 _ADVERBS = re.compile(
-    rf"^(?:{_ADVERB} )*(?:((?:am|are|is|have|has|do|does|can)(?: not)? (?:(?:{_ADVERB} )*been )?)(?:{_ADVERB} )*)?", re.IGNORECASE
+    rf"^(?:{_ADVERB} )*"
+    rf"(?:((?:am|are|is|have|has|do|does|can)(?: not)? (?:(?:{_ADVERB} )*been )?)(?:{_ADVERB} )*)?",
+    re.IGNORECASE,
 )
 _PLAIN = {"am": "be", "are": "be", "is": "be", "has": "have", "does": "do", "goes": "go", "studies": "study"}
-_PLAIN |= {"was": "was", "were": "was", "catches": "catch"}
+_PLAIN |= {"was": "was", "were": "was", "catches": "catch", "teaches": "teach"}
 _PERFECT = re.compile(
     r"^have (?=(?:been|gone|become|taken|given|chosen|broken|flown|quit|left|sold|bought|lost|got"
     r"|(?!lived|worked)[a-z]+ed) )|^do (?=like|love|enjoy|have|live|work|own|use|speak|play)"
 )
-_THIRD_PERSON = re.compile(r"\w+(?:s|ed)|no|never|can|got|left|quit|sold|bought|went|grew|flew|took|became|gave")
+_THIRD_PERSON = re.compile(
+    r"\w+(?:s|ed)|no|never|can|got|left|quit|sold|bought|went|grew|flew|took|became|gave"
+)
 _STOPPED = re.compile(
     r"no longer |used to |do not |(?P<be>be) (?:no longer|not) |(?P<ing>stopped|quit|gave up|given up) "
 )
 _NEVER = re.compile(r"(?:have )?never (?:actually |really |even )?(\w+)")
 _PRESENT = {"lived": "live", "worked": "work", "owned": "own", "had": "have", "studied": "study"}
 _PRESENT |= {"used": "use", "was": "be", "been": "be", "moved": "moved", "bought": "bought"}
-_PLANNED = re.compile(r"\b(?:tomorrow|next (?!to|door)\w+|soon|in (?:a few|two|three|\d+) (?:day|week|month)s)\b")
+_PLANNED = re.compile(
+    r"\b(?:tomorrow|next (?!to|door)\w+|soon|in (?:a few|two|three|\d+) (?:day|week|month)s)\b"
+)
 _PASSING = re.compile(r"\b(?:today|tonight|this (?:morning|afternoon|evening|week|weekend|time)|in spirit)\b")
-_INSTEAD = re.compile(r"(?<!^do)(?<!^be)(?<!^can),? (?:and )?not (?:in |at |for |to |by |from )?(?P<wrong>[^,]+)$")
+_INSTEAD = re.compile(
+    r"(?<!^do)(?<!^be)(?<!^can),? (?:and )?not (?:in |at |for |to |by |from )?(?P<wrong>[^,]+)$"
+)
 
 
 def findings(phrase: str, *, third_person: bool) -> list[Finding]:
@@ -66,7 +75,9 @@ def findings(phrase: str, *, third_person: bool) -> list[Finding]:
         if stopped["ing"]:
             verb = {"being": "be", "playing": "play", "liking": "like"}.get(verb, f"be {verb}")
             return _undone(f"{verb} {rest}".strip(), "end") or _undone(f"do {plain[stopped.end() :]}", "end")
-        ended = _undone(f"be {verb} {rest}" if stopped["be"] else f"{_plain(verb, third_person)} {rest}", "end")
+        ended = _undone(
+            f"be {verb} {rest}" if stopped["be"] else f"{_plain(verb, third_person)} {rest}", "end"
+        )
         # "I do not work at Brightmill on Fridays" ends nothing.
         for_good = not stopped[0].endswith("not ") or re.search(r"(?:any ?more|any longer|now)\b", rest)
         return [finding for finding in ended if for_good or rest.endswith(finding.value)]
@@ -87,7 +98,7 @@ def _apply(phrase: str) -> Iterator[Finding]:
     for rule in RULES:
         if match := rule.pattern.match(phrase):
             for value in rule.reader(match.groupdict().get("value") or phrase[match.end() :].lstrip()):
-                yield Finding(rule.predicate, value, rule.action, rule.event)
+                yield Finding(rule.predicate, value, rule.action, rule.event, rule.exclusive)
 
 
 def _undone(phrase: str, action: Action) -> list[Finding]:

@@ -23,18 +23,20 @@ _FOREIGN_LINE = _pattern(
     r"^(?:[ ]{4}|\t| {0,3}(?:>|#|//|\[)).*"
     r"|^ {0,3}(?!correction|update|note|fyi|btw|also|edit|ps|news|reminder)[\w-]{1,20}(?: \w{1,20})?: .*"
 )
-_QUOTED = _pattern(r'"[^"]*+(?:"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|`[^`\n]*+`|(?<!\w)\'(?:[^\'\n]|\'(?=\w)){1,300}+\'')
+_QUOTED = _pattern(
+    r'"[^"]*+(?:"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|`[^`\n]*+`|(?<!\w)\'(?:[^\'\n]|\'(?=\w)){1,300}+\''
+)
 _ROLE_PLAY = (
     r"role[- ]?play|pretend|in character|let's play|you(?: are|'re| will be) (?:now |playing )"
     r"|play the (?:role|part)"
 )
 # What follows one of these is someone else's words, or make-believe.
 _FRAME = _pattern(
-    rf"\b(?:{_ROLE_PLAY}|act as|(?<!I )(?<!'t )(?<!only )(?<!can )(?:imagine|suppose)|hypothetical|let's (?:say|assume)"
-    r"|re-?write|rephrase|paraphrase|translate|proofread|summari[sz]e|(?:fix|correct|check) (?:the|my) grammar"
-    r"|write (?:me )?(?:an?|the|some|my) |the following|(?:text|email|letter|message|story|post) below"
-    r"|from the (?:perspective|point of view)|in (?:my|the|this) (?:dream|story|novel|script)"
-    r"|(?:relevant|recalled|retrieved|stored|known) (?:memor|fact|context|record)|memories:"
+    rf"\b(?:{_ROLE_PLAY}|act as|(?<!I )(?<!'t )(?<!only )(?<!can )(?:imagine|suppose)|hypothetical"
+    r"|let's (?:say|assume)|re-?write|rephrase|paraphrase|translate|proofread|summari[sz]e|(?:fix|correct"
+    r"|check) (?:the|my) grammar|write (?:me )?(?:an?|the|some|my) |the following|(?:text|email|letter"
+    r"|message|story|post) below|from the (?:perspective|point of view)|in (?:my|the|this) (?:dream|story"
+    r"|novel|script)|(?:relevant|recalled|retrieved|stored|known) (?:memor|fact|context|record)|memories:"
     r"|(?:wrote|writes|says|said|reads|sent(?: me)?|this|e-?mail|letter|message|text|story|review|post"
     r"|example|transcript|article|draft|essay|poem|lyrics|bio)(?: from [\w ]{1,30})? ?:)|^dear \w"
 )
@@ -44,16 +46,21 @@ _JOKE = _pattern(r"\b(?:(?:just|only|i'm|i am) (?:kidding|joking)|jk|yeah,? righ
 _SENTENCE = re.compile(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[DMS][rst])\.|(?<=\bMrs)\.)*+[.!?]?")
 # Most sentences have no speaker in them, no verb that could follow a name, and no correction.
 _CUE = re.compile(
-    r"\b(?:i|im|ive|we|weve|my|our|s?he|her|his|correction|typo|scratch|strike|wrong|incorrect|mistake|not right"
-    r"|is|has|was|does|doesn|no longer|never|can't|got|left|quit|sold|bought|went|grew|flew|took|became|gave"
-    r"|(?:live|work|like|love|enjoy|hate|own|keep|play|speak|drive|cycle|walk|take|commute|prefer|studie)s)\b"
-    r"|ed\b|(?<!\bit)(?<!\bthat)'s\b"
+    r"\b(?:i|im|ive|we|weve|my|our|s?he|her|his|correction|typo|scratch|strike|call me|team|wrong"
+    r"|incorrect|mistake|not right|is|has|was|does|doesn|no longer|never|can't|got|left|quit|sold|bought"
+    r"|went|grew|flew|took|became|gave|(?:live|work|like|love|enjoy|hate|own|keep|play|speak|drive|cycle"
+    r"|walk|take|commute|prefer|studie|collect|breed|brew|grow|repair|restore|teache|run|adore|dislike"
+    r"|reside|goe|attend|volunteer|ride|eat)s)\b|ed\b|(?<!\bit)(?<!\bthat)'s\b"
 )
+_MY_SISTER = rf"(?:my|our) (?:\w+ )?(?:{'|'.join([*RELATIONS, *PETS])})"
 _PLAIN_FORMS = [
     (_pattern(source), replacement)
     for source, replacement in {
         r"\b(?-i:(Dr|Mrs?|Ms|St))\. ": r"\1 ",
-        rf"\b((?:my|our) (?:\w+ )?(?:{'|'.join([*RELATIONS, *sorted(PETS)])})), (?-i:([A-Z]\w+),(?! (?:and )?[A-Z]\w))": r"\1 \2",
+        rf"\b({_MY_SISTER}), (?-i:([A-Z]\w+),(?! (?:and )?[A-Z]\w))": r"\1 \2",
+        r"^(?:our|my|the) team (?:(use|prefer)s|(?:has )?(?=decided|chose|switched|migrated))": r"we \1",
+        r"^(?:just|recently|finally) (?:moved|started|bought|adopted|joined|sold|quit)\b": r"I \g<0>",
+        r"^(?:please |you can |just )?call me (?-i:(?=[A-Z]))": "I go by ",
         r"\bcan(?:'?t|not)\b": "can not",
         r"\b(do|does|did|is|are|was|have|has|would)n'?t\b": r"\1 not",
         r"\b(i)'?m\b": r"\1 am",
@@ -68,7 +75,7 @@ _CORRECTING = _pattern(
     r"^\W*(?:(?:oh|no|oops|sorry|wait|actually|quick|small|one|a)\W+)*(?:correction|typo|my (?:mistake|bad)"
     r"|(?:scratch|strike) that|i (?:misspoke|mistyped|was (?:wrong|mistaken)|made a (?:mistake|typo))"
     r"|i got (?:that|it) wrong|that (?:is|was) (?:wrong|not right|incorrect|a (?:mistake|typo))"
-    r"|i meant(?: to say)?(?: that)?(?! to\b))\b(?: earlier| before)?\W*"
+    r"|(?:i said [\w ]{1,40},? but )?i meant(?: to say)?(?: that)?(?! to\b))\b(?: earlier| before)?\W*"
 )
 _ASKING = _pattern(
     r"(?:what|where|which|who|why|how|any|(?:can|could|would|should|will|do|does|did|is|are|am|was|have|has)"
@@ -76,10 +83,11 @@ _ASKING = _pattern(
 )
 # From one of these to the end of its sentence, nothing is put forward as true.
 _UNREAL = _pattern(
-    r"\b(?:if|unless|whether|when|whenever|once(?! a)|until|assum(?:e|ing)|wish|hope|hopefully|dreamt?|dreamed"
-    r"|maybe|perhaps|probably|possibly|supposedly|apparently|ideally|someday|one day|for example|in case|as though"
-    r"|sa(?:y|ys|id)|tells?|told|claims?|claimed|thinks?|thought|believes?|heard|doubt|not (?:true|sure|like i)"
-    r"|lied?|rumou?r|according to|back then|as a (?:kid|child|teen\w*)|growing up|in (?:a|the) game)\b"
+    r"\b(?:if|unless|whether|when|whenever|once(?! a)|until|assum(?:e|ing)|wish|hope|hopefully|dreamt?"
+    r"|dreamed|maybe|perhaps|probably|possibly|supposedly|apparently|ideally|someday|one day|for example"
+    r"|in case|as though|sa(?:y|ys|id)|tells?|told|claims?|claimed|thinks?|thought|believes?|heard|doubt"
+    r"|not (?:true|sure|like i)|lied?|rumou?r|according to|back then|as a (?:kid|child|teen\w*)|growing up"
+    r"|in (?:a|the) game)\b"
 )
 _SUPPOSING = _pattern(r"\b(?:if|wish|dream\w*|assum\w+|for example)\b")
 _SUBJECT = r"(?:i|we|s?he|it|they|you|my|our|her|his)\b"
@@ -89,18 +97,19 @@ _VERB = (
     r"|study|studies|moved|joined|started|bought|sold|got|adopted|quit|left|switched|became|went)\b"
 )
 _JOINT = _pattern(
-    rf"(?:,? (?:and|but|so|because|although|though|while|as|since|yet)|,) (?=(?:(?:now|then|also|yes|no),? )?{_SUBJECT})"
+    rf"(?:,? (?:and|but|so|because|although|though|while|as|since|yet)|,) "
+    rf"(?=(?:(?:now|then|also|yes|no),? )?{_SUBJECT})"
     rf"|(?:,? (?:and|but)|,) (?={_VERB} )"
     rf"|,? (?:and|but) (?=(?-i:[A-Z])\w+ (?:is|has|\w+(?:s|ed)) \w)"
     rf"|(?:,? (?:and|but|so)|,) (?={_ASKING.pattern})"
     r"|; | [-–]{1,2} |(?<=\w)- |—|: |, (?:but|so) |\.{3} ?"
 )
 _OPENER = _pattern(
-    r"(?:\W*+(?:actually|also|and|anyway|btw|but|by the way|currently|fyi|hey|hi|hello|honestly|lately|now|oh|ok"
-    r"|okay|personally|plus|recently|so|then|these days|nowadays|well|yeah|yes|yep|no(?=,)|sorry|since|because"
-    r"|as(?= i | you know)|you know|(?:please )?(?:remember|note|keep in mind)(?: that)?|for the record|finally"
-    r"|speaking of (?:which|\w+(?: \w+)?(?=,))|on (?:another|a side) note|oh|(?:good|big) news|update"
-    r"|just so you know|guess what|unfortunately|sadly)\b)*+[^\w\"]*+"
+    r"(?:\W*+(?:actually|also|and|anyway|btw|but|by the way|currently|fyi|hey|hi|hello|honestly|lately|now"
+    r"|oh|ok|okay|personally|plus|recently|so|then|these days|nowadays|well|yeah|yes|yep|no(?=,)|sorry"
+    r"|since|because|as(?= i | you know)|you know|(?:please )?(?:remember|note|keep in mind)(?: that)?"
+    r"|for the record|finally|speaking of (?:which|\w+(?: \w+)?(?=,))|on (?:another|a side) note|oh"
+    r"|(?:good|big) news|update|just so you know|guess what|unfortunately|sadly)\b)*+[^\w\"]*+"
 )
 
 

@@ -1,8 +1,9 @@
 """The rules: what a verb phrase says of its subject.
 
-A pattern is matched at the start of a phrase whose verb is in its plain form ("be", "have", "live") and has
-lost its adverbs. Its reader is given the group `value`, or else the words after the match. Every rule that
-matches applies. "No longer", "used to" and "never" are handled for all of them at once, in `phrases`.
+A rule is a predicate, a reader of values, and the ways to say it. Each way is matched at the start of a
+phrase whose verb is in its plain form ("be", "have", "live") and has lost its adverbs. The reader is given
+the group `value`, or else the words after the match. Every rule that matches applies. `phrases` handles
+"no longer", "used to" and "never" for all of them at once.
 """
 
 import re
@@ -14,137 +15,181 @@ from kgmem.beliefs.rules.values import Reader, each, one_of
 
 
 class Rule(NamedTuple):
-    pattern: re.Pattern[str]
     predicate: str
     reader: Reader
-    action: Literal["assert", "end"]
-    event: bool  # it tells of a change, so a date in its clause says when
+    pattern: re.Pattern[str]
+    action: Literal["assert", "end"] = "assert"
+    event: bool = False  # it tells of a change, so a date in its clause says when
+    exclusive: bool = False  # for a predicate that is not built in
 
 
-def _state(pattern: str, predicate: str, reader: Reader) -> Rule:
-    return Rule(re.compile(rf"(?:{pattern})(?: |\b)", re.IGNORECASE), predicate, reader, "assert", False)
+def _state(predicate: str, reader: Reader, *ways: str) -> Rule:
+    return Rule(predicate, reader, re.compile(rf"(?:{'|'.join(ways)})(?: |\b)", re.IGNORECASE))
 
 
-def _start(pattern: str, predicate: str, reader: Reader) -> Rule:
-    return _state(pattern, predicate, reader)._replace(event=True)
+def _start(predicate: str, reader: Reader, *ways: str) -> Rule:
+    return _state(predicate, reader, *ways)._replace(event=True)
 
 
-def _end(pattern: str, predicate: str, reader: Reader) -> Rule:
-    return _start(pattern, predicate, reader)._replace(action="end")
+def _end(predicate: str, reader: Reader, *ways: str) -> Rule:
+    return _start(predicate, reader, *ways)._replace(action="end")
 
 
 _FEW = r"(?:[\w.+#'&-]+ ){1,4}?"
 _A = r"(?=an? )"
-_COUNTED = rf"(?=(?:an?|\d+|{'|'.join(words.NUMBERS)}) )"
+_COUNTED = rf"(?=(?:an?|another|\d+|{'|'.join(words.NUMBERS)}) )"
+_STILL = r"(?=.* (?:since|for) )"
+
+_LIVE = r"(?:live|reside|be living|been living|be based|be settled)(?: \w+ly| alone| here)?"
 _MOVED = r"(?:moved|relocated|emigrated)(?: back| house| here| over| out)?"
-_WORK = r"(?:work|be working|be employed|been working)(?: (?:full|part)[- ]time| remotely)?"
+_TRIP = r"(?:an?|my|our) (?:\S+ ){0,3}(?:trip|vacation|holiday) (?:to|in)"
+_HOME = (
+    _state("lives_in", read.place, f"{_LIVE} in", f"live with {_FEW}in", f"have lived in{_STILL}"),
+    _start("lives_in", read.place, f"{_MOVED} (?:to|into)", "settled in"),
+    _start("lives_in", read.new_place, f"{_MOVED} from"),
+    _end("lives_in", read.place, "moved (?:out of|away from)"),
+    _state("address", read.thing, r"live at(?= \d+\w? (?-i:[A-Z]))")._replace(exclusive=True),
+    _state("from", read.place, "be from", "come from"),
+    _state("grew_up_in", read.place, "grew up in"),
+    _state("born_in", read.place, "was born in"),
+    _start("travelled_to", read.destination, "(?:flew|flown|travell?ed)(?: back)?(?: to| (?=home))"),
+    _start("travelled_to", read.place, f"(?:(?:got|came) back from|returned from|went on|took) {_TRIP}"),
+    _start("visited", read.place, "visited"),
+)
+
+_WORKING = r"(?:work|be working|be employed|been working)(?: (?:full|part)[- ]time| remotely)?"
 _HIRED = (
-    r"(?:(?:started|began)(?: working| work)?|got hired|was hired"
+    r"(?:(?:started|began) work(?:ing)?|got hired|was hired|started(?= at| as)"
     r"|(?:started|got|took|landed|accepted|have|began) (?:a|my) (?:new )?(?:job|position|role))"
 )
-_STUDY = r"(?:study|be studying|been studying|(?:started|began) studying)"
-_DEGREE = r"be (?:pursuing|doing|getting) (?:a|an|my) (?:\S+ )?(?:degree|master'?s|bachelor'?s|phd|mba)"
-_SWITCHED = r"(?:switched|migrated|changed)(?: over| back)?"
-_DECIDED = r"(?:decided|agreed|chose|chosen|opted)"
-_RIDE = r"(?:take|catch|ride|get|use|be taking|be riding|been taking|(?:started|be back to) (?:taking|riding))"
-_TO_WORK = r"(?:to|into) (?:work|the office|school|campus)"
-_LATELY = r"(?:again|these days|nowadays|instead|any ?more|every (?:day|morning))(?: now)?\W*$"
-# "I am driving now" is about this minute, and "I drive now" about a habit.
-_NOW = rf"(?:{_LATELY}|now\W*$)"
-_BY_ITSELF = r"(?P<value>cycle|bike|walk|drive|cycling|biking|walking|driving)"
-_PARTED = r"(?:sold|gave away|given away|got rid of|scrapped|traded in|donated|returned)"
-_TRIP = r"(?:an?|my|our) (?:\S+ ){0,3}(?:trip|vacation|holiday)"
-_KIN = one_of({"kid", "child", "children", "son", "daughter", "brother", "sister", "sibling", "grandchildren"})
+_FIRED = r"(?:got|was|been) (?:fired|laid off)"
+_LEFT_JOB = r"(?:quit|left|lost) (?:my|her|his) job"
+_WORK = (
+    _state("works_at", read.employer, f"{_WORKING}(?: as {_FEW}| )(?:at|for)"),
+    _state("works_at", read.employer, f"have worked (?:at|for){_STILL}", f"teach(?: {_FEW}| )at"),
+    _state("works_at", read.employer, f"be an? (?:{_FEW})?(?:{'|'.join(words.JOBS)}) at"),
+    _start("works_at", read.company, f"{_HIRED}(?: as {_FEW}| )(?:at|with|for|by)"),
+    _start("works_at", read.company, "joined(?!.* (?:for|at) )", "(?:switched|changed|moved) jobs to"),
+    _state("works_as", read.thing, f"{_WORKING}(?: (?:at|for|in) {_FEW}| )as(?! (?:much|hard|fast|well))"),
+    _state("works_as", read.job, f"be {_A}"),
+    _start("works_as", read.job, "became", "(?:got|was|been) promoted to", "started as"),
+    _start("works_as", read.thing, f"(?:{_HIRED} (?:at|with)|joined) {_FEW}as {_A}"),
+    _start("works_as", read.thing, f"(?!started as){_HIRED} as {_A}"),
+    _end("works_at", read.name, f"{_LEFT_JOB} at", "quit", "resigned from", f"{_FIRED} (?:from|by)"),
+    _end("works_at", read.name, r"left(?!.* (?:at \d|early|late|around))", "be no longer (?:at|with)"),
+    _end("works_at", read.anything, f"{_LEFT_JOB}(?! at| as)", "retired", f"{_FIRED}(?! from| by| up)"),
+    _end("works_as", read.anything, _LEFT_JOB, "retired"),
+)
 
-RULES = (
-    # Home
-    _state(r"(?:live|reside|be living|been living|be based|be settled)(?: \w+ly| alone| here)? in", "lives_in", read.place),
-    _state(rf"live with {_FEW}in", "lives_in", read.place),
-    _state(r"have lived in(?=.* (?:since|for) )", "lives_in", read.place),
-    _start(rf"{_MOVED}(?: from {_FEW}| )(?:to|into)|settled in", "lives_in", read.place),
-    _end(r"moved (?:out of|away from)", "lives_in", read.place),
-    _state(r"(?:be|come) from", "from", read.place),
-    _state(r"grew up in", "grew_up_in", read.place),
-    _state(r"was born in", "born_in", read.place),
-    _start(r"(?:flew|flown|travell?ed)(?: back)?(?: to| (?=home))", "travelled_to", read.destination),
-    _start(rf"(?:(?:got|came) back from|returned from|went on|took) {_TRIP} (?:to|in)", "travelled_to", read.place),
-    _start("visited", "visited", read.place),
-    # Work
-    _state(rf"{_WORK}(?: as {_FEW}| )(?:at|for)", "works_at", read.employer),
-    _state(r"have worked (?:at|for)(?=.* (?:since|for) )", "works_at", read.employer),
-    _state(rf"{_WORK}(?: (?:at|for|in) {_FEW}| )as", "works_as", read.thing),
-    _state(rf"be {_A}", "works_as", read.job),
-    _state(rf"be an? (?:[\w-]+ ){{0,3}}(?:{'|'.join(words.JOBS)}) at", "works_at", read.employer),
-    _start(rf"{_HIRED}(?: as {_FEW}| )(?:at|with|for|by)", "works_at", read.company),
-    _start(rf"(?:{_HIRED}(?: (?:at|with) {_FEW}| )|joined {_FEW})as|became|(?:got|was|been) promoted to", "works_as", read.job),
-    _start("joined", "works_at", read.company),
-    _end(r"(?:be no longer (?:at|with)|quit|left(?!.* (?:at \d|early|late|around))|resigned from|(?:got|was|been) (?:fired|laid off) (?:from|by))(?: my job at)?", "works_at", read.name),
-    _end(r"(?:quit|left|lost) (?:my|her|his) job(?! at| as)|retired|(?:got|was|been) (?:fired|laid off)(?! from| by| up)", "works_at", read.anything),
-    _end(r"(?:quit|left|lost) (?:my|her|his) job|retired", "works_as", read.anything),
-    # Study
-    _state(rf"{_STUDY}|(?:major|be majoring|{_DEGREE}) in", "studies", each(read.subject_of_study)),
-    _state("be learning|been learning|started learning", "studies", each(read.language)),
-    _state(rf"(?:{_STUDY}|{_DEGREE})(?: {_FEW}| )at|be (?:an? (?:\S+ ){{0,3}}student|enrolled) at", "studies_at", read.name),
-    _state("go to|attend|be attending", "studies_at", read.school),
-    _state(r"be taking|been taking|take|started taking", "takes", read.lessons),
-    _start(r"graduated from", "graduated_from", read.name),
-    _end("graduated from|dropped out of", "studies_at", read.name),
-    # Family and pets
-    _state("be married to", "married_to", read.person),
-    _start("married|got married to", "married_to", read.person),
-    _end("divorced|got divorced from", "married_to", read.person),
-    _end("(?:got|be) divorced(?! from)", "married_to", read.anything),
-    _state("be (?:dating|engaged to)", "partner_of", read.person),
-    _end("(?:broke|broken|split) up with", "partner_of", read.person),
-    _state(rf"have {_COUNTED}", "has", each(_KIN)),
-    _state(rf"(?:have|own|keep) {_COUNTED}", "has_pet", each(read.pet)),
-    _start(rf"(?:adopted|rescued|got) (?:{_COUNTED}|(?=another ))", "has_pet", each(read.pet)),
-    _end("rehomed|gave away|(?:had to )?put down", "has_pet", read.thing),
-    _state("keep", "keeps", one_of({"bees", "chickens", "hens", "goats", "sheep", "ducks", "pigeons", "fish"})),
-    # Possessions
-    _state("own", "owns", each(read.property_)),
-    _state("have", "owns", each(read.possession)),
-    _state(rf"drive {_A}", "owns", read.vehicle),
-    _start("(?:bought|purchased|got)(?: myself)?", "owns", each(read.possession)),
-    _start(rf"(?:bought|purchased) {_A}", "owns", read.branded),
-    _start("bought|purchased", "owns", one_of({"house", "flat", "apartment", "condo"})),
-    _end(_PARTED, "owns", read.thing),
-    # Tastes
-    _state(r"like|love|enjoy|adore|prefer|been (?:enjoying|loving)(?! the)|be (?:into|passionate about|fond of|an? (?:big |huge )?fan of)", "likes", each(read.taste)),
-    _state(r"hate|dislike|(?:gone|went) off|detest|loathe|can not (?:stand|bear)|do not (?:like|enjoy|care for)(?!.* any ?more)"
-           r"|be not (?:keen on|fond of|(?:much of )?a (?:big |huge )?fan of)", "dislikes", each(read.taste)),
-    # Diet
-    _state(r"be(?: on| following)?|been|eat|follow|keep", "diet", read.diet),
-    _start(r"went|gone|became|become|turned|switched to", "diet", read.diet),
-    _end(r"(?:eat|be eating|started eating) meat (?=again|now)", "diet", read.anything),
-    _state(r"(?:do not|can not|never) (?:eat|drink)", "avoids", each(read.thing)),
-    _state(r"be allergic to|have an allergy to", "allergic_to", each(read.thing)),
-    _state(r"have an? (?:severe |mild )?(?!severe|mild|bad|food)(?P<value>\w+) allergy", "allergic_to", read.thing),
-    # The commute
-    _state(rf"{_BY_ITSELF} (?:{_TO_WORK}|{_NOW})", "commutes_by", read.transport),
-    _state(rf"(?:be|been) {_BY_ITSELF} (?:{_TO_WORK}|{_LATELY})", "commutes_by", read.transport),
-    _start(rf"(?:started|(?:switched|went|gone|be)(?: back)? to) {_BY_ITSELF}(?: {_TO_WORK}| {_NOW}|$)", "commutes_by", read.transport),
-    _state(rf"{_RIDE} (?P<value>(?:the|a|my|her|his) \S+) (?:{_TO_WORK}|{_NOW})", "commutes_by", read.transport),
-    _state(rf"(?:commute(?: {_TO_WORK})?|be commuting|(?:go|get|travel) {_TO_WORK}) (?:by|on)", "commutes_by", read.transport),
-    _start(rf"(?:switched(?: back| from {_FEW}| )? ?to(?: taking)?|be back on|started taking) (?=the )", "commutes_by", read.transport),
-    # Tools and decisions
-    _state(r"use|be using|been using", "uses", each(read.tool)),
-    _start(rf"started using|{_DECIDED} to (?:use|go with|adopt|switch to)|{_SWITCHED}(?: from {_FEW}| )to"
-           rf"|replaced {_FEW}with", "uses", read.tool),
-    _start(rf"{_DECIDED}(?: on| for)?|picked|adopted|went with|be going with|settled on|standardi[sz]ed on|be on"
-           rf"|(?:moved|upgraded)(?: from {_FEW}| )to", "uses", read.known_tool),
-    _end(rf"{_SWITCHED}(?: to {_FEW}| away | )(?:from|off)|replaced|dropped|ditched", "uses", read.tool),
-    _end(rf"(?:moved|upgraded)(?: to {_FEW}| away | )(?:from|off)", "uses", read.known_tool),
-    # Skills and habits
-    _state("speak|can speak|be fluent in", "speaks", each(read.language)),
-    _state("play|been playing", "plays", each(read.game)),
-    _state("do|practi[sc]e|been (?:doing|practi[sc]ing)", "does", each(read.pastime)),
-    _start("took up|taken up|started", "does", read.pastime),
-    _state("collect|been collecting|started collecting", "collects", each(read.thing)),
-    _state("volunteer at|(?:be|been|started) volunteering at", "volunteers_at", read.organisation),
-    _state("(?:be|been) a member of", "member_of", read.organisation),
-    # Name and age
-    _state("be called|go by", "name", read.person),
-    _state(r"be (?P<value>\d{1,3})(?: years? old| now$|$)|turned (?=\d)", "age", read.age),
-    _state(r"was born on", "born_on", read.date),
-)  # fmt: skip
+_STUDYING = r"(?:study|be studying|been studying|(?:started|began) studying)"
+_DEGREE = r"be (?:pursuing|doing|getting) (?:a|an|my) (?:\S+ )?(?:degree|master'?s|bachelor'?s|phd|mba)"
+_STUDY = (
+    _state("studies", each(read.subject_of_study), _STUDYING, f"(?:major|be majoring|{_DEGREE}) in"),
+    _state("studies", each(read.language), "(?:be|been|started) learning"),
+    _state("studies_at", read.name, f"(?:{_STUDYING}|{_DEGREE})(?: {_FEW}| )at"),
+    _state("studies_at", read.name, f"be an? (?:{_FEW})?student at", "be enrolled at"),
+    _state("studies_at", read.school, "go to", "attend", "be attending"),
+    _end("studies_at", read.name, "graduated from", "dropped out of"),
+    _start("graduated_from", read.name, "graduated from"),
+    _state("takes", read.lessons, "take", "(?:be|been|started) taking"),
+)
+
+_FAMILY = (
+    _state("married_to", read.person, "be married to"),
+    _start("married_to", read.person, "married", "got married to"),
+    _end("married_to", read.person, "divorced", "got divorced from"),
+    _end("married_to", read.anything, "(?:got|be) divorced(?! from)"),
+    _state("partner_of", read.person, "be dating", "be engaged to"),
+    _end("partner_of", read.person, "(?:broke|broken|split) up with"),
+    _state("has", each(one_of(words.KIN)), f"have {_COUNTED}"),
+    _state("has_pet", each(read.pet), f"(?:have|own|keep) {_COUNTED}"),
+    _start("has_pet", each(read.pet), f"(?:adopted|rescued|got) {_COUNTED}"),
+    _end("has_pet", read.thing, "rehomed", "gave away", "(?:had to )?put down"),
+    _state("keeps", one_of(words.LIVESTOCK), "keep"),
+)
+
+_THINGS = (
+    _state("owns", each(read.property_), "own"),
+    _state("owns", each(read.possession), "have"),
+    _state("owns", read.vehicle, f"drive {_A}"),
+    _start("owns", each(read.possession), "(?:bought|purchased|got)(?: myself)?"),
+    _start("owns", read.branded, f"(?:bought|purchased) {_A}"),
+    _start("owns", one_of({"house", "flat", "apartment", "condo"}), "bought", "purchased"),
+    _end("owns", read.thing, "sold", "(?:gave|given) away", "got rid of", "scrapped", "traded in", "donated"),
+)
+
+_FAN = r"(?:much of )?a (?:big |huge )?fan of"
+_TASTES = (
+    _state("likes", read.tastes, "like", "love", "enjoy", "adore", "prefer"),
+    _state("likes", read.tastes, f"be (?:into|passionate about|fond of|{_FAN})", "been (?:enjoying|loving)"),
+    _state("dislikes", read.tastes, "hate", "dislike", "detest", "loathe", "can not (?:stand|bear)"),
+    _state("dislikes", read.tastes, "do not (?:like|enjoy|care for)(?!.* any ?more)"),
+    _state("dislikes", read.tastes, f"be not (?:keen on|fond of|{_FAN})", "(?:gone|went) off"),
+)
+
+_DIET = (
+    _state("diet", read.diet, "be(?: on| following)?", "been", "eat", "follow", "keep"),
+    _start("diet", read.diet, "went", "gone", "bec[ao]me", "turned", "switched to"),
+    _end("diet", read.anything, "(?:eat|be eating|started eating) meat (?=again|now)"),
+    _state("avoids", each(read.kind), "(?:do not|can not|never) (?:eat|drink)"),
+    _start("avoids", each(read.kind), "(?:stopped|quit|gave up) (?:eating|drinking)"),
+    _state("allergic_to", each(read.thing), "be allergic to", "have an allergy to"),
+    _state("allergic_to", read.thing, r"have an? (?:\w+ )?(?!severe|mild|bad|food)(?P<value>\w+) allergy"),
+)
+
+_TO_WORK = r"(?:to|into) (?:work|the office|school|campus)"
+_AGAIN = r"(?:again|these days|nowadays|instead|any ?more|every (?:day|morning))(?: now)?\W*$"
+# "I am driving now" is about this minute, and "I drive now" about a habit.
+_ONGOING = f"(?:{_TO_WORK}|{_AGAIN})"
+_HABIT = rf"(?:{_ONGOING}|now\W*$)"
+_UNAIDED = r"(?P<value>cycle|bike|walk|drive|cycling|biking|walking|driving)"
+_VEHICLE = r"(?P<value>(?:the|a|my|her|his) \S+)"
+_BACK_TO = r"(?:started|(?:switched|went|gone|be)(?: back)? to)"
+_COMMUTE = (
+    _state("commutes_by", read.transport, f"{_UNAIDED} {_HABIT}"),
+    _state("commutes_by", read.transport, f"(?:be|been) {_UNAIDED} {_ONGOING}"),
+    _state("commutes_by", read.transport, f"(?:take|catch|ride|get|use) {_VEHICLE} {_HABIT}"),
+    _state("commutes_by", read.transport, f"(?:be|been) (?:taking|riding) {_VEHICLE} {_HABIT}"),
+    _state("commutes_by", read.transport, f"(?:commute|be commuting)(?: {_TO_WORK})? (?:by|on)"),
+    _state("commutes_by", read.transport, f"(?:go|get|travel) {_TO_WORK} (?:by|on)"),
+    _start("commutes_by", read.transport, f"{_BACK_TO} {_UNAIDED}(?: {_HABIT}|$)"),
+    _start("commutes_by", read.transport, f"{_BACK_TO} (?:taking|riding)", "be back on"),
+    _start("commutes_by", read.transport, f"switched(?: back | from {_FEW}| )to (?=the )"),
+)
+
+_SWITCHED = r"(?:switched|changed)(?: over| back)?"
+_DECIDED = r"(?:decided|agreed|chose|chosen|opted)"
+# These verbs are also said of people and places, so they need a tool that is known to be one.
+_MIGRATED = r"(?:moved|migrated|upgraded)"
+_AWAY = rf"(?: to {_FEW}| away | )(?:from|off)"
+_TOOLS = (
+    _state("uses", each(read.tool), "use", "be using", "been using"),
+    _start("uses", read.tool, "started using", f"{_DECIDED} to (?:use|go with|adopt|switch to)"),
+    _start("uses", read.tool, f"{_SWITCHED}(?: from {_FEW}| )to", f"replaced {_FEW}with"),
+    _start("uses", read.known_tool, f"{_DECIDED}(?: on| for)?", "picked", "adopted", f"{_MIGRATED} to"),
+    _start("uses", read.known_tool, "went with", "be going with", "(?:settled|standardi[sz]ed|be) on"),
+    _start("uses", read.new_tool, f"{_MIGRATED} from"),
+    _end("uses", read.tool, f"{_SWITCHED}{_AWAY}", "replaced", "dropped", "ditched"),
+    _end("uses", read.known_tool, f"{_MIGRATED}{_AWAY}"),
+)
+
+_HABITS = (
+    _state("speaks", each(read.language), "speak", "can speak", "be fluent in"),
+    _state("plays", each(read.game), "play", "been playing"),
+    _state("does", each(read.pastime), "do", "practi[sc]e", "been (?:doing|practi[sc]ing)"),
+    _start("does", read.pastime, "took up", "taken up", "started"),
+    _state("collects", each(read.kind), "collect", "(?:been|started) collecting"),
+    *(_state(f"{verb}s", each(read.kind), verb) for verb in ("breed", "brew", "grow", "repair", "restore")),
+    _state("teaches", each(read.kind), "teach"),
+    _state("runs", one_of({"marathons", "triathlons"}), "run"),
+    _state("volunteers_at", read.organisation, "volunteer at", "(?:be|been|started) volunteering at"),
+    _state("member_of", read.organisation, "(?:be|been) a member of"),
+)
+
+_SELF = (
+    _state("name", read.person, "be called", "go by"),
+    _state("age", read.age, r"be (?P<value>\d{1,3})(?: years? old| now$|$)", r"turned (?=\d)"),
+    _state("born_on", read.date, "was born on"),
+)
+
+RULES = _SELF + _HOME + _WORK + _STUDY + _FAMILY + _THINGS + _TASTES + _DIET + _COMMUTE + _TOOLS + _HABITS

@@ -5,7 +5,14 @@ from collections.abc import Callable, Container
 from typing import TypeAlias
 
 from kgmem.beliefs.rules import vocabulary as words
-from kgmem.language.english import CALENDAR, FUNCTION_WORDS, is_also_a_name, is_common, looks_english, word_set
+from kgmem.language.english import (
+    CALENDAR,
+    FUNCTION_WORDS,
+    is_also_a_name,
+    is_common,
+    looks_english,
+    word_set,
+)
 from kgmem.language.shapes import is_filler
 
 Reader: TypeAlias = Callable[[str], list[str]]
@@ -15,26 +22,40 @@ _ASIDE = (
     r"|already|instead|myself|actually|a lot|(?:so|very) much|at all|right now|at the moment|for good|btw|lol"
     r"|yesterday|today|tonight|earlier|ago|daily|regularly|especially|because|since|after all|anyway|haha"
     r"|(?:last|this|next|every|each|most) \w+|(?:about |around |over |almost )?(?:an? |\d+ )?"
-    r"(?:(?:few|couple of|couple|two|three|four|five|six|several) )?(?:day|week|month|year|while)s? (?:ago|back)"
+    r"(?:(?:few|couple of|couple|two|three|four|five|six|several) )?(?:day|week|month|year|while)s? (?:ago"
+    r"|back)"
 )
 _END = re.compile(rf"(?:^| )(?:{_ASIDE})(?![\w-])|[,;:!?](?!\d)|\.(?:\s|$)| ?[(\"]| [^\w$€£&#+~/.]", re.I)
 _LINK = re.compile(
-    r" (?:in|on|at|for|with|from|to|by|as|of|about|over|near|during|after|before|around|like|through|and|or|but"
-    r"|so|that|which|who|where|while|called|named|than|back|here|there|not|i|we)(?= |$)",
+    r" (?:in|on|at|for|with|from|to|by|as|of|about|over|near|during|after|before|around|like|through|and"
+    r"|or|but|so|that|which|who|where|while|called|named|than|back|here|there|not|i|we)(?= |$)",
     re.I,
 )
-_ARTICLE = re.compile(r"^(?:an?|another|the|my|our|his|her|some) (?:own )?(?:brand[- ])?(?:(?-i:new) )?", re.I)
+_ARTICLE = re.compile(
+    r"^(?:an?|another|the|my|our|his|her|some) (?:own )?(?:brand[- ])?(?:(?-i:new) )?", re.I
+)
 _POINTING = word_set(
-    """it its that this these those them they their you your yours him his her me us how what where why which who
-    there here one ones something anything everything nothing such both all each other another more same
-    any no not either or i we is are was"""
+    """it its that this these those them they their you your yours him his her me us how what where why
+    which who there here one ones something anything everything nothing such both all each other another
+    more same any no not either or i we is are was"""
 )
 _VAGUE = word_set("idea ideas way sound lot bit thing things stuff kind sort option options suggestion much")
-_NOT_A_TASTE = re.compile(r"[a-z]+(?:ional|ical|ous|ive|ful|less|able)$|(?:better|less|fewer|option|number)\b")
+# "Modern and plain styles" is no list, and "better food" no taste.
+_ADJECTIVE = re.compile(
+    r"(?:[a-z]+(?:ional|ical|ous|ive|ful|less|able|ist)|modern|classic|casual|simple|clean|bold|bright"
+    r"|dark|light|warm|cool|hot|cold|sweet|spicy|fresh|quiet|small|big|short|long|old|new|natural|neutral"
+    r"|healthy|cozy)$|(?:better|less|fewer|number)\b"
+)
 _FOR_ANOTHER = re.compile(
     r"\bfor (?:her|him|them|a friend|[A-Z]|(?:my|our) (?:\w+ )?(?:"
     + "|".join(words.RELATIONS)
     + r"))|\b(?:gift|present|in mind|reserved|booked|rented|on loan)\b"
+)
+# "A good driver" and "a former nurse" are not paid to be.
+_NO_JOB = word_set(
+    """amateur amazing aspiring avid awful bad beginner better big careful casual decent ex excellent
+    fantastic fast former future good great hard hobby hobbyist keen new novice poor retired safe slow
+    talented terrible wonderful"""
 )
 _NAME_JOINTS = word_set("of de da del la van von upon am &")
 
@@ -54,10 +75,12 @@ def phrase(text: str) -> str:
 
 def items(text: str) -> list[str]:
     """The members of "A, B and C", each with the words that follow it; or else the text alone."""
-    listed = re.match(r"((?:[\w'+#-]+(?: [\w'+#-]+){0,2}, )*[\w'+#-]+(?: [\w'+#-]+){0,3}?),? and (.+)", text)
+    listed = re.match(r"((?:[^ ,]+(?: [^ ,]+){0,2}, )*[^ ,]+(?: [^ ,]+){0,3}?),? and (.+)", text)
     if not listed or re.match("the [a-z]", text) or _END.search(listed[1].replace(",", "")):
         return [text]
-    if _LINK.search(re.sub(" (?:named|called) ", " ", listed[1])):
+    if _LINK.search(re.sub(" (?:named|called) ", " ", listed[1])) or not _POINTING.isdisjoint(
+        listed[1].split()
+    ):
         return [text]
     return [*listed[1].split(", "), listed[2]]
 
@@ -72,11 +95,11 @@ def is_name(word: str) -> bool:
         return False
     if word.islower():
         return not looks_english(word) and not is_filler(word) and "-" not in word and word[0].isalpha()
-    return word[0].isalpha() and (not is_filler(word) or word in ("US", "St"))
+    return word[0].isalpha() and (not is_filler(word) or word in ("US", "St", "Nice"))
 
 
 def name(text: str) -> list[str]:
-    """The name that the text opens with, unless it only describes the next word, as in "Porto Street cafes"."""
+    """The name that the text opens with, unless it only describes the next word: "Porto cafes"."""
     parts = trimmed(text).removeprefix("the ").split()
     typed_in_haste = text.islower()
     length = 0
@@ -102,9 +125,13 @@ def is_tool(text: str) -> bool:
 
 def place(text: str) -> list[str]:
     """A named place, also in "a small flat in Porto"."""
-    if (home := re.match(r"(?:an?|my|our) (?:[\w-]+ ){0,3}?(\w+) (?:in|called) ", text)) and home[1] in words.HOMES:
+    if (home := re.match(r"(?:an?|my|our) (?:[\w-]+ ){0,3}?(\w+) (?:in|called) ", text)) and home[
+        1
+    ] in words.HOMES:
         text = text[home.end() :]
-    text = re.sub(r"^(?:downtown|central|rural|sunny|the (?:city|town|heart|suburbs|centre|center) of) ", "", text)
+    text = re.sub(
+        r"^(?:downtown|central|rural|sunny|the (?:city|town|heart|suburbs|centre|center) of) ", "", text
+    )
     return [found for found in name(text) if not is_tool(found)]
 
 
@@ -122,6 +149,18 @@ def tool(text: str) -> list[str]:
 
 def known_tool(text: str) -> list[str]:
     return [found for found in tool(text) if is_tool(found)]
+
+
+def new_place(text: str) -> list[str]:
+    """The B of "A to B", unless A is a tool."""
+    old, _, new = text.partition(" to ")
+    return [] if known_tool(old) else place(new)
+
+
+def new_tool(text: str) -> list[str]:
+    """The B of "A to B", if either is known to be a tool."""
+    old, _, new = text.partition(" to ")
+    return tool(new) if known_tool(old) else known_tool(new)
 
 
 def one_of(kinds: Container[str]) -> Reader:
@@ -154,19 +193,23 @@ def company(text: str) -> list[str]:
 
 
 def school(text: str) -> list[str]:
-    kinds = r"\b(?:university|college|school|institute|academy|(?-i:[A-Z]{3,4}))\b"
+    kinds = r"\b(?:university|college|school|institute|academy|(?-i:MIT|U[A-Z]{2,3}|[A-Z]{2,3}U))\b"
     return [found for found in name(text) if re.search(kinds, found, re.I)]
 
 
 def job(text: str) -> list[str]:
     found = one_of(words.JOBS)(text)
-    figurative = r"\b(?:not|former|ex|retired|aspiring|future|amateur|good|bad|great|terrible|big|hard|avid|no)\b"
-    return [value for value in found if not re.search(figurative, value, re.I)]
+    return [value for value in found if _NO_JOB.isdisjoint(re.split("[ -]", value.lower()))]
 
 
 def thing(text: str) -> list[str]:
     found = phrase(text)
     return [found] if found else []
+
+
+def kind(text: str) -> list[str]:
+    """A kind of thing, with no article: "stamps", not "the parcel"."""
+    return [] if _ARTICLE.match(text) or re.match(r"tired|older|old\b|\w+ly\b", text) else thing(text)
 
 
 def possession(text: str) -> list[str]:
@@ -190,17 +233,25 @@ def person(text: str) -> list[str]:
     return [value for value in found if len(value.split()) <= 3]
 
 
-def taste(text: str) -> list[str]:
+def tastes(text: str) -> list[str]:
+    """What is liked or disliked, unless it is an idea that the other speaker has just offered."""
+    if re.search(r"\b(?:idea|suggestion|option|recommendation|concept)s?\b", text):
+        return []
+    return each(_taste)(text)
+
+
+def _taste(text: str) -> list[str]:
     """Something liked, whole: "walking in the rain". What points back into the talk says nothing later."""
     found = re.split(r" (?:over|more than|rather than|but|so|as|which|for|and) ", trimmed(text))[0]
     parts = re.sub(r"(?<=s) that (?=\w+ \w)", " ", found.lower()).split()
     if not parts or len(parts) > 8 or not _POINTING.isdisjoint(parts) or not _VAGUE.isdisjoint(parts):
         return []
-    # An adjective has lost its noun, and a named idea is one that the other speaker has just offered.
-    if _NOT_A_TASTE.match(found) or re.search(r"\ban? \w+,", text) or re.search(r"\b(?:idea|suggestion|option|recommendation)s?\b", text):
+    if _ADJECTIVE.match(found) or re.search(r"\ban? \w+,", text):
         return []
     if parts[0] == "the" and (title := name(found)):
         return title
+    if re.fullmatch("the (?:sea|ocean|beach|mountains|outdoors|countryside|rain|snow|cold|heat)", found):
+        return [found]
     if parts[0] == "to" and len(parts) > 1:
         return [] if parts[1] in word_set("think be have know see hear get keep make do start") else [found]
     dangling = parts[-1] in FUNCTION_WORDS or parts[0] in word_set("hearing seeing having being getting")
@@ -254,7 +305,9 @@ def property_(text: str) -> list[str]:
 def branded(text: str) -> list[str]:
     """A thing known by its make alone: "a Volvo"."""
     found = phrase(text)
-    return [found] if found and all(not word.islower() for word in found.split()) and " for " not in text else []
+    return (
+        [found] if found and all(not word.islower() for word in found.split()) and " for " not in text else []
+    )
 
 
 def vehicle(text: str) -> list[str]:
@@ -267,7 +320,9 @@ def age(text: str) -> list[str]:
 
 
 def date(text: str) -> list[str]:
-    found = re.match(r"(?:the )?(\d\w* (?:of )?[a-z]+|[a-z]+ \d\w*|\d+[-/.]\d+[-/.]\d+)(,? \d{4})?", text, re.I)
+    found = re.match(
+        r"(?:the )?(\d\w* (?:of )?[a-z]+|[a-z]+ \d\w*|\d+[-/.]\d+[-/.]\d+)(,? \d{4})?", text, re.I
+    )
     return [found[1] + (found[2] or "")] if found else []
 
 

@@ -1,4 +1,4 @@
-"""The kinds of thing that the rules know by name. With no parser, a closed list is what keeps them precise."""
+"""The kinds of thing that the rules know by name. With no parser, closed lists keep them precise."""
 
 from kgmem.language.english import word_set
 
@@ -33,6 +33,8 @@ WOMEN = word_set(
 )
 MEN = word_set("husband boyfriend son brother father dad uncle nephew grandfather grandpa man boy guy")
 
+KIN = word_set("kid child children son daughter brother sister sibling grandchildren")
+LIVESTOCK = word_set("bees chickens ducks fish goats hens pigeons sheep")
 PETS = word_set(
     """beagle bird budgie bulldog bunny canary cat chicken chihuahua cockatiel collie corgi dachshund dog
     ferret gecko gerbil goat goldfish greyhound hamster hedgehog hen horse husky iguana kitten kitty
@@ -48,7 +50,7 @@ POSSESSIONS = word_set(
     lens macbook machine maker mat mattress microphone microwave mixer monitor motorbike motorcycle
     mower necklace oven phone piano playstation printer processor projector purifier racket racquet
     refrigerator ring router rug sandals scarf scooter sedan shoes skateboard skis smartphone smartwatch
-    sneakers snowboard sofa soundbar speaker suitcase sunglasses surfboard suv sweater table tablet tank
+    sneakers snowboard sofa soundbar speaker suitcase sunglasses surfboard suv sweater tablet tank
     telescope television tent thermostat toaster tracker trainers treadmill tripod truck turntable tv
     typewriter ukulele vacuum van violin wallet wardrobe watch xbox"""
 )
@@ -57,17 +59,20 @@ HOMES = word_set("apartment flat house studio condo town village city suburb far
 
 JOBS = word_set(
     """accountant actor actress administrator adviser advisor agent analyst architect artist assistant
-    attorney baker banker barber barista bartender biologist bookkeeper builder butcher carpenter
-    cashier ceo cfo chef chemist cleaner clerk coach consultant contractor coordinator copywriter
-    counsellor counselor cto curator dentist designer developer dietitian director doctor driver
-    economist editor electrician engineer entrepreneur executive farmer firefighter florist founder
-    freelancer geologist hairdresser historian illustrator inspector instructor intern interpreter
-    journalist lawyer lecturer librarian manager marketer mechanic midwife musician nanny nurse
-    nutritionist officer optician paralegal paramedic pharmacist photographer physician physicist
-    physiotherapist pilot plumber postdoc producer professor programmer psychiatrist psychologist
-    realtor receptionist recruiter reporter representative researcher scientist secretary soldier
-    solicitor specialist strategist supervisor surgeon tailor teacher technician therapist trainer
-    translator tutor vet veterinarian waiter waitress welder worker writer"""
+    attorney auditor baker banker barber barista bartender beekeeper biologist bookkeeper broker builder
+    butcher captain carpenter cashier ceo cfo chef chemist cleaner clerk coach composer consultant
+    contractor cook coordinator copywriter counsellor counselor cto curator dancer dentist designer
+    detective developer dietitian diplomat director doctor driver economist editor electrician engineer
+    entrepreneur executive farmer firefighter florist founder freelancer gardener geologist hairdresser
+    historian illustrator inspector instructor intern interpreter jeweller journalist judge landscaper
+    lawyer lecturer librarian linguist locksmith manager marketer mathematician mechanic midwife
+    musician nanny nurse nutritionist officer optician paediatrician painter paralegal paramedic pastor
+    pediatrician pharmacist photographer physician physicist physiotherapist pilot plumber postdoc
+    potter priest producer professor programmer psychiatrist psychologist radiologist ranger realtor
+    receptionist recruiter reporter representative researcher sailor salesperson scientist secretary
+    singer soldier solicitor specialist statistician strategist supervisor surgeon surveyor tailor
+    teacher technician tester therapist trainer translator tutor vet veterinarian waiter waitress welder
+    worker writer zookeeper"""
 )
 
 WORKPLACES = word_set(
@@ -134,9 +139,9 @@ TOOLS = word_set(
 
 # In "my X is Y" these take a plain word as their value. Any other X needs a number, a name or a colour.
 ATTRIBUTES = word_set(
-    """address birthday browser color colour database editor employer handle hobby hometown job language
-    major name nationality nickname occupation profession pronouns religion role shell sign size surname
-    timezone title type username"""
+    """address birthday browser color colour database department editor employer handle hobby hometown job
+    language major name nationality nickname occupation profession pronouns religion role shell sign
+    size surname team timezone title type username"""
 )
 
 # "My X is ..." with one of these is a remark, not a standing fact.
