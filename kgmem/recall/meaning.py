@@ -1,4 +1,4 @@
-"""The question's vector, and the cosine that it has with text about something else."""
+"""The question's vector, and the cosine that its embedder gives unrelated texts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,14 +13,15 @@ ORIGINAL_SHARE = 0.6  # of the vector, when there are rewordings
 _CHARACTERS_PER_TOKEN = 2  # low, since a caller's embedder may refuse what it cannot fit
 
 # Unrelated texts have a cosine near 0 under one model and near 0.75 under another. These show which.
+_PROBE = "Who won the chess match?"
 _UNRELATED = (
     "The glacier retreated two metres.",
     "Bolt the flange to the intake manifold.",
-    "The treaty was ratified by the senate.",
+    "My cousin has a sore throat.",
     "Whisk the yolks until they are pale.",
-    "A prime has exactly two divisors.",
+    "Could you move our meeting to the afternoon?",
 )
-_unrelated_vectors: dict[tuple[str, int], NDArray[np.float64]] = {}
+_baselines: dict[tuple[str, int], float] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +37,17 @@ def meaning_of(embedder: Embedder, text: str, rewordings: Sequence[str]) -> Mean
     if others:
         vector = ORIGINAL_SHARE * vector + (1 - ORIGINAL_SHARE) * np.mean(others, axis=0)
         vector /= np.linalg.norm(vector)
+    return Meaning(vector.tolist(), _baseline(embedder))
+
+
+def _baseline(embedder: Embedder) -> float:
     key = (embedder.name, embedder.dimensions)
-    if key not in _unrelated_vectors:
-        _unrelated_vectors[key] = _units(embedder.embed_documents(_UNRELATED), embedder)
-    return Meaning(vector.tolist(), float(np.clip(np.median(_unrelated_vectors[key] @ vector), 0, 0.9)))
+    if key not in _baselines:
+        probe, *texts = _units(
+            [embedder.embed_query(_PROBE), *embedder.embed_documents(_UNRELATED)], embedder
+        )
+        _baselines[key] = float(np.clip(np.median(np.array(texts) @ probe), 0, 0.9))
+    return _baselines[key]
 
 
 def _units(vectors: Sequence[Sequence[float]], embedder: Embedder) -> NDArray[np.float64]:
