@@ -15,7 +15,7 @@ UNANSWERABLE = "unanswerable"
 _ONLY_MEMORY = "Use the memory only."
 _HINTS: Mapping[str, str] = {
     "single-hop": f"{_ONLY_MEMORY} One item probably holds the answer; keep its own words.",
-    "multi-hop": f"{_ONLY_MEMORY} The answer may be spread over several items; join them, and list every part.",
+    "multi-hop": f"{_ONLY_MEMORY} The answer may be spread over several items; give every part.",
     "temporal": (
         f"{_ONLY_MEMORY} Words such as 'yesterday' count from the date of the item that says them. "
         "Give a date, such as 7 May 2023, or a length of time."
@@ -30,10 +30,11 @@ KINDS = tuple(_HINTS)
 
 # The first that matches is taken.
 _SIGNS: Mapping[str, str] = {
-    "false-premise": r"^(why (did|does|do|has|have|is|was)n['’]t|is it true|since when did)\b|, (right|correct)\?"
+    "false-premise": r"^(why (did|does|do|has|have|is|was)n['’]t|is it true)\b|, (right|correct)\?"
     r"|\b(did|is|was|does|has)n['’]t (he|she|it|i|they|we)\?",
-    "temporal": r"^(since |until )?when\b|\bhow (long|old)\b|\b(what|which) (year|month|date|day|week|time)\b"
-    r"|\bhow many (minutes|hours|days|weeks|months|years)\b|\b(came|happened) (first|last)\b|\bin what order\b",
+    "temporal": r"^(since |until )?when\b|\bhow (long|old)\b|\b(what|which) (year|month|date|day|time)\b"
+    r"|\bhow many (minutes|hours|days|weeks|months|years)\b"
+    r"|\b(came|happened) (first|last)\b|\bin what order\b",
     "open-domain": r"\b(would|might|likely|probably|recommend|suggest|should)\b",
     "multi-hop": r"\b(both|all|in common|in total|altogether|how many|how often|compared?|each|list)\b"
     r"|^(what|which) \w+s (has|have|did|does|do)\b|['’]s \w+['’]s\b",
@@ -48,7 +49,7 @@ _DATA = (
     "An item marked outdated was true once, and is no longer."
 )
 _READER = f"""You answer a question from a memory. {_DATA}
-Reply with the answer alone, in as few words as will do, then the id of each item you used, in square brackets.
+Reply with the answer alone, in a few words, then the id of each item you used, in square brackets.
 If the memory does not give the answer, reply with the one word: {UNANSWERABLE}"""
 
 _STEPPER = f"""You work towards the answer to a question, one look-up in a memory at a time. {_DATA}

@@ -46,7 +46,7 @@ def cosine(a: Sequence[float], b: Sequence[float]) -> float:
 
 @lru_cache(maxsize=4)
 def measure(embed: Embed) -> Thresholds:
-    """Unrelated ends two deviations above its mean. Repeat is as many deviations from either of its neighbours."""
+    """Unrelated ends two deviations above its mean. Repeat lies as many deviations from both its sides."""
     probes = [[embed(text) for text in probe] for probe in _PROBES]
     apart = [cosine(a, b) for one, other in combinations(probes, 2) for a, b in zip(one, other, strict=True)]
     same = [cosine(step, reworded) for step, reworded, _ in probes]
@@ -67,7 +67,7 @@ class Similarity:
         return cosine(self._embed(a), self._embed(b)) if a.strip() and b.strip() else 0.0
 
     def repeated(self, text: str, earlier: Sequence[str]) -> int | None:
-        """Which earlier text it says again. Lockers 214 and 215 embed alike, so a new name or number is no repeat."""
+        """Which earlier text it says again. A new name or number is news: lockers 214 and 215 embed alike."""
         for index, other in enumerate(earlier):
             if text.casefold() == other.casefold():
                 return index

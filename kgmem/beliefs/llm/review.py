@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from kgmem.beliefs.llm import support, wording
-from kgmem.beliefs.llm.withdrawal import check_ending, check_retraction
 from kgmem.beliefs.llm.statements import (
     Assertion,
     Ending,
@@ -19,6 +18,7 @@ from kgmem.beliefs.llm.statements import (
     parse,
 )
 from kgmem.beliefs.llm.window import Known, Window
+from kgmem.beliefs.llm.withdrawal import check_ending, check_retraction
 from kgmem.beliefs.predicates import PREDICATES
 from kgmem.language.llm import Reply
 from kgmem.protocols import Claim, Extraction

@@ -51,7 +51,8 @@ def supported_time(since: str | None, value: str, message: Message) -> datetime 
         return given if given and str(given.year) in text else None
     if given and given.date() != said.date():
         if named := periods(text, said):
-            if any(period.start <= given < period.end for period in named):
+            # "This year" must not sort before what was said in March.
+            if any(p.start <= given < p.end and not p.start <= said < p.end for p in named):
                 return given
         elif str(given.year) in text or (
             not is_english(text) and 0 < (said - given) / timedelta(days=31) < 1

@@ -50,7 +50,7 @@ def _ends(fact: Known, clause: str, sentence: str) -> bool:
 
 
 def _is_given_up(fact: Known, after_verb: str) -> bool:
-    """As in "quit my job at Brightmill" and "Biscuit died", but not "lost my keys in Porto" or "moved to Ghent"."""
+    """True of "quit my job at Brightmill" and "Biscuit died", and not of "lost my keys in Porto"."""
     if not holds(after_verb, fact.value):
         return True
     given_up, *rest = re.split(r"\b(?:in|at|near|to|for)\b", after_verb, maxsplit=1)

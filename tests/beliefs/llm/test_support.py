@@ -175,7 +175,10 @@ def test_a_date_is_kept_only_if_the_turn_bears_it_out(text, since, kept):
 
 
 def test_entities_and_summaries_must_come_from_the_turns():
-    reply = "ENTITIES t1 | Tavi | Oslo\nSUMMARY Tavi repairs bikes.\nSUMMARY Nilo flew to Oslo.\nSUMMARY Tavi repairs 9 bikes."
+    reply = """ENTITIES t1 | Tavi | Oslo
+        SUMMARY Tavi repairs bikes.
+        SUMMARY Nilo flew to Oslo.
+        SUMMARY Tavi repairs 9 bikes."""
     found = review("Tavi repairs bikes.", reply).extraction()
     assert (found.mentions, found.summary) == ({"m1": ["Tavi"]}, "Tavi repairs bikes.")
 
