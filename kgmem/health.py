@@ -51,12 +51,15 @@ def status_of(
         )
     current = Generation.of(state)
     graph = backend.graph(namespace).of_generation(current.generation)
+    expected = schema.expected_indexes(backend.server, current.generation)
+    if check and not schema.index_states(backend.database).keys() >= set(expected):
+        schema.create_indexes(backend.database, backend.server, current)
     indexes, [pending] = schema.index_states(backend.database), graph("health.pending")
 
     problems = [
         f"The index {name} is {indexes.get(name, 'missing').lower()}. "
-        "Drop it if it is there, and run `kgmem status --check` to make it again."
-        for name in schema.expected_indexes(backend.server, current.generation)
+        "Unless it is still populating, drop it if it is there and run `kgmem status --check` to make it again."
+        for name in expected
         if indexes.get(name) != "ONLINE"
     ]
     problems += [_PENDING[name].format(count) for name, count in pending.items() if count]

@@ -13,7 +13,7 @@ from kgmem.backend import Backend
 from kgmem.beliefs import reading as beliefs
 from kgmem.beliefs.extractors import load_extractor
 from kgmem.health import status_of
-from kgmem.ingest import append, archive, assertions, forgetting, importing, pending, reembedding
+from kgmem.ingest import append, assertions, exporting, forgetting, importing, pending, reembedding, restoring
 from kgmem.ingest.writer import Writer
 from kgmem.language.llm import load_llm, require
 from kgmem.protocols import LLM, Embedder, Extractor, Progress
@@ -333,13 +333,13 @@ class Memory:
 
     def export(self, path_or_file: Path | IO[str] | IO[bytes]) -> int:
         """Write the whole namespace as JSON Lines, and return the number of records."""
-        return archive.export(self._writer, path_or_file)
+        return exporting.export(self._writer, path_or_file)
 
     def restore(
         self, path_or_file: Path | IO[str] | IO[bytes], *, progress: Progress | None = None
     ) -> Report:
         """Read an export into this namespace, which must be empty."""
-        return archive.restore(self._writer, path_or_file, progress)
+        return restoring.restore(self._writer, path_or_file, progress)
 
     def reembed(self, embedder: str | Embedder, *, progress: Progress | None = None) -> int:
         """Move the whole database to another embedder, and return the number of vectors made."""

@@ -117,9 +117,22 @@ def index_states(database: Database) -> dict[str, str]:
 
 
 def expected_indexes(server: Server, generation: int) -> list[str]:
-    texts = [text for name in MIGRATIONS for text in statements_in(f"migrations/{name}.cypher").values()]
-    names = re.findall(r"(kgmem_\w+) IF NOT EXISTS", "\n".join(texts))
+    names = list(_index_statements())
     return [*names, f"kgmem_vector_{generation}"] if server.filters_vectors else names
+
+
+def create_indexes(database: Database, server: Server, generation: Generation) -> None:
+    """Make again any index that was dropped."""
+    for text in _index_statements().values():
+        database.execute(text)
+    if server.filters_vectors:
+        create_vector_index(database, generation)
+    _await_indexes(database)
+
+
+def _index_statements() -> dict[str, str]:
+    texts = (text for name in MIGRATIONS for text in statements_in(f"migrations/{name}.cypher").values())
+    return {found[1]: text for text in texts if (found := re.search(r"(kgmem_\w+) IF NOT EXISTS", text))}
 
 
 def _await_indexes(database: Database) -> None:
