@@ -118,7 +118,9 @@ def _from_response_item(value: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def _parts(content: object) -> list[Mapping[str, Any]]:
     listed = content if isinstance(content, list | tuple) else [content]
-    parts = [{"text": part} if isinstance(part, str) else part for part in listed if part is not None]
+    parts: list[Any] = [
+        {"text": part} if isinstance(part, str) else part for part in listed if part is not None
+    ]
     for part in parts:
         if not isinstance(part, Mapping):
             raise InvalidInputError(

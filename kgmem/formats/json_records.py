@@ -47,7 +47,8 @@ def records(file: File) -> Iterator[Record | Problem]:
         while start := scanner.peek():
             if start == "[":
                 lists += 1
-                yield from _items(file, scanner, lists, numbers, is_log)
+                items = _items(file, scanner, lists, numbers, is_log)
+                yield from _unless_unfinished(items, scanner) if is_log and lists > 1 else items
                 continue
             if start in "#/`":  # a comment, or the code fence that it was pasted with
                 scanner.skip_to(r"\n")
@@ -86,6 +87,17 @@ def _items(
             else:
                 raise UnreadableError(f"{error} Nothing after it was read.", error.line) from None
     scanner.step()
+
+
+def _unless_unfinished(items: Iterator[Record | Problem], scanner: "_Scanner") -> list[Record | Problem]:
+    """In a log whose lines are lists, a last line that is still being written gives nothing."""
+    line = scanner.line
+    try:
+        return list(items)
+    except UnreadableError as error:
+        if error.line > line or scanner.peek():
+            raise
+        return []
 
 
 class _BadRecordError(InvalidInputError):

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats.files import File, digest
+from kgmem.formats.secrets import mask
 from kgmem.records import Document
 from kgmem.reports import Problem
 from kgmem.validation import MAX_NAME_CHARACTERS, as_text, clean
@@ -34,7 +35,7 @@ def read(file: File) -> Iterator[Document | Problem]:
     prefix = file.stem if file.source == "stdin" and not file.member else f"{file.stem}-{_path_digest(file)}"
     seen: Counter[str] = Counter()
     for line, path, text in _sections(file.lines(), matter[0].count("\n") if matter else 0):
-        slug = "/".join(re.sub(r"\W+", "-", heading.lower()).strip("-") for heading in path)[-300:]
+        slug = "/".join(map(_slug, path))[-300:]
         seen[slug] += 1
         anchor = slug if seen[slug] == 1 else f"{slug}~{seen[slug]}"
         try:
@@ -59,6 +60,11 @@ def with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
             fence = found[1]
         elif found and found[1].startswith(fence) and not found[2].strip():
             fence = ""
+
+
+def _slug(heading: str) -> str:
+    """An id is never masked later, so a key in a heading must not reach it."""
+    return re.sub(r"\W+", "-", mask(heading)[0].lower()).strip("-")
 
 
 def _path_digest(file: File) -> str:

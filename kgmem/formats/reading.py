@@ -90,7 +90,7 @@ def _read_file(file: File, format: str | None, conversation: str | None) -> Iter
 
 
 def _opening(file: File, format: str | None) -> str:
-    """What names a stream: its first words, which stay as it grows. Many share a header or a system prompt."""
+    """A stream is named by its first turns, and not its first bytes: many share a header or a prompt."""
     with suppress(InvalidInputError):  # reported when the stream is read
         for result in _results(file, format, None):
             if isinstance(result, Document):

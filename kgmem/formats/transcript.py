@@ -71,7 +71,10 @@ class _Style:
         self.lead_in = next((number for number, match in enumerate(matches) if match), 0)
         self.dense = len(found) >= 0.9 * (self.lines - self.lead_in)
         self.is_list = all(match.string.lstrip().startswith(("- ", "* ")) for match in found)
-        self.headings = sum(line.startswith("#") and not fenced for line, fenced in lines)
+        headings = [number for number, (line, fenced) in enumerate(lines) if line[0] == "#" and not fenced]
+        self.has_sections = any(number > self.lead_in for number in headings)
+        self.headings = len(headings)
+        self.sentences = sum(" " in match.string[match.end() :] for match in found)
 
     def opens_turn(self, match: re.Match[str]) -> bool:
         label = _label(match)
@@ -92,27 +95,33 @@ def recognises(file: File) -> bool:
     turns = style.labels.total()
     if {"user", "assistant"} <= style.roles or (style.stamped and turns > 1):
         return style.lead_in <= 10 and (style.headings <= 2 or style.lead_in <= 2)
-    if style.lead_in > 10 or style.headings > 2:
+    if style.lead_in > 10 or style.headings > 2 or style.has_sections:
         return False
     recurring = sum(count for count in style.labels.values() if count > 1)
     if len(style.labels) > 1 and 2 * recurring >= turns and 4 * turns >= style.lines - style.lead_in:
         return True
     # Too short for anyone to speak twice.
-    is_short = 1 < turns <= 12 and style.dense and style.lead_in <= 3 and not style.is_list
-    return (
-        is_short and file.suffix not in MARKDOWN_SUFFIXES and all(name[0].isupper() for name in style.labels)
-    )
+    is_short = 1 < turns <= 12 and style.lead_in <= 3 and turns >= 0.7 * (style.lines - style.lead_in)
+    reads_as_talk = 2 * style.sentences >= turns or all(not name[0].islower() for name in style.labels)
+    return is_short and reads_as_talk and not style.is_list and file.suffix not in MARKDOWN_SUFFIXES
 
 
 def read(file: File) -> Results:
     style = _Style(file)
     if not style.labels:
         raise InvalidInputError('No line opens with a speaker. Write each turn as "Name: text".')
-    title, day, messages = None, None, []
+    title, day = None, None
+    messages: list[Message] = []
     for turn in _turns(file.lines(), style):
         try:
             text = as_text("".join(turn.lines).strip(), "The turn")
-            if not turn.label and not messages and title is None and text:
+            if (
+                not turn.label
+                and not messages
+                and title is None
+                and text
+                and not (style.dated and turn.stamp)
+            ):
                 title, _, text = (part.strip() for part in text.partition("\n"))
                 title = re.sub(r"(?i)^#+\s*|^(?:title|subject|topic):\s*", "", title)
             stamp = turn.stamp

@@ -119,6 +119,11 @@ def test_a_last_line_still_being_written_is_ordinary(load):
         assert texts(load("log.jsonl", LINE.encode() + last[:length])) == [["Hello"]]
 
 
+def test_a_log_of_lists_may_be_half_written_too(load):
+    turns = f"[{LINE.strip()}, {LINE.strip()}]\n"
+    assert texts(load("log.jsonl", turns * 2 + turns[:-9])) == [["Hello", "Hello"]] * 2
+
+
 def test_a_cut_off_session_is_not_given(load):
     [problem] = load("a.json", f"[{LINE},{LINE},")
     assert "cut off" in problem.reason

@@ -114,13 +114,14 @@ def test_labels_and_code_inside_a_reply_are_no_speakers(load):
     [
         "Title: Launching\nAuthor: Ines\n\nCheck the tide first.\n",
         "Q: When do we open?\nA: At seven.\nQ: And close?\nA: At five.\n",
+        "# One\nHost: alpha\nPort: 22\n# Two\nHost: beta\nPort: 23\n",
         "# Terms\n\n- Keel: the spine\n- Mast: the pole\n",
         "# Staff\n\n| name | role | notes |\n|---|---|---|\n| Ines | cook | none |\n",
         "[Home](index.md) is where, in time, text goes.\n",
     ],
 )
 def test_a_document_with_colons_or_commas_is_no_conversation(load, text):
-    assert [type(found) for found in load("notes.txt", text)] == [Document]
+    assert {type(found) for found in load("notes.txt", text)} == {Document}
 
 
 def test_a_document_for_each_section(fixtures):
@@ -146,6 +147,11 @@ def test_document_ids_depend_only_on_the_path_and_the_headings(tmp_path):
     first, second = read(tmp_path)
     (tmp_path / "a/README.md").write_text("# Keels\nOutside.\n# Masts\nIn the loft.\n")
     assert [d.id for d in read(tmp_path / "a/README.md")][1] == first.id != second.id
+
+
+def test_a_key_in_a_heading_stays_out_of_the_id(load):
+    [document] = load("a.md", f"# Key sk-{'a1' * 20}\nFor the tide service.\n")
+    assert document.id.endswith("#key-secret")
 
 
 def test_a_long_text_is_read_in_parts(load):
