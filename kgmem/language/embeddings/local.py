@@ -1,10 +1,11 @@
 """An ONNX embedder that runs in this process."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,8 @@ from kgmem.language.embeddings.layout import read_layout
 
 _MAX_WORKERS = 8
 _TEXTS_PER_WORKER = 4  # fewer than this do not repay a thread
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +67,19 @@ class OnnxEmbedder:
         return vector
 
     def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
+        return self.map_documents(texts, lambda text, encoded: encoded.vector.tolist())
+
+    def map_documents(self, texts: Sequence[str], keep: Callable[[str, Encoded], T]) -> list[T]:
+        """What `keep` takes from each text's encoding. All their tokens' vectors would fill the memory."""
+
+        def one(text: str) -> T:
+            return keep(text, self.encode_document(text))
+
         workers = min(_MAX_WORKERS, os.cpu_count() or 1, len(texts) // _TEXTS_PER_WORKER)
         if workers < 2:
-            return [self.encode_document(text).vector.tolist() for text in texts]
+            return [one(text) for text in texts]
         with ThreadPoolExecutor(workers, thread_name_prefix="kgmem-embed") as pool:
-            return list(pool.map(lambda text: self.encode_document(text).vector.tolist(), texts))
+            return list(pool.map(one, texts))
 
     def encode_query(self, text: str) -> Encoded:
         return self._encode(self._layout.query_prefix, text)
