@@ -20,7 +20,8 @@ from kgmem.recall import load_ranking
 CASES = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
 
 _OPENINGS = ["I read an article about", "We had a long chat about", "I keep wondering about"]
-_TOPICS = """office rents, learning an instrument, food allergies, gym prices, programming languages, the weather,
+_TOPICS = """
+office rents, learning an instrument, food allergies, gym prices, programming languages, the weather,
 buying a car, bakery opening hours, what to study, who maintains old code, foreign currency, keeping a pet,
 school fees, coaching a sport, open ports, signature dishes, where people are born, what companies make,
 joining a choir, choosing a database, landlords, dentists, managers, neighbours, teachers, accountants"""

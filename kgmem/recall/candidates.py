@@ -162,14 +162,16 @@ class Candidates:
 
 def _without_stray_links(rows: list[Passage]) -> list[Passage]:
     """A second step may have led through an item that the filters keep out."""
-    ids = {(row.namespace, row.id) for row in rows}
-    rows = [
-        row._replace(links=[link for link in row.links if (row.namespace, link.seed) in ids])
-        if row.links
-        else row
-        for row in rows
-    ]
-    return [row for row in rows if row.links or row.keyword or row.from_vector_index]
+    found = {(row.namespace, row.id) for row in rows if row.from_index}
+    seeds = found | {
+        (r.namespace, r.id) for r in rows for link in r.links if (r.namespace, link.seed) in found
+    }
+
+    def trimmed(row: Passage) -> Passage:
+        links = [link for link in row.links if (row.namespace, link.seed) in seeds]
+        return row if len(links) == len(row.links) else row._replace(links=links)
+
+    return [row for row in map(trimmed, rows) if row.links or row.from_index]
 
 
 def _best_passages(passages: Sequence[Passage]) -> list[Passage]:

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from typing import Literal
 
 from kgmem.recall.candidates import Candidates
-from kgmem.recall.question import Question
 from kgmem.recall.request import Options
 from kgmem.recall.result import Explanation
 from kgmem.records import Hop
@@ -28,7 +27,7 @@ class Trace:
         self.milliseconds[stage] = self.milliseconds.get(stage, 0) + 1000 * (self._since - start)
 
     def explanation(self, c: Candidates, options: Options, why_empty: str | None) -> Explanation:
-        question: Question = c.question
+        question = c.question
         arms = {
             "vector": sum(row.from_vector_index for row in c.rows),
             "keyword": sum(row.keyword > 0 for row in c.rows),
@@ -66,8 +65,7 @@ def main_link(c: Candidates, i: int) -> tuple[Link, int] | None:
     row = c.rows[i]
     links = [(link, c.index[row.namespace, link.seed]) for link in sorted(row.links, key=repr)]
     best = max(links, key=lambda pair: c.match[pair[1]] / pair[0].fan_out ** 0.5, default=None)
-    by_index = row.keyword > 0 or row.from_vector_index
-    return best if best and (not by_index or c.match[best[1]] > 2 * c.match[i]) else None
+    return best if best and (not row.from_index or c.match[best[1]] > 2 * c.match[i]) else None
 
 
 def path_to(
@@ -88,10 +86,7 @@ def path_to(
     first = "SUMMARIZES" if c.rows[seed].kind == "summary" and via == "HAS_MESSAGE" else via
     kind: Literal["entity", "session"] = "entity" if via == "MENTIONS" else "session"
     hub = [Hop(via=first, id=link.hub_id, kind=kind, text=link.hub_name or "")] if link.hub_id else []
-    seed_row = c.rows[seed]
     start = (
-        (hop(seed),)
-        if seed_row.keyword or seed_row.from_vector_index or not further
-        else path_to(c, seed, texts, further=False)
+        path_to(c, seed, texts, further=False) if further and not c.rows[seed].from_index else (hop(seed),)
     )
     return (*start, *hub, hop(i, via))

@@ -58,6 +58,10 @@ class Passage(NamedTuple):
     links: Sequence[Link]
     traits: Sequence[Any]
 
+    @property
+    def from_index(self) -> bool:
+        return self.from_vector_index or self.keyword > 0
+
 
 class Neighbour(NamedTuple):
     id: str
