@@ -58,7 +58,9 @@ def records_in(lines: Iterable[bytes]) -> Iterator[Record]:
     if header.get("format") != FORMAT or not isinstance(header.get("version"), int):
         raise _foreign()
     if header["version"] > VERSION:
-        raise ConflictError(f"This export has version {header['version']}, newer than this kgmem; upgrade kgmem.")
+        raise ConflictError(
+            f"This export has version {header['version']}, newer than this kgmem; upgrade kgmem."
+        )
     yield _read(1, _settings, header)
 
     count = 0
@@ -108,7 +110,9 @@ def _rows(lines: Iterable[bytes]) -> Iterator[tuple[int, Row]]:
         try:
             row = dict(json.loads(line).items())
         except (ValueError, AttributeError, RecursionError):
-            raise (_damaged(number, "it is cut off, or not a JSON object") if started else _foreign()) from None
+            raise (
+                _damaged(number, "it is cut off, or not a JSON object") if started else _foreign()
+            ) from None
         started = True
         yield number, row
 
@@ -143,7 +147,9 @@ def _time(row: Row, name: str) -> datetime:
 
 def _settings(header: Row) -> Settings:
     row = header["settings"]
-    return Settings(_optional(row, "user_name"), None if row["stored_links"] is None else bool(row["stored_links"]))
+    return Settings(
+        _optional(row, "user_name"), None if row["stored_links"] is None else bool(row["stored_links"])
+    )
 
 
 def _session(row: Row) -> StoredSession:
@@ -192,7 +198,10 @@ def _event(row: Row) -> Event:
         raise KeyError(row["action"])
     return Event(
         **{name: as_name(row[name], name) for name in ("id", "key")},  # type: ignore[arg-type]
-        **{name: as_text(row[name], name) for name in ("origin", "predicate", "subject", "value", "session_id")},  # type: ignore[arg-type]
+        **{
+            name: as_text(row[name], name)
+            for name in ("origin", "predicate", "subject", "value", "session_id")
+        },  # type: ignore[arg-type]
         **{name: _optional(row, name) for name in ("reason", "successor", "heir_to", "source")},
         action=row["action"],
         at=as_time(row["at"], "at"),

@@ -49,7 +49,12 @@ def _records(graph: Graph) -> Iterator[Row]:
     for row in graph.column("archive.sessions"):
         session = asdict(to_session(row))
         del session["messages"]
-        yield {"type": "session", **session, "recorded_at": native(row["recorded_at"]), "digest": row.get("digest")}
+        yield {
+            "type": "session",
+            **session,
+            "recorded_at": native(row["recorded_at"]),
+            "digest": row.get("digest"),
+        }
         position = -1
         while page := graph("archive.messages", session_id=row["id"], position=position, limit=ITEMS_A_PAGE):
             yield from map(_item, page)
@@ -61,14 +66,18 @@ def _records(graph: Graph) -> Iterator[Row]:
         yield {"type": "predicate", **row}
     for event in sorted(events_under(graph, [""]), key=lambda event: event.serial):
         # What is left out follows from the order of the lines, or is derived again.
-        yield {"type": "event"} | {k: v for k, v in asdict(event).items() if k not in ("serial", "fact_id", "position")}
+        yield {"type": "event"} | {
+            k: v for k, v in asdict(event).items() if k not in ("serial", "fact_id", "position")
+        }
     for id in graph.column("archive.tombstones"):
         yield {"type": "tombstone", "id": id}
 
 
 def _item(row: Row) -> Row:
     node = row["item"]
-    record = {"type": node["kind"]} | {k: v for k, v in asdict(to_item(node)).items() if k not in ("before", "after")}
+    record = {"type": node["kind"]} | {
+        k: v for k, v in asdict(to_item(node)).items() if k not in ("before", "after")
+    }
     if node["kind"] == "message":
         record |= {"position": node["position"], "source": node["source"], "unread": row["unread"]}
     if node["kind"] != "summary":

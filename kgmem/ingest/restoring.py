@@ -120,7 +120,9 @@ class _Restore:
         for batch in batches:
             self.tally.count(self._writer.commit(partial(ledger.record, events=batch))[1])
 
-    def _arranged(self, batch: Sequence[Record]) -> tuple[list[Row], tuple[StoredSession | None, int, str | None]]:
+    def _arranged(
+        self, batch: Sequence[Record]
+    ) -> tuple[list[Row], tuple[StoredSession | None, int, str | None]]:
         current, placed, last = self._session, self._placed, self._last
         arrangements: dict[str, Row] = {}
         for record in batch:

@@ -1,7 +1,7 @@
 """Makes stored sessions match their source, writing only what differs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import groupby
 from typing import NamedTuple
@@ -50,7 +50,13 @@ class Draft:
         return f"{self.session.id}~{digest(self.source, size=3)}"
 
     def settle_on(self, id: str) -> None:
-        self.id, self.messages = id, with_ids(id, self.session.messages)
+        messages, prefix = self.session.messages, f"{self.session.id}:"
+        if id != self.session.id:  # readers qualify a file's own ids with the session's
+            messages = [
+                replace(m, id=id + m.id.removeprefix(self.session.id)) if m.id.startswith(prefix) else m
+                for m in messages
+            ]
+        self.id, self.messages = id, with_ids(id, messages)
         whole = len(self.messages) == len(self._digests)
         digests = self._digests if whole else map(content_digest, self.messages)
         self.digests = dict(zip((message.id for message in self.messages), digests, strict=True))
@@ -59,8 +65,9 @@ class Draft:
         """Whether stored messages from another file are this same conversation, as in a later export."""
         same = {id for id, content in self.digests.items() if id in stored and stored[id].digest == content}
         imported = {id for id, row in stored.items() if row.source}
-        shares_given_id = any(message.id in same for message in self.session.messages)
-        return shares_given_id or same >= imported or len(same) == len(self.digests)
+        # The same words at the same instant are proof; a shared greeting is not.
+        proven = any(message.at and message.id in same for message in self.messages)
+        return proven or same >= imported or len(same) == len(self.digests)
 
 
 @dataclass

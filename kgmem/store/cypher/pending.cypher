@@ -61,4 +61,4 @@ RETURN n.id AS id
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
 UNWIND [n] + [(n)-[:HAS_CHUNK]->(chunk) | chunk] AS p
-REMOVE p.vector_{{generation}}
+REMOVE p.vector_{{generation}}, p.sketch_{{generation}}
