@@ -50,8 +50,8 @@ def why_empty(options: Options, best: float | None, floor: float) -> str:
     """`best` is the best score among the candidates that were in scope, if any were."""
     if not options.limit:
         return "limit is 0."
-    if not options.query.strip():
-        return "The query is empty."
+    if best is None and not any(map(str.isalnum, options.query)):
+        return "The query has no words."
     if best is not None:
         return f"Nothing is relevant enough: the best score was {best:.2f}, and min_score is {floor:.2f}."
     names = ("session_id", "speaker", "since", "until", "where", "exclude", "as_of")
@@ -63,7 +63,8 @@ def why_empty(options: Options, best: float | None, floor: float) -> str:
 def main_link(c: Candidates, i: int) -> tuple[Link, int] | None:
     """The link that brought a row, with its seed's row, if the seed matches clearly better than it does."""
     row = c.rows[i]
-    links = [(link, c.index[row.namespace, link.seed]) for link in sorted(row.links, key=repr)]
+    links = [(link, c.index[row.namespace, link.seed]) for link in sorted(row.links, key=repr, reverse=True)]
+    # Of equally good links the first wins, and NEXT sorts before the ways through a hub.
     best = max(links, key=lambda pair: c.match[pair[1]] / pair[0].fan_out ** 0.5, default=None)
     return best if best and (not row.from_index or c.match[best[1]] > 2 * c.match[i]) else None
 

@@ -140,8 +140,8 @@ def searcher(backend: Backend) -> Search:
 
 
 def _meaning(backend: Backend, question: Question, options: Options, trace: Trace) -> Meaning | None:
-    if not question.topic.strip():
-        return None
+    if not (question.terms or any(map(str.isalnum, question.topic))):
+        return None  # "???" has a vector, but no meaning
     try:
         return meaning_of(backend.embedder, question.topic, options.rewordings)
     except Exception as error:  # noqa: BLE001 (a caller's embedder may raise anything, and keywords still work)

@@ -60,7 +60,7 @@ def test_nothing_relevant_gives_nothing_and_says_why(memory):
 
 def test_meaning_alone_passes_the_floor(memory):
     store(memory, "I enjoy oolong")
-    assert texts(memory.recall("green tea")) == ["I enjoy oolong"]
+    assert texts(memory.recall("green tea", scope="session")) == ["I enjoy oolong"]
 
 
 def test_a_message_that_states_no_fact_is_found(memory):
