@@ -45,6 +45,10 @@ SETTINGS = {
     "db.tx_log.preallocate": "false",
     "db.tx_log.rotation.size": "16m",
     "db.tx_log.rotation.retention_policy": "1 files",
+    # Planning a statement costs a hundred times as much as running it, and kgmem's plans suit every size.
+    # By default each is planned again for every length of its parameters, and whenever the store has grown.
+    "internal.cypher.use_parameter_size": "false",
+    "dbms.cypher.min_replan_interval": "1h",
     "dbms.security.allow_csv_import_from_file_urls": "false",
 }
 

@@ -105,6 +105,8 @@ RETURN {{reading.columns}} AS fact
 // name: history
 // A switch between values of a many-valued predicate links two timelines.
 MATCH (:KgmemItem {namespace: $ns, id: $id})-[:SUPERSEDES*0..]-(linked)
-WITH DISTINCT linked.timeline AS timeline
+// Not WITH DISTINCT, which the planner of 2026.08 drops after a path of variable length.
+WITH collect(DISTINCT linked.timeline) AS timelines
+UNWIND timelines AS timeline
 MATCH (n:KgmemFact {namespace: $ns, timeline: timeline})
 RETURN {{reading.columns}} AS fact
