@@ -168,6 +168,8 @@ I speak French and a little Dutch. => speaks French; speaks Dutch
 I play the cello. => plays cello
 I gave up yoga. => END does yoga
 We moved from Postgres to Turso. => END uses Postgres; uses Turso
+I like to go for a swim. => likes to go for a swim
+My garden is 12 feet by 15 feet. => garden 12 feet by 15 feet
 Just moved to Lyon! => lives_in Lyon
 I've changed jobs and now work at Norvik. => works_at Norvik
 I got a new job at Norvik as a tester. => works_at Norvik; works_as tester
@@ -230,6 +232,8 @@ I'm driving now.
 I'm taking the bus to work today.
 I don't work at Brightmill on Fridays.
 My guess is 42.
+Q. Where do you work? A. I work at Norvik.
+I'm an intermediate cook.
 I joined Ana for lunch.
 I go to IKEA.
 We migrated to Canada.

@@ -130,7 +130,7 @@ def _is_attribute(name: str) -> bool:
 def _value(text: str, *, plain: bool) -> str:
     """A number, a name or a colour, with what qualifies it; any short phrase if `plain`."""
     value = values.date(text)[0] if re.match(r"\w+ \d+\w*, \d{4}", text) else values.trimmed(text)
-    value = re.split(r" (?:and|but|so|which|with|for|because|not|by|from) ", value)[0]
+    value = re.split(r" (?:and|but|so|which|with|for|because|not|by(?! \d)|from) ", value)[0]
     parts = value.split()
     core = [part for part in parts if part.lower() not in _QUALIFIERS]
     if (

@@ -39,6 +39,7 @@ _FRAME = _pattern(
     r"|novel|script)|(?:relevant|recalled|retrieved|stored|known) (?:memor|fact|context|record)|memories:"
     r"|(?:wrote|writes|says|said|reads|sent(?: me)?|this|e-?mail|letter|message|text|story|review|post"
     r"|example|transcript|article|draft|essay|poem|lyrics|bio)(?: from [\w ]{1,30})? ?:)|^dear \w"
+    r"|(?-i:Q\d?[.:] )|transcript \d"
 )
 _PLAYING = _pattern(rf"\b(?:{_ROLE_PLAY})")
 _JOKE = _pattern(r"\b(?:(?:just|only|i'm|i am) (?:kidding|joking)|jk|yeah,? right|said no one)\b|\s/s\b")

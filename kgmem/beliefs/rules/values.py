@@ -19,7 +19,7 @@ Reader: TypeAlias = Callable[[str], list[str]]
 
 _ASIDE = (
     r"now|nowadays|these days|again|too|also|as well|any ?more|any longer|though|lately|recently|currently"
-    r"|already|instead|myself|actually|a lot|(?:so|very) much|at all|right now|at the moment|for good|btw|lol"
+    r"|already|instead|actually|a lot|(?:so|very) much|at all|right now|at the moment|for good|btw|lol"
     r"|yesterday|today|tonight|earlier|ago|daily|regularly|especially|because|since|after all|anyway|haha"
     r"|(?:last|this|next|every|each|most) \w+|(?:about |around |over |almost )?(?:an? |\d+ )?"
     r"(?:(?:few|couple of|couple|two|three|four|five|six|several) )?(?:day|week|month|year|while)s? (?:ago"
@@ -28,7 +28,7 @@ _ASIDE = (
 _END = re.compile(rf"(?:^| )(?:{_ASIDE})(?![\w-])|[,;:!?](?!\d)|\.(?:\s|$)| ?[(\"]| [^\w$€£&#+~/.]", re.I)
 _LINK = re.compile(
     r" (?:in|on|at|for|with|from|to|by|as|of|about|over|near|during|after|before|around|like|through|and"
-    r"|or|but|so|that|which|who|where|while|called|named|than|back|here|there|not|i|we)(?= |$)",
+    r"|or|but|so|that|which|who|where|while|called|named|than|back|here|there|not|i|we|myself)(?= |$)",
     re.I,
 )
 _ARTICLE = re.compile(
@@ -42,7 +42,7 @@ _POINTING = word_set(
 _VAGUE = word_set("idea ideas way sound lot bit thing things stuff kind sort option options suggestion much")
 # "Modern and plain styles" is no list, and "better food" no taste.
 _ADJECTIVE = re.compile(
-    r"(?:[a-z]+(?:ional|ical|ous|ive|ful|less|able|ist)|modern|classic|casual|simple|clean|bold|bright"
+    r"(?:[a-z]+(?:ional|ical|ous|ive|ful|less|able|ist)|electronic|acoustic|rustic|modern|classic|casual|simple|clean|bold|bright"
     r"|dark|light|warm|cool|hot|cold|sweet|spicy|fresh|quiet|small|big|short|long|old|new|natural|neutral"
     r"|healthy|cozy)$|(?:better|less|fewer|number)\b"
 )
@@ -53,9 +53,9 @@ _FOR_ANOTHER = re.compile(
 )
 # "A good driver" and "a former nurse" are not paid to be.
 _NO_JOB = word_set(
-    """amateur amazing aspiring avid awful bad beginner better big careful casual decent ex excellent
-    fantastic fast former future good great hard hobby hobbyist keen new novice poor retired safe slow
-    talented terrible wonderful"""
+    """advanced amateur amazing aspiring avid awful bad beginner better big careful casual decent ex
+    excellent fantastic fast former future good great hard hobby hobbyist intermediate keen new novice
+    poor retired safe slow talented terrible wonderful"""
 )
 _NAME_JOINTS = word_set("of de da del la van von upon am &")
 
@@ -111,7 +111,7 @@ def name(text: str) -> list[str]:
         elif not (length == index > 0 and word in _NAME_JOINTS):
             break
     found, rest = " ".join(parts[:length]), " ".join(["", *parts[length:]])
-    if not found or found.endswith("'s") or (rest and not _LINK.match(rest)) or rest.startswith(" or "):
+    if not found or re.search(r"'s\b", found) or (rest and not _LINK.match(rest)) or rest.startswith(" or "):
         return []
     if typed_in_haste and length == 1 and is_common(found) and found not in ("china", "turkey", "japan"):
         return []
@@ -242,7 +242,7 @@ def tastes(text: str) -> list[str]:
 
 def _taste(text: str) -> list[str]:
     """Something liked, whole: "walking in the rain". What points back into the talk says nothing later."""
-    found = re.split(r" (?:over|more than|rather than|but|so|as|which|for|and) ", trimmed(text))[0]
+    found = re.split(r"(?<!to go) (?:over|more than|rather than|but|so|as|which|for|and) ", trimmed(text))[0]
     parts = re.sub(r"(?<=s) that (?=\w+ \w)", " ", found.lower()).split()
     if not parts or len(parts) > 8 or not _POINTING.isdisjoint(parts) or not _VAGUE.isdisjoint(parts):
         return []
@@ -254,7 +254,9 @@ def _taste(text: str) -> list[str]:
         return [found]
     if parts[0] == "to" and len(parts) > 1:
         return [] if parts[1] in word_set("think be have know see hear get keep make do start") else [found]
-    dangling = parts[-1] in FUNCTION_WORDS or parts[0] in word_set("hearing seeing having being getting")
+    dangling = parts[-1] in FUNCTION_WORDS | {"like"} or parts[0] in word_set(
+        "hearing seeing having being getting"
+    )
     return [] if parts[0] in FUNCTION_WORDS or dangling or "the" in parts[1:2] else [found]
 
 

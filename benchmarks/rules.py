@@ -1,0 +1,183 @@
+"""The rule extractor's precision, and its share of ingest time.
+
+    python -m benchmarks.rules sample [--part first]   print the drawn facts with their turns, to be labelled
+    python -m benchmarks.rules precision               recompute the figures from the saved verdicts
+    python -m benchmarks.rules time                    ingest with and without the rules
+
+The data is in three parts, and the rules were written from "development". A sample of "first" was labelled
+and its faults mended; then one of "second", which gave the held-out figure, and its faults were mended too.
+`precision` also draws from "second" with today's rules, and fails on a fact that has no verdict. Verdicts
+added for that go under "since".
+"""
+
+import argparse
+import gzip
+import hashlib
+import json
+import math
+import random
+import re
+import statistics
+import sys
+import time
+import uuid
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from benchmarks import common
+from kgmem import Memory
+from kgmem.beliefs.rules import RuleExtractor
+from kgmem.language.entities import Pipeline
+from kgmem.protocols import Claim, Excerpt
+from kgmem.records import Message, Session
+
+PARTS = ("development", "first", "second")
+REPORTED = "second"
+SAMPLE = 200
+LOCOMO_PARTS = {"conv-26": 0, "conv-41": 0, "conv-30": 1, "conv-43": 1, "conv-47": 2, "conv-49": 2}
+
+
+class Found(NamedTuple):
+    message: Message
+    claim: Claim
+
+    @property
+    def key(self) -> str:
+        """The turn's id and a hash of the fact, so that no text of the data is saved."""
+        return f"{self.message.id} {digest(self.claim.subject, self.claim.predicate, self.claim.value)[:10]}"
+
+
+def digest(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
+def locomo() -> Iterator[tuple[int, Session]]:
+    for sample in json.loads(common.LOCOMO.read_text(encoding="utf-8")):
+        name = sample["sample_id"]
+        for key, turns in sample["conversation"].items():
+            if re.fullmatch(r"session_\d+", key):
+                messages = [
+                    Message(id=f"{name}/{t['dia_id']}", speaker=t["speaker"], text=t["text"]) for t in turns
+                ]
+                yield LOCOMO_PARTS[name], Session(id=f"{name}/{key}", messages=messages)
+
+
+def longmemeval() -> Iterator[tuple[int, Session]]:
+    """Questions share sessions, so a session's part and id come from its content."""
+    seen = set()
+    for path in sorted(common.LONGMEMEVAL.glob("*.json.gz")):
+        for turns in json.loads(gzip.decompress(path.read_bytes()))["haystack_sessions"]:
+            name = digest(*(turn["content"] for turn in turns))[:10]
+            if name not in seen:
+                seen.add(name)
+                messages = [
+                    Message(id=f"{name}/{n}", role=t["role"], text=t["content"]) for n, t in enumerate(turns)
+                ]
+                yield int(name, 16) % len(PARTS), Session(id=name, messages=messages)
+
+
+def sessions(part: str) -> dict[str, list[Session]]:
+    return {
+        read.__name__: [session for index, session in read() if PARTS[index] == part]
+        for read in (locomo, longmemeval)
+    }
+
+
+def facts(group: list[Session], pipeline: Pipeline) -> list[Found]:
+    extractor = RuleExtractor(pipeline)
+    found = []
+    for session in group:
+        by_id = {message.id: message for message in session.messages}
+        claims = extractor.extract(Excerpt(session_id=session.id, messages=session.messages)).claims
+        found += [Found(by_id[claim.sources[0]], claim) for claim in claims if claim.action == "assert"]
+    return found
+
+
+def draw(found: list[Found]) -> list[Found]:
+    """A random sample by hash, in which a small change to the rules changes only a few members."""
+    return sorted(found, key=lambda fact: digest(fact.key))[:SAMPLE]
+
+
+def show_sample(part: str) -> None:
+    everything = [session for group in sessions(part).values() for session in group]
+    for message, claim in (sample := draw(facts(everything, Pipeline()))):
+        print(Found(message, claim).key, claim.subject, claim.predicate, claim.value, sep=" | ")
+        print("   ", " ".join(message.text.split()))
+    print(len(sample), "facts")
+
+
+def score(verdicts: list[bool]) -> dict[str, Any]:
+    """Precision, with the low end of its 95% Wilson interval."""
+    n, share, z = len(verdicts), statistics.mean(verdicts), 1.96
+    low = (share + z * z / (2 * n) - z * math.sqrt(share * (1 - share) / n + (z / (2 * n)) ** 2)) / (
+        1 + z * z / n
+    )
+    return {"sample": n, "right": sum(verdicts), "precision": 100 * share, "low": 100 * low}
+
+
+def precision(saved: dict[str, Any]) -> dict[str, Any]:
+    groups, verdicts = sessions(REPORTED), saved["verdicts"]["second"] | saved["verdicts"]["since"]
+    pipelines = {"trained": Pipeline(), "blank": Pipeline("blank")}
+    if not pipelines["trained"].trained:
+        sys.exit("This needs a trained spaCy pipeline: see docs/rules.md.")
+    figures = {part: score(list(saved["verdicts"][part].values())) for part in PARTS[1:]}
+    for label, pipeline in pipelines.items():
+        found = {name: facts(group, pipeline) for name, group in groups.items()}
+        sample = draw([fact for group in found.values() for fact in group])
+        if unlabelled := [fact.key for fact in sample if fact.key not in verdicts]:
+            sys.exit("The rules have changed. Label these in results/rules.json:\n" + "\n".join(unlabelled))
+        figures[label] = score([verdicts[fact.key] for fact in sample])
+        for name, group in groups.items():
+            turns = sum(message.role == "user" for session in group for message in session.messages)
+            figures[label][name] = {
+                "user_messages": turns,
+                "facts": len(found[name]),
+                "facts_per_100_messages": round(100 * len(found[name]) / turns, 2),
+            }
+    return figures
+
+
+def ingest_share(server: dict[str, Any], rounds: int, limit: int) -> dict[str, Any]:
+    """Ingest the same sessions into fresh namespaces, with each extractor in turn."""
+    group = sessions(REPORTED)["locomo"][:limit]
+    seconds: dict[str, list[float]] = {"none": [], "rules": []}
+    for _ in range(rounds + 1):
+        for extractor in random.sample(list(seconds), 2):
+            with Memory(f"rules-benchmark-{uuid.uuid4().hex}", extractor=extractor, **server) as memory:
+                started = time.perf_counter()
+                memory.ingest(group)
+                seconds[extractor].append(time.perf_counter() - started)
+                memory.forget(everything=True)
+    # The first round loads the models.
+    without, with_rules = (statistics.median(times[1:]) for times in seconds.values())
+    return {
+        "messages": sum(len(session.messages) for session in group),
+        "pipeline": "trained" if Pipeline().trained else "blank",
+        "seconds_without": round(without, 2),
+        "seconds_with": round(with_rules, 2),
+        "added_percent": round(100 * (with_rules / without - 1), 1),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("mode", choices=("sample", "precision", "time"), nargs="?", default="precision")
+    parser.add_argument("--part", choices=PARTS, default=REPORTED, help="the part to sample")
+    parser.add_argument("--rounds", type=int, default=3, help="timed rounds")
+    parser.add_argument("--sessions", type=int, default=40, help="sessions in a timed round")
+    options = parser.parse_args()
+    if options.mode == "sample":
+        show_sample(options.part)
+        return
+    saved = common.load("rules")
+    if options.mode == "precision":
+        figures = precision(saved)
+    else:
+        with common.scratch_server() as server:
+            figures = {"time": ingest_share(server, options.rounds, options.sessions)}
+    print(json.dumps(figures, indent=2))
+    common.save("rules", {key: saved[key] for key in saved if key not in ("date", "hardware")} | figures)
+
+
+if __name__ == "__main__":
+    main()
