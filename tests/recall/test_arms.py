@@ -123,7 +123,10 @@ def test_no_statement_of_recall_scans(notes, server, monkeypatch):
     notes.similar(said[0])
 
     def operators(plan):
-        return [plan["operatorType"], *(name for child in plan["children"] for name in operators(child))]
+        return [
+            plan["operatorType"],
+            *(name for child in plan.get("children", ()) for name in operators(child)),
+        ]
 
     assert len(sent) >= 6
     with connect(server) as driver:

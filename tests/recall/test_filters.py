@@ -92,7 +92,8 @@ def test_hits_are_exactly_what_passes_the_filters(crowd, options):
 def test_a_recall_changes_nothing(crowd, cypher):
     def state():
         return cypher(
-            "MATCH (n {namespace: $ns}) RETURN properties(n) AS n ORDER BY elementId(n)", ns=crowd.namespace
+            "MATCH (n {namespace: $ns}) RETURN properties(n) AS stored ORDER BY elementId(n)",
+            ns=crowd.namespace,
         )
 
     before = state()
