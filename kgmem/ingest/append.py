@@ -59,7 +59,9 @@ def _append_batch(writer: Writer, messages: list[Message], now: datetime, tally:
     size = first_batch(new)
     batch, rest = new[:size], new[size:]
     earlier = [to_message(row) for row in reversed(seen["last"])]
-    prepared = prepare(writer, batch, [excerpt_of(batch, earlier, Settings(**seen["settings"] or {}).user)])
+    prepared = prepare(
+        writer, batch, [excerpt_of(writer.graph, batch, earlier, Settings(**seen["settings"] or {}).user)]
+    )
 
     def work(tx: Transaction) -> tuple[list[str], ExtractionReport]:
         seen = _survey(tx, batch, earlier=1)

@@ -150,7 +150,7 @@ class Import:
         foreseen, user = sessions.plans_for(graph, drafts), settings_of(graph).user
         messages = [message for plan in foreseen for message in plan.writes]
         prepared = prepare(
-            self._writer, messages, (e for plan in foreseen for e in sessions.excerpts(plan, user))
+            self._writer, messages, (e for plan in foreseen for e in sessions.excerpts(graph, plan, user))
         )
 
         def work(tx: Transaction) -> tuple[list[Plan], ExtractionReport]:

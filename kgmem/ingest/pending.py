@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from kgmem.beliefs.reading import bearing_on
 from kgmem.errors import InvalidInputError
 from kgmem.ingest import claims
 from kgmem.ingest.passages import TEXTS_A_CALL, Encoder, passage_text
@@ -125,9 +124,8 @@ def _excerpt(graph: Graph, rows: Sequence[Row]) -> Excerpt:
     )
     summaries = graph("sessions.summaries", ids=[session_id])
     return replace(
-        excerpt_of(messages, [to_message(row) for row in reversed(before)], settings_of(graph).user),
+        excerpt_of(graph, messages, [to_message(row) for row in reversed(before)], settings_of(graph).user),
         summary=summaries[0]["text"] if summaries else None,
-        known_facts=partial(bearing_on, graph, messages),
     )
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from kgmem.beliefs.events import fold
+from kgmem.beliefs.reading import bearing_on
 from kgmem.beliefs.rules import RuleExtractor
 from kgmem.ingest import claims
 from kgmem.ingest.drafts import content_digest
@@ -15,7 +17,7 @@ from kgmem.language.entities import Name
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Document, Message
 from kgmem.reports import ExtractionReport
-from kgmem.store.connection import Row
+from kgmem.store.connection import Graph, Row
 from kgmem.store.keys import entity_id
 
 EARLIER_TURNS = 4  # the context that an extractor gets
@@ -85,12 +87,15 @@ def name_rows(names: Iterable[Name]) -> list[Row]:
     return [{"id": id, "text": name.text, "type": name.type or None} for id, name in rows.items()]
 
 
-def excerpt_of(messages: Sequence[Message], earlier: Sequence[Message], user_name: str) -> Excerpt:
+def excerpt_of(
+    graph: Graph, messages: Sequence[Message], earlier: Sequence[Message], user_name: str
+) -> Excerpt:
     return Excerpt(
         session_id=messages[0].session_id,
         messages=[message for message in messages if message.is_speech],
         earlier=[message for message in earlier if message.is_speech][-EARLIER_TURNS:],
         user_name=user_name,
+        known_facts=partial(bearing_on, graph, messages),
     )
 
 

@@ -131,7 +131,7 @@ def plans_for(graph: Graph, drafts: Sequence[Draft], *, whole: bool = False) -> 
     return plans
 
 
-def excerpts(plan: Plan, user_name: str) -> Iterator[Excerpt]:
+def excerpts(graph: Graph, plan: Plan, user_name: str) -> Iterator[Excerpt]:
     """Each run of messages to be written, with the turns before it."""
     ids = {message.id for message in plan.writes}
     messages = [message for message in plan.draft.messages if message.id not in plan.draft.forgotten]
@@ -139,7 +139,7 @@ def excerpts(plan: Plan, user_name: str) -> Iterator[Excerpt]:
     for written, run in groupby(messages, key=lambda message: message.id in ids):
         own = list(run)
         if written:
-            yield excerpt_of(own, messages[max(0, start - 3 * EARLIER_TURNS) : start], user_name)
+            yield excerpt_of(graph, own, messages[max(0, start - 3 * EARLIER_TURNS) : start], user_name)
         start += len(own)
 
 
