@@ -117,7 +117,6 @@ def test_a_correction_retracts_and_a_sale_ends(memory):
     assert "user owns car" in held(memory, as_of="2024-01-02")
 
 
-@pytest.mark.xfail(reason="`add` gives the rules no known facts")
 def test_a_sale_in_a_later_call_ends_the_one_car(memory):
     say(memory, "I own a blue car.", "I sold the car.")
     assert held(memory) == []
