@@ -1,10 +1,12 @@
 import json
 import os
 import sys
+import uuid
 
 import pytest
 from typer.testing import CliRunner
 
+from kgmem import Memory
 from kgmem.interfaces.cli.app import app
 
 
@@ -21,12 +23,18 @@ def pointed_at_server(server_env, monkeypatch):
 
 
 @pytest.fixture
-def tidy_server(pointed_at_server, shared_client):
-    """For code that chooses its own namespaces: they are erased afterwards."""
-    before = set(shared_client.namespaces())
-    yield
-    for name in set(shared_client.namespaces()) - before:
-        shared_client.for_namespace(name).forget(everything=True)
+def own_namespaces(pointed_at_server, monkeypatch):
+    """For code that chooses its own namespaces: each name gets a suffix that no other test has."""
+    suffix, bind = f"~{uuid.uuid4().hex[:8]}", Memory._bind
+
+    def own(name):
+        return name.removesuffix(suffix) + suffix
+
+    def bind_own(self, namespace, shared):
+        bind(self, namespace, shared)
+        bind(self, own(self.namespace), [own(name) for name in self.shared])
+
+    monkeypatch.setattr(Memory, "_bind", bind_own)
 
 
 class Command:

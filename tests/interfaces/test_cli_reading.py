@@ -44,7 +44,7 @@ def test_explain_shows_shares_and_stages_and_why_nothing_came(kgmem, keys):
     result = kgmem.json("recall", "red key", "--explain")
     largest = max((shares := result["hits"][0]["shares"]), key=shares.get)
     shown = kgmem("recall", "red key", "--explain").stdout
-    assert f"{largest} {shares[largest]:.2f}" in shown
+    assert f"{largest} {shares[largest]:.0%}" in shown
     assert all(stage in shown for stage in result["explanation"]["milliseconds"])
     assert "speaker" in kgmem("recall", "key", "--speaker", "Nobody", "--explain").stderr
 
@@ -118,7 +118,7 @@ def test_status_counts_and_checks(kgmem, keys, memory, cypher):
     memory.forget(everything=True)
 
 
-def test_the_demo_is_repeatable_and_true_on_a_blank_pipeline(bare, tidy_server):
+def test_the_demo_is_repeatable_and_true_on_a_blank_pipeline(bare, own_namespaces):
     blank = {"KGMEM_SPACY_MODEL": "blank"}
     shown, result = bare("demo", env=blank).stdout, bare.json("demo", env=blank)
     best = result["hits"][0]["text"]

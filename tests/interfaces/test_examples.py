@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from kgmem import Memory
 from kgmem.language.llm import import_litellm
 from tests.support.llm_server import configured
 
@@ -21,7 +22,10 @@ PAGES = [
 PRINTS = {
     "quickstart": [r"Best hit .*cello", r"Believes: .*Porto"],
     "changing_beliefs": [r"Now: Ghent. In March: Porto.", r"Ghent, current", r"Antwerp, retracted"],
-    "shared_handbook": [r"example-ana\n(  .*\n)*  document from example-handbook: Unworn", r"example-bo: My"],
+    "shared_handbook": [
+        r"example-ana\n(  .*\n)*  document from example-handbook: Unworn",
+        r"example-bo: My boots got soaked",
+    ],
     "coding_agent": [r"ERR_DATUM_42: The importer", r"retry: The importer", r"Postgres"],
     "own_neo4j": [r"healthy", r"Mentions: Ghent, Wout"],
     "async_users": [r"ana: .*green tea", r"bo: .*espresso"],
@@ -29,12 +33,12 @@ PRINTS = {
 
 
 @pytest.fixture
-def run(tidy_server, monkeypatch, capsys):
+def run(own_namespaces, monkeypatch, capsys):
     def run(name, *arguments, typed=""):
         monkeypatch.setattr(sys, "argv", [name, *arguments])
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         runpy.run_path(str(ROOT / "examples" / f"{name}.py"), run_name="__main__")
-        return capsys.readouterr().out
+        return re.sub(r"~[0-9a-f]{8}", "", capsys.readouterr().out)
 
     return run
 
@@ -77,9 +81,7 @@ def test_a_history_is_imported_from_its_zip(run, tmp_path):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_python_in_a_page_runs(page, tidy_server, tmp_path, monkeypatch):
-    from kgmem import Memory
-
+def test_the_python_in_a_page_runs(page, own_namespaces, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
     text, names = page.read_text("utf-8"), {"__name__": "__main__"}

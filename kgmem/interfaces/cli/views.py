@@ -37,7 +37,7 @@ def hit_list(hits: Iterable[Hit], namespace: str, *, ids: bool = True) -> Table:
             rows.append(line(f"outdated: see {hit.outdated_by}", "yellow"))
         if shares := {name: share for name, share in hit.shares.items() if abs(share) >= 0.005}:
             largest_first = sorted(shares.items(), key=lambda pair: -pair[1])
-            rows.append(line(", ".join(f"{name} {share:.2f}" for name, share in largest_first), "green"))
+            rows.append(line(", ".join(f"{name} {share:.0%}" for name, share in largest_first), "green"))
         if hit.path:
             rows.append(_path(hit.path))
         grid.add_row(f"{hit.score:.2f}", Group(*rows))
@@ -87,13 +87,15 @@ def period(fact: Fact) -> str:
 
 
 def fact_table(facts: Iterable[Fact]) -> Table:
-    rows = table("Fact", "True", Column("State", no_wrap=True), Column("Id", style="dim", no_wrap=True))
+    whole = (Column(name, no_wrap=True) for name in ("Since", "State"))
+    rows = table("Fact", *whole, Column("Id", style="dim", no_wrap=True))
     for fact in facts:
         text = Text.assemble(line(fact.subject), " ", line(fact.predicate, "cyan"), " ")
         text.append(line(fact.value, "bold", limit=TEXT_CHARACTERS))
         if fact.reason:
             text.append("\n").append(line(fact.reason, "dim", limit=TEXT_CHARACTERS))
-        rows.add_row(text, period(fact), state(fact), line(fact.id))
+        until = f"\n{day(fact.valid_to)}" if fact.valid_to and not fact.retracted_at else ""
+        rows.add_row(text, day(fact.valid_from), state(fact) + until, line(fact.id))
     return rows
 
 

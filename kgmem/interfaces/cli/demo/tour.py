@@ -23,7 +23,7 @@ def demo(json: Json = False) -> None:
         with progress() as advance:
             mistake = load(memory, advance)
         status = memory.status()
-        hits = memory.recall(QUESTION, scope="session", limit=2)
+        hits = memory.recall(QUESTION, scope="session", limit=1)
         homes = [
             past for home in memory.facts("Maya", predicate="lives_in") for past in memory.history(home.id)
         ]
