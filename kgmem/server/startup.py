@@ -123,7 +123,8 @@ class Startup:
         return state
 
     def _failure(self, what: str, output: str) -> UnavailableError:
-        lines = [line.strip() for line in output.splitlines() if line.strip()] or ["it printed nothing"]
+        # The frames of a stack trace are indented, and tell a user nothing.
+        lines = [line for line in output.splitlines() if line[:1].strip()] or ["it printed nothing"]
         # A stack trace names the root cause last; Java's launcher names it first.
         causes = [line for line in lines if line.startswith("Caused by:") or " ERROR " in line]
         causes = causes or [line for line in lines if line.startswith("Error")][:1]
