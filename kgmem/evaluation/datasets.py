@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,9 +17,11 @@ from kgmem.formats.files import File
 from kgmem.formats.json_records import Record
 from kgmem.formats.times import parse_time
 from kgmem.reports import Problem
+from kgmem.validation import as_name
 
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: FALSE_PREMISE}
 
+_FORMATS = "Give LoCoMo, LongMemEval, or your own questions in the format of docs/evaluation.md."
 _TURN = re.compile(r"D:?0*(\d+):0*(\d+)")
 
 
@@ -31,48 +34,45 @@ class Dataset:
 
     def __iter__(self) -> Iterator[Corpus]:
         found: list[str] = []
-        for corpus in self._all():
-            if corpus.name in found:
-                raise InvalidInputError(f"{self.path} holds {corpus.name!r} twice; remove or rename one.")
-            found.append(corpus.name)
-            if not self.names or corpus.name in self.names:
-                yield corpus
+        for file, record in self._records():
+            try:
+                if (named := _recognise(file, record)) is None:
+                    continue
+                name, read = named
+                if name in found:
+                    raise InvalidInputError(f"The data set holds {name!r} twice; remove or rename one.")
+                found.append(name)
+                if not self.names or name in self.names:
+                    yield read(record.value, name)
+            except InvalidInputError as error:
+                raise InvalidInputError(str(file.problem(error, record.where))) from None
         if not found:
             raise InvalidInputError(f"{self.path} holds no labelled questions. {_FORMATS}")
         if missing := [name for name in self.names if name not in found]:
             some = ", ".join(found[:10]) + (", ..." if len(found) > 10 else "")
             raise InvalidInputError(f"{self.path} has no conversation {missing[0]!r}; choose from {some}.")
 
-    def _all(self) -> Iterator[Corpus]:
+    def _records(self) -> Iterator[tuple[File, Record]]:
         for file in files.find(self.path):
             if isinstance(file, Problem):
                 raise InvalidInputError(str(file))
-            if not (file.named or file.suffix in files.JSON_SUFFIXES):
-                continue
-            for record in whole_records(file):
-                try:
-                    if corpus := _corpus(file, record):
-                        yield corpus
-                    elif file.named:
-                        raise InvalidInputError(f"This record has no labelled questions. {_FORMATS}")
-                except InvalidInputError as error:
-                    raise InvalidInputError(str(file.problem(error, record.where))) from None
+            if file.named or file.suffix in files.JSON_SUFFIXES:
+                yield from ((file, record) for record in whole_records(file))
 
 
-_FORMATS = "Give LoCoMo, LongMemEval, or your own questions in the format of docs/evaluation.md."
-
-
-def _corpus(file: File, record: Record) -> Corpus | None:
-    value = record.value
-    if not isinstance(value, Mapping):
-        return None
+def _recognise(file: File, record: Record) -> tuple[str, Callable[[Mapping[str, Any], str], Corpus]] | None:
+    """A record's name and its reader. A folder may hold other files too, such as the conversations."""
+    value = record.value if isinstance(record.value, Mapping) else {}
     if "questions" in value:
-        name = file.stem if record.number == 1 else f"{file.stem}-{record.number}"
-        return own_format.corpus(value, name, Path(file.source).parent)
+        default = file.stem if record.number == 1 else f"{file.stem}-{record.number}"
+        name = as_name(value.get("name") or default, "name")
+        return name, partial(own_format.corpus, folder=Path(file.source).parent)
     if longmemeval.recognises(value):
-        return _longmemeval(value, longmemeval.name(value, record.number))
+        return longmemeval.name(value, record.number), _longmemeval
     if "qa" in value and locomo.recognises(value):
-        return _locomo(value, locomo.name(value, record.number))
+        return locomo.name(value, record.number), _locomo
+    if file.named:
+        raise InvalidInputError(f"This record has no labelled questions. {_FORMATS}")
     return None
 
 

@@ -61,10 +61,9 @@ class _Set:
     description: str | None = None  # for the file's readers
 
 
-def corpus(record: Mapping[str, Any], default_name: str, folder: Path) -> Corpus:
+def corpus(record: Mapping[str, Any], name: str, folder: Path) -> Corpus:
     """`folder` is where the paths in `files` start."""
     labelled = shaped(_Set, record)
-    name = as_name(labelled.name or default_name, "name")
     records = list(_records(labelled, folder))
     sessions = [_with_ids(record) for record in records if isinstance(record, Session)]
     texts = {m.id: _plain(m.text) for session in sessions for m in session.messages if m.is_speech}

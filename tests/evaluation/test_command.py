@@ -215,9 +215,12 @@ def test_ab_repeats_each_side_and_extracts_anew_for_each_repeat(kgmem, monkeypat
         ("ab mine.json -a colour=red", "is no setting"),
         ("ab mine.json -a k=many", "k: Input should be a valid integer"),
         ("regrade mine.json", "not from `kgmem eval`"),
+        ("regrade run.jsonl --data mine.json --judge any", "not both"),
+        ("answers mine.json --prompts prompts.jsonl --judge any", "Nothing is scored yet"),
         ("compare . .", "holds no run"),
     ],
 )
 def test_bad_input_gives_one_line_with_the_remedy(kgmem, tmp_path, arguments, complaint):
-    assert complaint in kgmem(arguments, code=1)
+    (line,) = kgmem(arguments, code=1).splitlines()
+    assert complaint in line
     assert json.loads((tmp_path / "mine.json").read_text()) == LABELLED

@@ -113,6 +113,9 @@ def answers(
     configuration = Configuration(
         client, setup, Sampling(temperature=temperature or 0, max_tokens=max_tokens or 256)
     )
+    only_prompts = prompts and not replies
+    if only_prompts and (judge or delay or out or resume):
+        raise InvalidInputError("Nothing is scored yet; keep --judge, --delay and --out for --replies.")
     files = None
     if prompts or replies:
         if temperature is not None or max_tokens is not None:
@@ -122,7 +125,6 @@ def answers(
         files = FileReader(client.llm or "replies from a file", prompts=prompts, replies=replies)
     reader = files or configuration.model_reader(delay)
     corpora = _dataset(data, conversation)
-    only_prompts = prompts and not (replies or out)
     saved = None if only_prompts else _out(out, "answers.jsonl", resume)
     with _job(data, limit, seed, saved, resume, lines=not (json or prompts)) as job:
         run = configuration.run(reader, corpora, job)
@@ -183,6 +185,10 @@ def regrade(
     """Score a saved run again. It needs no database, and no model but for --judge."""
     from kgmem.evaluation import runs
 
+    if data and judge:
+        raise InvalidInputError(
+            "Verdicts are saved with the run's own labels; give --data or --judge, not both."
+        )
     saved = runs.load(run)
     if data:
         saved = runs.relabelled(saved, _dataset(data, None))
@@ -238,12 +244,13 @@ def _job(
     """With `lines`, each answer is printed as it comes, in place of a bar for the questions."""
     from kgmem.evaluation.jobs import Job
 
-    if out:
-        tell(f"Saving to {out}")
+    untold = [f"Saving to {out}"] if out else []  # held back, so that a refusal is the only line
     with ExitStack() as bar:
         advance = bar.enter_context(progress())
 
         def on_result(result: Any) -> None:
+            if untold:
+                tell(untold.pop())
             if lines:
                 bar.close()
                 show(views.answer_line(result))
