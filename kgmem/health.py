@@ -1,5 +1,6 @@
 """`status`: the state of the server, the indexes, the models and the namespace, and what to do about it."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 
@@ -25,12 +26,12 @@ _COUNTS = {
     "Entity": "entities",
 }
 _PENDING = {
-    "embedding": "{} items have no vector and are found only by keyword. Run `kgmem extract`.",
-    "extraction": "{} messages have not been read for facts. Run `kgmem extract --extractor llm`.",
-    "links": "{} messages wait for their SIMILAR_TO links. Run `kgmem extract`.",
-    "incomplete_sessions": "{} sessions are only partly imported. Ingest their source again.",
+    "embedding": "Items with no vector, found only by keyword: {count}. Run `kgmem extract{where}`.",
+    "extraction": "Messages not read for facts: {count}. Run `kgmem extract --extractor llm{where}`.",
+    "links": "Messages without their SIMILAR_TO links: {count}. Run `kgmem extract{where}`.",
+    "incomplete_sessions": "Sessions only partly imported: {count}. Ingest their source again.",
     "restore": "A restore was interrupted. Run it again with the same file.",
-    "forget": "Forgetting everything was interrupted. Run `kgmem forget --everything` again.",
+    "forget": "Forgetting was interrupted. Run `kgmem forget --everything{where}` again.",
 }
 _INVARIANTS = {
     "broken_chains": "sessions are not one unbroken chain",
@@ -58,11 +59,12 @@ def status_of(
 
     problems = [
         f"The index {name} is {indexes.get(name, 'missing').lower()}. "
-        "Unless it is still populating, drop it if it is there and run `kgmem status --check` to make it again."
+        "If it stays so, drop it if it is there, and run `kgmem status --check` to make it again."
         for name in expected
         if indexes.get(name) != "ONLINE"
     ]
-    problems += [_PENDING[name].format(count) for name, count in pending.items() if count]
+    where = "" if namespace == "default" else f" --namespace {shlex.quote(namespace)}"
+    problems += [_PENDING[name].format(count=count, where=where) for name, count in pending.items() if count]
     if coming := state.get("next_embedder") or (state.get("stale_generations") and current.embedder):
         problems.append(f"A move to the embedder {coming} is unfinished. Run `kgmem reembed` with it again.")
     try:

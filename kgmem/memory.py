@@ -150,7 +150,7 @@ class Memory:
         return job.run(source, format=format, conversation=conversation, prune=prune)
 
     def extract(self, *, redo: bool = False, progress: Progress | None = None) -> Report:
-        """Finish pending work. `redo` reads every message again, keeping what people asserted and retracted."""
+        """Finish pending work. `redo` reads every message again, and keeps what people decided."""
         return pending.finish(self._writer, redo=redo, progress=progress)
 
     # Reading
@@ -207,7 +207,7 @@ class Memory:
         context_tokens: int | None = None,
         **options: Unpack[RecallOptions],
     ) -> answering.Answer:
-        """A short answer from the LLM, with citations, in at most `steps` look-ups. Takes recall's options."""
+        """A short answer with citations, in at most `steps` look-ups. It takes recall's options too."""
         return answering.answer(
             question,
             look_up=lambda query: self.recall(query, **options),
@@ -317,11 +317,13 @@ class Memory:
         before: Time | None = None,
         everything: bool = False,
         dry_run: bool = False,
+        progress: Progress | None = None,
     ) -> Forgotten:
         """Erase what exactly one selector names, with all that rested only on it."""
         return forgetting.forget(
             self._writer,
             dry_run,
+            progress or (lambda label, done, total: None),
             message_id=message_id,
             session_id=session_id,
             document_id=document_id,

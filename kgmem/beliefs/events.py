@@ -73,7 +73,7 @@ BUILT_IN = {key_of(predicate): one_value for predicate, one_value in PREDICATES.
 
 
 def exclusivity(graph: Graph, keys: Iterable[str]) -> dict[str, bool]:
-    """Whether each key's predicate holds one value, by the predicate's part of the key, where that is known."""
+    """Whether the keys' predicates hold one value, where known, by the predicate's part of the key."""
     own = list({key[:PART] for key in keys} - BUILT_IN.keys())
     rows = graph("beliefs.predicates", ids=own) if own else []
     return BUILT_IN | {row["id"]: row["exclusive"] for row in rows}

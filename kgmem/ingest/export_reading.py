@@ -63,14 +63,12 @@ def records_in(lines: Iterable[bytes]) -> Iterator[Record]:
         )
     yield _read(1, _settings, header)
 
-    count = 0
-    for number, row in rows:
+    for count, (number, row) in enumerate(rows):
         if row.get("type") == "end":
             if row.get("records") == count and next(rows, None) is None:
                 return
             break
         yield _read(number, lambda row: _READERS[row["type"]](row), row)
-        count += 1
     raise InvalidInputError("The export is cut off, or lines were added or lost. Copy or export it again.")
 
 

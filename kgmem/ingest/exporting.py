@@ -91,7 +91,7 @@ def _write(file: IO[bytes], record: Row) -> None:
 
 @contextmanager
 def _spool(target: File) -> Iterator[IO[bytes]]:
-    """A scratch file that becomes the target once it is whole, so a failure never spoils an earlier export."""
+    """A scratch file that becomes the target once whole, so a failure never spoils an earlier export."""
     try:
         if isinstance(target, str | os.PathLike):
             path = Path(target).expanduser().resolve()

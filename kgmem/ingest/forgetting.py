@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from kgmem.beliefs import reading as beliefs
 from kgmem.beliefs.events import Event, fold
 from kgmem.errors import InvalidInputError, NotFoundError
 from kgmem.ingest import ledger
 from kgmem.ingest.assertions import period_of
 from kgmem.ingest.drafts import tombstones_of
 from kgmem.ingest.writer import Transaction, Writer
+from kgmem.protocols import Progress
 from kgmem.reports import Forgotten
 from kgmem.store.connection import Graph, Row
 from kgmem.store.keys import entity_id, tombstone, utc
@@ -34,13 +34,13 @@ class Selection:
     graves: list[str] = field(default_factory=list)  # tombstones beside the items' own
 
 
-def forget(writer: Writer, dry_run: bool, **selectors: Any) -> Forgotten:
+def forget(writer: Writer, dry_run: bool, progress: Progress, **selectors: Any) -> Forgotten:
     given = [(name, value) for name, value in selectors.items() if value is not None]
     if len(given) != 1 or selectors["everything"] not in (None, True):
         raise InvalidInputError(f"forget takes exactly one of {', '.join(selectors)}=True.")
     [(name, value)] = given
     if name == "everything":
-        return _counts(Counter(writer.graph("health.counts")[0]) if dry_run else _wipe(writer))
+        return _counts(Counter(writer.graph("health.counts")[0]) if dry_run else _wipe(writer, progress))
 
     selection = _SELECTORS[name](writer.graph, value)
     if dry_run:
@@ -50,6 +50,7 @@ def forget(writer: Writer, dry_run: bool, **selectors: Any) -> Forgotten:
     steps += [partial(_erase_items, ids=ids, graves=selection.graves) for ids in _batches(selection.items)]
     for step in steps:
         deleted += writer.commit(step)[1].deleted
+        progress("Forgetting", deleted["Message"] + deleted["Document"], len(set(selection.items)))
     return _counts(deleted)
 
 
@@ -147,7 +148,7 @@ def _erase_facts(tx: Transaction, ids: Sequence[str], graves: Sequence[str]) -> 
     ledger.erase(tx, events)
 
 
-def _wipe(writer: Writer) -> Counter[str]:
+def _wipe(writer: Writer, progress: Progress) -> Counter[str]:
     deleted: Counter[str] = Counter()
 
     def step(tx: Transaction) -> list[Row]:
@@ -160,6 +161,7 @@ def _wipe(writer: Writer) -> Counter[str]:
 
     while rows := writer.commit(step)[0]:
         deleted.update({row["label"]: row["count"] for row in rows})
+        progress("Forgetting", deleted.total(), None)
     return deleted
 
 

@@ -189,7 +189,7 @@ class Import:
         self._advance(len(batch))
 
     def _drop_what_is_gone(self, path: Path, prune: bool) -> None:
-        """Remove what a file that was read no longer has; with `prune`, documents whose files are gone too."""
+        """Remove what the files read no longer hold; with `prune`, documents whose files are gone too."""
         graph = self._writer.graph
         for row in graph("sessions.from_sources", sources=[s for s in self._sessions if self._read_whole(s)]):
             source, seen = row["source"], self._sessions[row["source"]]

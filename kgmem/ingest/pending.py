@@ -51,7 +51,7 @@ def finish(writer: Writer, *, redo: bool, progress: Progress | None) -> Report:
                 progress("Extracting", done, len(waiting))
     elif waiting:
         tally.pending += sum(row["count"] for row in waiting)
-        reason = 'Messages wait for an LLM: use extractor="llm" (--extractor llm), or redo to let the rules read them.'
+        reason = 'Messages wait for an LLM. Use the "llm" extractor, or redo to let the rules read them.'
         tally.errors[Problem(place="extractor", reason=reason)] = None
     return tally.report()
 

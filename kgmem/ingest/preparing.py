@@ -55,9 +55,7 @@ def prepare(
 
     def read() -> tuple[list[list[Name]], list[Claim]]:
         names = writer.backend.pipeline.entities([_readable(item) for item in items])
-        if not isinstance(extractor, RuleExtractor):
-            return names, []
-        return names, [claim for excerpt in excerpts for claim in extractor.extract(excerpt).claims]
+        return names, extractor.claims_in(excerpts) if isinstance(extractor, RuleExtractor) else []
 
     with ThreadPoolExecutor(1) as beside:
         reading = beside.submit(read)

@@ -67,7 +67,7 @@ def _begin(tx: Transaction, settings: Settings, checksum: str) -> None:
     [state] = tx("archive.state")
     if state["has_items"] and state["restoring"] != checksum:
         raise ConflictError(
-            f"Namespace {tx.namespace!r} is not empty. Restore into another one, or forget everything in it first."
+            f"Namespace {tx.namespace!r} is not empty. Restore into another, or forget all of it first."
         )
     given = {name: value for name, value in asdict(settings).items() if value is not None}
     tx("namespaces.update", properties=given | {"unfinished": "restore", "restoring": checksum})
@@ -108,7 +108,7 @@ class _Restore:
         self._events += [record for record in batch if isinstance(record, Event)]
 
     def believe(self) -> None:
-        """Store the events. Those of one subject and predicate go together, as they may refer to each other."""
+        """Store the events. Those of one subject and predicate go together: they refer to each other."""
         topics = defaultdict(list)
         for serial, event in enumerate(self._events):
             topics[event.key[: 2 * PART]].append(replace(event, serial=serial))

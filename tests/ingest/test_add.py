@@ -16,13 +16,14 @@ def test_messages_become_a_chain_with_entities(memory, cypher):
     memory.add(["Tavi repairs bikes.", {"role": "assistant", "content": "Good for Tavi."}], session_id="s")
     [last] = memory.add("Bye.", session_id="s").ids
     [row] = cypher(
-        "MATCH (s:Kgmem:Session {namespace: $ns})-[:HAS_MESSAGE]->(a {position: 0})-[:NEXT]->(b)-[:NEXT]->(c) "
+        "MATCH (:Session {namespace: $ns})-[:HAS_MESSAGE]->(a {position: 0})-[:NEXT]->(b)-[:NEXT]->(c) "
         "MATCH (a)-[:MENTIONS]->(e:Entity)<-[:MENTIONS]-(b) RETURN c.id AS last, e.name AS name, e.id AS id",
         ns=memory.namespace,
     )
     assert (row["last"], row["name"]) == (last, "Tavi")
     assert isinstance(memory.get(row["id"]), Entity)
-    assert sorted(texts(memory.neighbours(row["id"]))) == ["Good for Tavi.", "Tavi repairs bikes."]
+    mentioning = [n for n in memory.neighbours(row["id"]) if n.kind == "message"]
+    assert sorted(texts(mentioning)) == ["Good for Tavi.", "Tavi repairs bikes."]
     assert [(s.id, s.message_count, s.complete) for s in memory.sessions()] == [("s", 3, True)]
     assert memory.namespace in memory.namespaces()
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgmem import ConflictError, Document, InvalidInputError, Message, Session
+from kgmem import ConflictError, InvalidInputError, Message, Session
 from kgmem.ingest import preparing
 from kgmem.ingest.passages import Encoder
 

@@ -6,7 +6,7 @@ states, and `turns` makes claims of that.
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from kgmem.beliefs.rules.turns import Turn
 from kgmem.language.entities import Pipeline, name_key
@@ -27,16 +27,21 @@ class RuleExtractor:
         self._pipeline = pipeline
 
     def extract(self, excerpt: Excerpt, /) -> Extraction:
-        known = cache(lambda: excerpt.known_facts(_KNOWN_FACTS))
-        messages = [*excerpt.earlier, *excerpt.messages]
+        return Extraction(claims=self.claims_in([excerpt]))
+
+    def claims_in(self, excerpts: Iterable[Excerpt]) -> list[Claim]:
+        """Read excerpts that are stored together, so that a later one can end what an earlier one said."""
         claims: list[Claim] = []
-        for index, message in enumerate(excerpt.messages, start=len(excerpt.earlier)):
-            before = messages[max(0, index - CONTEXT_TURNS) : index]
-            for claim in Turn(message, before, excerpt.user_name, self._pipeline).claims():
-                if claim.action != "assert" and claim.predicate in ("owns", "has_pet"):
-                    claim = _aimed(claim, [*(c for c in claims if c.action == "assert"), *known()])
-                claims.append(claim)
-        return Extraction(claims=claims)
+        for excerpt in excerpts:
+            known = cache(partial(excerpt.known_facts, _KNOWN_FACTS))
+            messages = [*excerpt.earlier, *excerpt.messages]
+            for index, message in enumerate(excerpt.messages, start=len(excerpt.earlier)):
+                before = messages[max(0, index - CONTEXT_TURNS) : index]
+                for claim in Turn(message, before, excerpt.user_name, self._pipeline).claims():
+                    if claim.action != "assert" and claim.predicate in ("owns", "has_pet"):
+                        claim = _aimed(claim, [*(c for c in claims if c.action == "assert"), *known()])
+                    claims.append(claim)
+        return claims
 
 
 def _aimed(claim: Claim, held: Iterable[Claim | Fact]) -> Claim:

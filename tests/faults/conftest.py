@@ -1,0 +1,39 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+
+from kgmem import Memory
+from kgmem.server import LocalServer
+from tests.support.embedders import StubEmbedder
+from tests.support.processes import eventually
+
+
+@dataclass
+class Victim:
+    """A local server that the tests may kill."""
+
+    home: Path
+    embedder: str = "stub"
+
+    def open(self, namespace, **options):
+        options = {"embedder": StubEmbedder(self.embedder), "extractor": "none"} | options
+        return Memory(namespace, home=self.home, **options)
+
+    def environment(self):
+        """Names the server by its address, so that a client does not start it again."""
+        address = LocalServer(self.home).start()
+        return {"NEO4J_URI": address.uri, "NEO4J_PASSWORD": address.password, "KGMEM_SPACY_MODEL": "blank"}
+
+    def kill(self):
+        server = LocalServer(self.home)
+        psutil.Process(server.status().pid).kill()
+        eventually(lambda: server.status() is None)
+
+
+@pytest.fixture(scope="package")
+def victim(tmp_path_factory):
+    victim = Victim(tmp_path_factory.mktemp("victim"))
+    yield victim
+    LocalServer(victim.home).stop()

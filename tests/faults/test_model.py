@@ -1,0 +1,115 @@
+"""Random operations in two namespaces, against a model simple enough to be plainly right."""
+
+import io
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from uuid import uuid4
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+
+from kgmem import Message, Session
+
+SIDES, SESSIONS = st.sampled_from([0, 1]), st.sampled_from("ab")
+CITIES = st.sampled_from([None, "Porto", "Ghent", "Oslo"])
+PICK = st.integers(0, 50)
+
+
+@dataclass
+class Turn:
+    id: str
+    city: str | None
+    at: datetime
+    retracted: bool = False
+
+    @property
+    def message(self):
+        return Message(
+            id=self.id, text=f"I live in {self.city}." if self.city else "Ilse says hello.", at=self.at
+        )
+
+
+@dataclass
+class Side:
+    memory: object
+    sessions: dict = field(default_factory=dict)
+
+    @property
+    def turns(self):
+        return sorted((turn for turns in self.sessions.values() for turn in turns), key=lambda turn: turn.at)
+
+
+class TwoNamespaces(RuleBasedStateMachine):
+    def __init__(self, client):
+        super().__init__()
+        self.sides = [Side(client.for_namespace(f"model-{uuid4().hex}")) for _ in range(2)]
+        self.numbers = count()
+
+    def new_turn(self, city, day):
+        number = next(self.numbers)
+        return Turn(
+            f"t{number}", city, datetime(2024, 1, 1, tzinfo=UTC) + timedelta(days=day, seconds=number)
+        )
+
+    @rule(side=SIDES, session=SESSIONS, city=CITIES, day=PICK)
+    def add(self, side, session, city, day):
+        turn = self.new_turn(city, day)
+        self.sides[side].memory.add(turn.message, session_id=session)
+        self.sides[side].sessions.setdefault(session, []).append(turn)
+        self.compare(side)
+
+    @rule(side=SIDES, city=CITIES, day=PICK, place=PICK, drop=st.booleans())
+    def edit_an_imported_session(self, side, city, day, place, drop):
+        turns = self.sides[side].sessions.setdefault("imported", [])
+        place %= len(turns) + 1
+        turns[place : place + drop] = [self.new_turn(city, day)]
+        self.sides[side].memory.ingest(Session(id="imported", messages=[turn.message for turn in turns]))
+        self.compare(side)
+
+    @rule(side=SIDES, pick=PICK)
+    def forget(self, side, pick):
+        own = self.sides[side]
+        if own.turns:
+            turn = own.turns[pick % len(own.turns)]
+            assert own.memory.forget(message_id=turn.id).messages == 1
+            own.sessions = {id: [t for t in turns if t is not turn] for id, turns in own.sessions.items()}
+            self.compare(side)
+
+    @rule(side=SIDES)
+    def retract(self, side):
+        own = self.sides[side]
+        for fact in own.memory.facts(predicate="lives_in"):
+            own.memory.retract(fact.id, reason="wrong")
+            for turn in own.turns:
+                turn.retracted |= turn.id in fact.sources
+            self.compare(side)
+
+    @rule(side=SIDES)
+    def export_erase_and_restore(self, side):
+        memory = self.sides[side].memory
+        memory.export(file := io.BytesIO())
+        memory.forget(everything=True)
+        memory.restore(io.BytesIO(file.getvalue()))
+        self.compare(side)
+
+    def compare(self, side):
+        own = self.sides[side]
+        stored = {s.id: [m.id for m in own.memory.messages(s.id)] for s in own.memory.sessions()}
+        assert stored == {id: [turn.id for turn in turns] for id, turns in own.sessions.items() if turns}
+        believed = [turn.city for turn in own.turns if turn.city and not turn.retracted]
+        assert [fact.value for fact in own.memory.facts(predicate="lives_in")] == believed[-1:]
+
+    def teardown(self):
+        for side, own in enumerate(self.sides):
+            self.compare(side)
+            assert own.memory.status(check=True).problems == []
+            hits = own.memory.recall("Ilse lives in Porto", scope="session", limit=100, min_score=0)
+            assert {hit.id for hit in hits} == {turn.id for turn in own.turns}
+
+
+def test_random_operations_match_the_model(shared_client):
+    run_state_machine_as_test(
+        lambda: TwoNamespaces(shared_client), settings=settings(max_examples=8, stateful_step_count=25)
+    )

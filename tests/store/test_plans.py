@@ -1,0 +1,78 @@
+"""No statement of a hot path may scan a label, however few nodes there were when it was planned."""
+
+import neo4j
+import pytest
+
+from kgmem import Document, Memory, Session
+from tests.support import servers
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    """Each statement that is run, with its parameters and the mode of its session."""
+    seen, run, run_in_transaction = {}, neo4j.Session.run, neo4j.Transaction.run
+
+    def spy(self, text, parameters=None):
+        seen[text] = parameters, self._config.default_access_mode
+        return run(self, text, parameters)
+
+    def spy_in_transaction(self, text, parameters=None):
+        seen[text] = parameters, neo4j.WRITE_ACCESS
+        return run_in_transaction(self, text, parameters)
+
+    monkeypatch.setattr(neo4j.Session, "run", spy)
+    monkeypatch.setattr(neo4j.Transaction, "run", spy_in_transaction)
+    return seen
+
+
+def read_in_every_way(memory, message_id):
+    for options in ({}, {"session_id": "s", "speaker": "user", "since": "2020-01-01"}, {"where": {"a": 1}}):
+        memory.recall("Where do I live?", explain=True, **options)
+    memory.similar(message_id)
+    memory.get(message_id, around=1)
+    memory.neighbours(message_id)
+    memory.messages("s", last=2)
+    memory.sessions(limit=1)
+    memory.history(memory.facts("I")[0].id)
+    memory.facts(known_at="2030-01-01")
+
+
+def scans(plan):
+    # There is one KgmemStore node.
+    if "Scan" in plan["operatorType"] and "KgmemStore" not in plan["args"]["Details"]:
+        yield f"{plan['operatorType']} {plan['args']['Details']}"
+    for child in plan.get("children", ()):
+        yield from scans(child)
+
+
+def test_no_hot_statement_scans(memory, server, statements):
+    first, _ = memory.add(["I live in Porto.", "My rent is 900."], session_id="s", at="2024-01-01").ids
+    memory.add("I moved to Ghent.", session_id="s")
+    for text in ("I love olives.", "Ilse keeps bees."):
+        memory.ingest([Session(id="t", messages=[text]), Document(id="d", text=text)])
+    memory.retract(memory.assert_fact("Ana", "desk", 3, exclusive=True).id, reason="no")
+    read_in_every_way(memory, first)
+    memory.configure(stored_links=True)
+    memory.forget(message_id=first)
+
+    with servers.connect(server) as driver, driver.session() as session:
+        plans = {
+            text: session.run(f"EXPLAIN {text}", given).consume().plan
+            for text, (given, _) in [*statements.items()]
+        }
+        scanning = session.run("EXPLAIN MATCH (n:KgmemItem) RETURN n.text").consume().plan
+    assert len(plans) > 30
+    assert list(scans(scanning))
+    assert {text: found for text, plan in plans.items() if (found := list(scans(plan)))} == {}
+
+
+def test_with_routing_reads_go_out_as_reads_and_see_the_clients_writes(memory, server, statements):
+    with Memory(
+        memory.namespace, uri=server["uri"].replace("bolt:", "neo4j:"), auth=server["auth"]
+    ) as routed:
+        [id] = routed.add("I live in Porto.", session_id="s").ids
+        statements.clear()
+        read_in_every_way(routed, id)
+        assert {mode for _, mode in statements.values()} == {neo4j.READ_ACCESS}
+        # What makes a cluster's member wait for the client's last write.
+        assert routed._backend.database._bookmarks.get_bookmarks()
