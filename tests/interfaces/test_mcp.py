@@ -62,6 +62,7 @@ async def test_tools_are_described_typed_and_annotated_and_forget_is_opt_in(conn
     async with connect(allow_forget=True) as agent:
         tools = (await agent.client.list_tools()).tools
         assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["forget"]
+        assert all(tool.output_schema for tool in tools)
         assert (await agent("forget", session_id="s"))["messages"] == 1
     assert memory.messages() == []
 

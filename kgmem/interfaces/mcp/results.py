@@ -74,3 +74,12 @@ class Messages(BaseModel):
 class Beliefs(BaseModel):
     facts: list[Belief]
     total: int = Field(description="How many there are, which may be more than were returned.")
+
+
+class Erased(BaseModel):
+    messages: int
+    sessions: int
+    documents: int
+    summaries: int
+    facts: int
+    entities: int

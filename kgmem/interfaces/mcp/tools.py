@@ -9,8 +9,17 @@ from typing import Annotated, Any, Literal
 from mcp.types import CallToolResult, TextContent
 from pydantic import Field
 
-from kgmem import PREDICATES, AsyncMemory, Document, Fact, Forgotten, Message, NotFoundError, Recall
-from kgmem.interfaces.mcp.results import Belief, Beliefs, Item, Messages, Reading, Recalled, Remembered
+from kgmem import PREDICATES, AsyncMemory, Document, Fact, Message, NotFoundError, Recall
+from kgmem.interfaces.mcp.results import (
+    Belief,
+    Beliefs,
+    Erased,
+    Item,
+    Messages,
+    Reading,
+    Recalled,
+    Remembered,
+)
 
 RECALLED_ITEMS = 60
 ITEM_CHARACTERS = 12_000
@@ -178,11 +187,11 @@ class Tools:
         fact_id: str | None = None,
         entity: Annotated[str | None, Field(description="A name; messages that mention it go too.")] = None,
         dry_run: Annotated[bool, Field(description="Only count what would go.")] = False,
-    ) -> Forgotten:
+    ) -> Erased:
         """Erase one thing for good, with all that rests only on it. Give exactly one selector. Use it only
         when the user asks you to forget; it cannot be undone. For a wrong belief, use retract.
         """
-        return await self._memory.forget(
+        gone = await self._memory.forget(
             message_id=message_id,
             session_id=session_id,
             document_id=document_id,
@@ -190,6 +199,7 @@ class Tools:
             entity=entity,
             dry_run=dry_run,
         )
+        return Erased.model_validate(gone, from_attributes=True)
 
     async def _holder(self, id: str) -> AsyncMemory:
         """The namespace to read an id from. A shared one gives only what recall may take from it."""
