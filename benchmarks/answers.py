@@ -15,7 +15,7 @@ from kgmem.interfaces.cli.terminal import show
 CONVERSATION = "conv-26"
 QUESTIONS = 20
 # Small, because a local model on a CPU spends its time on reading the prompt.
-SETTINGS = ("budget=400", "max_tokens=48")
+SETTINGS = ("budget=300", "max_tokens=48")
 
 
 def main() -> None:

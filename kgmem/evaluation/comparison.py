@@ -28,7 +28,7 @@ def compare(a: Sequence[Run[Any]], b: Sequence[Run[Any]]) -> dict[str, Any]:
         f"{name}: {note}" for name, side in (("A", a), ("B", b)) for run in side for note in notes(run)
     ]
     if left_out := len({id for run in everything for id in run.by_id}) - len(shared):
-        remarks.append(f"{left_out} questions are left out, as not every run has them with the same labels.")
+        remarks.append(f"Questions left out, as not every run has them with the same labels: {left_out}.")
     return {
         "kind": a[0].header.kind,
         "questions": len(shared),

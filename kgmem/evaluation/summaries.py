@@ -36,18 +36,18 @@ def notes(run: Run[Any]) -> list[str]:
     results = run.results
     found = list(dict.fromkeys(result.warning for result in results if result.warning))
     if missing := len(run.header.questions) - len(results):
-        found.append(f"{missing} questions have not been asked; go on with --resume.")
+        found.append(f"Questions not yet asked: {missing}. Go on with --resume.")
     if run.header.settings.get("gold_category"):
         found.append("The gold category chose the reader's hint, which real use cannot do.")
     if run.header.kind == "answers":
         if failures := [result.failure for result in results if result.failure]:
             found.append(
-                f"{len(failures)} questions failed and score 0; --resume asks them again. {failures[0]}"
+                f"Failed questions: {len(failures)}. They score 0 until --resume asks them again. {failures[0]}"
             )
         answerable = [result for result in results if not result.question.unanswerable]
         unjudged = sum("judged" not in result.scores() for result in answerable)
         if unjudged and any(result.verdict for result in answerable):
-            found.append(f"{unjudged} answers have no clear verdict, and are left out of the judge's score.")
+            found.append(f"Answers with no clear verdict, left out of the judge's score: {unjudged}.")
     return found
 
 

@@ -77,8 +77,8 @@ def test_false_premises_are_scored_apart_and_a_failure_is_no_refusal():
     assert summary["failures"] == 2
     assert summary["tokens"] == {"input": 30, "output": 3}
     assert len(summary["samples"]) == 3
-    assert "2 questions failed" in summary["notes"][0]
-    assert "1 answers have no clear verdict" in summary["notes"][1]
+    assert "Failed questions: 2." in summary["notes"][0]
+    assert "left out of the judge's score: 1." in summary["notes"][1]
 
 
 def test_a_run_survives_a_crash_in_the_middle_of_a_line(tmp_path):
@@ -149,7 +149,7 @@ def test_a_difference_smaller_than_that_between_repeats_is_no_difference():
 def test_a_comparison_names_what_changed_and_what_it_left_out():
     compared = compare([finding("111", k=10, scope="all")], [finding("11", k=5, scope="all")])
     assert (compared["questions"], compared["changed"]) == (2, {"k": [10, 5]})
-    assert "1 questions are left out" in compared["notes"][0]
+    assert "the same labels: 1." in compared["notes"][0]
 
 
 def test_unlike_runs_are_not_compared():
