@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from kgmem.records import Context, Hit
 
 _SHORT_ID = r"m\d{1,5}"
-_IDS = rf"{_SHORT_ID}(?:\s?(?:,|;|and)?\s?{_SHORT_ID}){{0,50}}"
+_IDS = rf"{_SHORT_ID}(?:(?:[ ,;]|and){{0,5}}{_SHORT_ID}){{0,50}}"
 _LABEL = r"(?:sources?|ids?|items?|citations?):?\s?"
 # A bracket straight after a word, as in row[m1], is the answer's own unless it names an item shown.
 _CITATION = re.compile(

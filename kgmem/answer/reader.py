@@ -61,7 +61,7 @@ class _Run:
 
     def with_costs(self, result: Answer) -> Answer:
         usage = Usage(
-            calls=len(self.replies),
+            calls=sum(reply.sent for reply in self.replies),
             input_tokens=sum(reply.input_tokens for reply in self.replies),
             output_tokens=sum(reply.output_tokens for reply in self.replies),
         )

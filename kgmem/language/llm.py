@@ -61,6 +61,7 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     failure: str | None = None
+    sent: bool = True  # false for a model that was passed over, having asked for a long wait
 
     @property
     def text(self) -> str:
@@ -138,13 +139,15 @@ class Chat:
         self.warm_up()
         failures, backoff = 0, 0.0
         while failures <= self.retries:
-            before()
             wait = max(backoff, model.busy_until - monotonic())
             if wait > LONGEST_WAIT:
                 yield Reply(
-                    model=model.name, failure=f"is rate-limited for {wait:.0f} s more; try again then"
+                    model=model.name,
+                    failure=f"is rate-limited for {wait:.0f} s more; try again then",
+                    sent=False,
                 )
                 return
+            before()
             sleep(wait)
             sent = {k: v for k, v in options.items() if v is not None and k not in model.refused}
             try:

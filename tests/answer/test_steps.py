@@ -100,6 +100,7 @@ def test_sums_come_from_the_calculator_and_not_from_the_model(memory, stub):
         ),
         ("NOTE: The job is done. SEARCH: Bo", "The job is done.", "Bo"),
         ("Bo is her brother.", "Bo is her brother.", None),
+        ("Bo [" + "m1 " * 45 + "cut", "Bo [" + "m1 " * 45 + "cut", None),
         ("NOTE: Bo.\nCALC: none\nSEARCH: DONE", "Bo.", None),
     ],
 )

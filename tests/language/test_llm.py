@@ -60,7 +60,7 @@ def test_a_model_that_asks_for_a_long_wait_is_left_alone_for_that_long(stub, wai
     stub.script = [Scripted(status=429, headers={"Retry-After": "3600"}), "hi"]
     chat = Chat(MODEL)
     assert "rate-limited" in explain(attempts(chat))
-    assert "rate-limited" in explain(attempts(chat))
+    assert [reply.sent for reply in attempts(chat)] == [False]
     assert (len(stub.requests), waits) == (1, [])
 
 
@@ -179,16 +179,17 @@ def refuse_others(event, args):
         raise OSError("refused by the test")
 
 sys.addaudithook(refuse_others)
-chat = load_llm(["ollama_chat/llama-3-absent", "openai/llama-3-local"])
+chats = [load_llm(name) for name in ("ollama_chat/llama-3-local", "openai/llama-3-local")]
 assert "litellm" not in sys.modules
-print(list(chat.attempts([{"role": "user", "content": "hello"}], temperature=0, max_tokens=9))[-1].text)
+for chat in chats:
+    print(next(chat.attempts([{"role": "user", "content": "hello"}], temperature=0, max_tokens=9)).text)
 time.sleep(0.5)  # litellm works out costs in a thread
 """
 
 
 @pytest.mark.slow
 def test_nothing_but_the_configured_address_is_contacted(stub):
-    stub.script = [lambda request: "hi" if request.get("model") == "llama-3-local" else Scripted(status=404)]
+    stub.script = [lambda request: "hi" if "messages" in request else Scripted(status=404)]
     command = [sys.executable, "-c", WATCHED, str(stub.port)]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert (result.stdout, result.stderr) == ("hi\n", "")
+    assert (result.stdout, result.stderr) == ("hi\nhi\n", "")

@@ -84,7 +84,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         scripted = self.server.owner.next_response(request)
-        body = json.dumps(_body(request, scripted)).encode()
+        payload = _body(request, scripted)
+        if self.path.endswith("/api/chat") and scripted.status == 200:  # Ollama's own form
+            payload = {"message": payload["choices"][0]["message"], "done": True}
+        body = json.dumps(payload).encode()
         with contextlib.suppress(ConnectionError):  # the client may have timed out
             self.send_response(scripted.status)
             headers = {"Content-Type": "application/json", "Content-Length": len(body)} | scripted.headers

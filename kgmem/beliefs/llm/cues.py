@@ -95,8 +95,8 @@ STATES: Mapping[str, re.Pattern[str]] = {
     ),
     "dislikes": _cue(r"dislik* hate* detest* loath* despis* avoid* awful terrible gross not \w+n't cannot"),
     "allergic_to": _cue("allerg* intoleran* react*"),
-    "owns": _cue(r"own* have has got bought purchas* my our his her their mine gave gift* picked_up \w+'s"),
-    "has_pet": _cue(r"pets? have has got adopt* rescu* my our his her their \w+'s"),
+    "owns": _cue(r"own* have has got keep* bought purchas* my our his her their mine gave gift* \w+'s"),
+    "has_pet": _cue(r"pets? have has got keep* adopt* rescu* my our his her their \w+'s"),
     "has_child": _cue(
         "born birth baby twins sons? daughters? kids? child* boys? girls? mother father mom dad"
     ),

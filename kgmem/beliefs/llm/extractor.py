@@ -34,7 +34,7 @@ class _Reading:
 
     def cost(self) -> ExtractionReport:
         return ExtractionReport(
-            calls=len(self.replies),
+            calls=sum(reply.sent for reply in self.replies),
             llm_empty=sum(not reply.failure and not reply.text for reply in self.replies),
             input_tokens=sum(reply.input_tokens for reply in self.replies),
             output_tokens=sum(reply.output_tokens for reply in self.replies),
@@ -154,7 +154,8 @@ class LLMExtractor:
         for reply in chat.attempts(
             messages, temperature=0, max_tokens=self._reply_tokens, before=lambda: self._budget.reserve(size)
         ):
-            self._budget.settle(size, reply)
+            if reply.sent:
+                self._budget.settle(size, reply)
             reading.replies.append(reply)
             if not reply.failure:
                 self.last_raw_output = reply.raw
