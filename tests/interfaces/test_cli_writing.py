@@ -2,6 +2,9 @@ import json
 
 import pytest
 
+from kgmem import Memory
+from kgmem.language.embeddings import DEFAULT_EMBEDDER
+from tests.support.embedders import StubEmbedder
 from tests.support.llm_server import Scripted, configured
 
 KEY = "sk-ant-api03-" + "a1B2c3D4e5" * 9
@@ -108,6 +111,14 @@ def test_export_and_restore_through_a_file_and_a_pipe(kgmem, bare, memory, chat,
         bare("restore", path, "-n", copy.namespace, input=piped)
         assert (copy.messages(), copy.facts()) == (memory.messages(), memory.facts())
     assert "empty" in kgmem.error("restore", file)
+
+
+def test_reembed_moves_a_store_whose_own_embedder_is_not_at_hand(bare, blank_server):
+    with Memory(embedder=StubEmbedder(dimensions=8), extractor="none", **blank_server) as memory:
+        memory.add("I rented a cello.", session_id="s")
+    env = {"NEO4J_URI": blank_server["uri"], "NEO4J_PASSWORD": blank_server["auth"][1]}
+    assert bare.json("reembed", DEFAULT_EMBEDDER, env=env)["vectors"] == 1
+    assert "cello" in bare("recall", "musical instrument", env=env).stdout
 
 
 def test_forget_needs_a_terminal_or_yes(kgmem, memory):

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -166,3 +167,14 @@ def test_it_exits_when_its_input_ends(process, memory):
     launch = process("mcp", "-n", memory.namespace)
     result = subprocess.run(**launch, input=b"", capture_output=True, timeout=60)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_ctrl_c_ends_it_while_its_input_is_open(process, memory):
+    launch = process("mcp", "-n", memory.namespace)
+    with subprocess.Popen(**launch, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        os.write(child.stdin.fileno(), b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(child.stdout.readline())["id"] == 1
+        child.send_signal(signal.SIGINT)
+        assert child.wait(30) == -signal.SIGINT

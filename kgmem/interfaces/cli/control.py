@@ -9,7 +9,16 @@ from typing import Annotated
 from rich.text import Text
 from typer import Argument, Exit, Option, confirm
 
-from kgmem import ConflictError, Forgotten, InvalidInputError, Memory, ModelError, Status, UnavailableError
+from kgmem import (
+    ConflictError,
+    Forgotten,
+    InvalidInputError,
+    KgmemError,
+    Memory,
+    ModelError,
+    Status,
+    UnavailableError,
+)
 from kgmem.interfaces.cli import reports
 from kgmem.interfaces.cli.options import FAILED, Json, Namespace
 from kgmem.interfaces.cli.terminal import counted, details, fields, line, print_json, progress, show, tell
@@ -53,7 +62,8 @@ def forget(
         )
         if not (yes or dry_run):
             _ask(f"This erases {_listed(erase(dry_run=True))} from the namespace {namespace}.")
-        gone = erase(dry_run=dry_run)
+        with progress() as advance:
+            gone = erase(dry_run=dry_run, progress=advance)
     if json:
         print_json(fields(gone) | {"dry_run": dry_run})
     else:
@@ -88,7 +98,12 @@ def export(
             "The export itself goes to standard output; leave out --json, or name a file."
         )
     with Memory(namespace) as memory:
-        records = memory.export(sys.stdout.buffer if path == "-" else path)
+        try:
+            records = memory.export(sys.stdout.buffer if path == "-" else path)
+        except KgmemError as error:
+            if isinstance(error.__context__, BrokenPipeError):  # as in `| head`, which needs no message
+                raise error.__context__ from None
+            raise
     if json:
         print_json({"records": records, "path": path})
     elif path == "-":

@@ -1,5 +1,6 @@
 """`kgmem mcp` and `kgmem ui`."""
 
+import signal
 from typing import Annotated
 
 from typer import Option
@@ -21,6 +22,8 @@ def mcp(
     if llm and extractor != "llm":
         raise InvalidInputError("mcp uses --llm only to find facts; add --extractor llm.")
     memory = AsyncMemory(namespace, shared=shared or (), extractor=extractor, llm=llm)
+    # The SDK reads its input in a thread, which a KeyboardInterrupt would wait for until the next line.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     create_server(memory, allow_forget=allow_forget).run("stdio")
 
 
