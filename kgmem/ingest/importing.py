@@ -3,8 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,7 +15,7 @@ from kgmem import formats
 from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.ingest import documents, pending, sessions
 from kgmem.ingest.drafts import Masker, checked_document, checked_session
-from kgmem.ingest.preparing import MAX_BATCH_MESSAGES, prepare, reads_later
+from kgmem.ingest.preparing import MAX_BATCH_MESSAGES, Prepared, prepare, reads_later
 from kgmem.ingest.sessions import Draft, Plan
 from kgmem.ingest.tally import Tally
 from kgmem.ingest.writer import Transaction, Writer
@@ -22,7 +25,7 @@ from kgmem.reports import ExtractionReport, Problem, Report
 from kgmem.store.reading import settings_of
 
 # Small sessions share a transaction, up to about this much; progress is reported between batches.
-BATCH_ITEMS = 400
+BATCH_ITEMS = 250
 BATCH_CHARACTERS = 200_000
 
 
@@ -35,6 +38,7 @@ class Import:
         self._tally = Tally()
         self._from_file = False
         self._done = 0
+        self._ahead: Prepared | None = None
         self._conflict: ConflictError | None = None
         # The ids that each source still has.
         self._sessions: dict[str, set[str]] = defaultdict(set)
@@ -54,9 +58,7 @@ class Import:
         else:
             records = self._given(source)
 
-        for batch in _batches(records):
-            self._take_sessions([Draft(record) for record in batch if isinstance(record, Session)])
-            self._take_documents([record for record in batch if isinstance(record, Document)])
+        self._take(records)
         tally = self._tally
         if tally.rejected and not (tally.ids or tally.skipped):
             more = f" (and {len(tally.rejected) - 1} more)" if tally.rejected[1:] else ""
@@ -101,6 +103,32 @@ class Import:
             f"ingest takes a path, a binary stream, Sessions or Documents, not {type(record).__name__}. "
             "To store chat messages, use add()."
         )
+
+    def _take(self, records: Iterable[Session | Document]) -> None:
+        batches = (
+            (
+                [Draft(r) for r in batch if isinstance(r, Session)],
+                [r for r in batch if isinstance(r, Document)],
+            )
+            for batch in _batches(records)
+        )
+        # The models work on the next batch while Neo4j stores this one.
+        with ThreadPoolExecutor(1) as models:
+            for (drafts, knowledge), (coming, _) in pairwise(chain(batches, [([], [])])):
+                ahead = models.submit(self._foresee, [copy(draft) for draft in coming])
+                self._take_sessions(drafts)
+                self._take_documents(knowledge)
+                self._ahead = ahead.result()
+
+    def _foresee(self, drafts: Sequence[Draft]) -> Prepared | None:
+        """Prepare what the drafts look like needing. It only saves time: `_take_sessions` decides afresh."""
+        graph = self._writer.graph
+        if self._dry_run or not (
+            changed := drafts and sessions.changed(graph, drafts, may_rename=self._from_file)
+        ):
+            return None
+        sessions.vet(graph, changed)
+        return prepare(self._writer, [m for plan in sessions.plans_for(graph, changed) for m in plan.writes])
 
     def _take_sessions(self, drafts: Sequence[Draft]) -> None:
         if not drafts:
@@ -149,9 +177,8 @@ class Import:
         graph = self._writer.graph
         foreseen, user = sessions.plans_for(graph, drafts), settings_of(graph).user
         messages = [message for plan in foreseen for message in plan.writes]
-        prepared = prepare(
-            self._writer, messages, (e for plan in foreseen for e in sessions.excerpts(graph, plan, user))
-        )
+        excerpts = (excerpt for plan in foreseen for excerpt in sessions.excerpts(graph, plan, user))
+        prepared = prepare(self._writer, messages, excerpts, self._ahead)
 
         def work(tx: Transaction) -> tuple[list[Plan], ExtractionReport]:
             plans = sessions.plans_for(tx, drafts)

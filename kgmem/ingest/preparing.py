@@ -48,10 +48,23 @@ class Prepared:
 
 
 def prepare(
-    writer: Writer, items: Sequence[Message | Document], excerpts: Iterable[Excerpt] = ()
+    writer: Writer,
+    items: Sequence[Message | Document],
+    excerpts: Iterable[Excerpt] = (),
+    ahead: Prepared | None = None,
 ) -> Prepared:
-    """Embed the items and find their entities. The rules, being quick and sure, read the excerpts now."""
+    """Embed the items and find their entities, unless that was done `ahead`.
+
+    The rules, being quick and sure, read the excerpts now.
+    """
     encoder, extractor = writer.encoder(), writer.extractor
+    messages = {item.id: item for item in items if isinstance(item, Message)}
+    rows: dict[str, Row] = {}
+    if ahead:
+        encoder.errors += ahead.errors
+        same = (id for id, message in messages.items() if ahead.messages.get(id) == message)
+        rows = {id: ahead.rows[id] for id in same if ahead.rows[id]["generation"] == encoder.generation}
+    items = [item for item in items if item.id not in rows]
 
     def read() -> tuple[list[list[Name]], list[Claim]]:
         names = writer.backend.pipeline.entities([_readable(item) for item in items])
@@ -59,20 +72,16 @@ def prepare(
 
     with ThreadPoolExecutor(1) as beside:
         reading = beside.submit(read)
-        rows = encoder.rows(writer.namespace, items)
+        encoded = encoder.rows(writer.namespace, items)
         names, found = reading.result()
 
-    for item, row, own in zip(items, rows, names, strict=True):
+    for item, row, own in zip(items, encoded, names, strict=True):
         row["names"] = name_rows(own)
         row["properties"]["digest"] = content_digest(item)
         if reads_later(writer) and isinstance(item, Message) and item.is_speech:
             row["labels"].append("KgmemUnread")
-    return Prepared(
-        rows={item.id: row for item, row in zip(items, rows, strict=True)},
-        messages={item.id: item for item in items if isinstance(item, Message)},
-        claims=found,
-        errors=encoder.errors,
-    )
+        rows[item.id] = row
+    return Prepared(rows, messages, found, encoder.errors)
 
 
 def reads_later(writer: Writer) -> bool:

@@ -40,7 +40,7 @@ class Draft:
         )
         self.messages: list[Message] = []
         self.digests: dict[str, str] = {}
-        self.forgotten: set[str] = set()
+        self.forgotten: frozenset[str] = frozenset()
         self.seen_before = False  # whether this source has given this session before
         self.may_remove = True
 

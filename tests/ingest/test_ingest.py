@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmem import ConflictError, InvalidInputError, Message, Session
-from kgmem.ingest import preparing
+from kgmem.ingest import importing, preparing
 from kgmem.ingest.passages import Encoder
 
 
@@ -139,6 +139,14 @@ def test_a_large_session_shows_as_incomplete_and_resumes(memory, monkeypatch, em
     memory.ingest(session)
     assert texts(memory.messages("s")) == embedded == list("abcdefgh")
     assert memory.status(check=True).problems == []
+
+
+def test_batches_prepared_ahead_are_embedded_once_and_believed_in_order(memory, monkeypatch, embedded):
+    monkeypatch.setattr(importing, "BATCH_ITEMS", 1)
+    lines = ["I own a blue car.", "Nothing much.", "I sold the car."]
+    memory.ingest([Session(id=line, at=f"2024-01-0{n + 1}", messages=[line]) for n, line in enumerate(lines)])
+    assert sorted(text for text in embedded if text in lines) == sorted(lines)
+    assert (memory.facts(), len(memory.facts(include_ended=True))) == ([], 1)
 
 
 def test_a_dry_run_reports_and_stores_nothing(memory, tmp_path):
