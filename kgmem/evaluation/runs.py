@@ -75,10 +75,10 @@ def load(path: Path) -> Run[Any]:
     number = 1
     try:
         run: Run[Any] = Run(shaped(Header, _parsed(lines[0]) if lines else None), path)
-        shape = RecallResult if run.header.kind == "recall" else AnswerResult
+        shape: type[Any] = RecallResult if run.header.kind == "recall" else AnswerResult
         for number, line in enumerate(lines[1:], 2):  # noqa: B007 - the error names it
             if (value := _parsed(line)) is not None:
-                result: Any = shaped(shape, value)
+                result = shaped(shape, value)
                 if shape is RecallResult and not result.question.evidence:
                     raise InvalidInputError("The question has no evidence.")
                 run.by_id[result.question.id] = result

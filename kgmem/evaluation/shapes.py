@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -18,7 +18,7 @@ T = TypeVar("T")
 def shaped(shape: type[T], value: object) -> T:
     """`value` as a `shape`, or an error that names the first field at fault."""
     try:
-        result: T = _adapter(shape).validate_python(value)  # type: ignore[arg-type]
+        result: T = _adapter(cast(Any, shape)).validate_python(value)
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "the record"

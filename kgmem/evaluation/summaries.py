@@ -42,7 +42,7 @@ def notes(run: Run[Any]) -> list[str]:
     if run.header.kind == "answers":
         if failures := [result.failure for result in results if result.failure]:
             found.append(
-                f"Failed questions: {len(failures)}. They score 0 until --resume asks them again. {failures[0]}"
+                f"Failed questions: {len(failures)}. They score 0; --resume asks them again. {failures[0]}"
             )
         answerable = [result for result in results if not result.question.unanswerable]
         unjudged = sum("judged" not in result.scores() for result in answerable)
