@@ -1,17 +1,17 @@
 """What the page can ask for. Every reply is bounded, whatever the namespace holds."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 
 from pydantic import BaseModel, ConfigDict, NonNegativeInt
 
-from kgmem import Entity, Fact, Hit, Memory, Message, Neighbour, NotFoundError
-from kgmem.interfaces.web.drawing import Drawing, Route
+from kgmem import Entity, Fact, Hit, Memory, Message, Neighbour, NotFoundError, Recall
+from kgmem.interfaces.web.drawing import Drawing, Found
 from kgmem.interfaces.web.views import Json, view
 from kgmem.records import Scope
 
 HITS = 8
-ASIDES = 2  # entities and beliefs drawn beside each hit
+HITS_WITH_ASIDES = 3
+ASIDES = 2  # beliefs and entities drawn beside a hit
 NEIGHBOURS = 14
 TURNS = 10  # on each side of a message
 SESSIONS = 12
@@ -67,11 +67,11 @@ def overview(memory: Memory, _: InNamespace) -> Json:
 
 
 def recall(memory: Memory, asked: Query) -> Json:
-    hits = memory.recall(asked.query, scope=asked.scope, limit=HITS, explain=True)
+    hits = _recalled(memory, asked)
     drawing = Drawing()
     question = drawing.node("question", asked.query)
     routes = [(hit, drawing.route(question, hit)) for hit in hits]
-    for hit, route in routes:
+    for hit, route in routes[:HITS_WITH_ASIDES]:
         with suppress(NotFoundError):  # forgotten since it was recalled
             drawing.asides(route[-1], hit.namespace, _asides(_handle(memory, hit.namespace), hit))
     return {"hits": _hits(routes), "graph": drawing.to_json(), "explanation": view(hits.explanation)}
@@ -79,8 +79,10 @@ def recall(memory: Memory, asked: Query) -> Json:
 
 def answer(memory: Memory, asked: Question) -> Json:
     result = memory.answer(asked.query, steps=asked.steps, scope=asked.scope, limit=HITS, explain=True)
+    # With no path of steps, the model read the first look-up's hits, whether or not it cites them.
+    read = () if result.path else _recalled(memory, asked)
     drawing = Drawing()
-    evidence, lit = drawing.reasoning(drawing.node("question", asked.query), result)
+    evidence, lit = drawing.reasoning(drawing.node("question", asked.query), result, read)
     cited = {(hit.namespace, hit.id) for hit in result.citations}
     steps = [
         {"query": step.query, "note": step.note, "sums": step.calculations, "used": step in result.path}
@@ -152,7 +154,11 @@ def _handle(memory: Memory, namespace: str) -> Memory:
     return memory if namespace == memory.namespace else memory.for_namespace(namespace)
 
 
-def _hits(routes: Iterable[tuple[Hit, Route]]) -> list[Json]:
+def _recalled(memory: Memory, asked: Query) -> Recall:
+    return memory.recall(asked.query, scope=asked.scope, limit=HITS, explain=True)
+
+
+def _hits(routes: Found) -> list[Json]:
     """Each hit once, by the first route that reached it."""
     first: dict[int, Json] = {}
     for hit, route in routes:

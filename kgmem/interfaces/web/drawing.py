@@ -1,6 +1,6 @@
 """The few nodes worth drawing: the way to each hit, or what is next to one node. Never the whole graph."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kgmem import Answer, Hit, Neighbour
@@ -9,6 +9,7 @@ from kgmem.interfaces.web.views import Json, cut
 LABEL_CHARACTERS = 160
 
 Route = list[int]  # nodes in the order they were reached, by their place in the drawing
+Found = list[tuple[Hit, Route]]
 
 
 @dataclass
@@ -17,7 +18,7 @@ class Drawing:
     _edges: dict[frozenset[int], Json] = field(default_factory=dict)
 
     def node(self, kind: str, text: str, namespace: str = "", id: str = "") -> int:
-        """A node's place, adding it if it is new. One that is not stored, such as a step, has no namespace."""
+        """A node's place, adding it if it is new. Only what is stored has a namespace."""
         new = {"kind": kind, "text": cut(text, LABEL_CHARACTERS), "namespace": namespace, "id": id}
         node = self._nodes.setdefault((kind, namespace, id), new | {"place": len(self._nodes)})
         node["text"] = node["text"] or new["text"]
@@ -40,43 +41,43 @@ class Drawing:
         return route
 
     def asides(self, place: int, namespace: str, neighbours: Iterable[Neighbour]) -> None:
+        """Joining two nodes that are there already would only tangle the routes."""
         for other in neighbours:
-            self.edge(place, self.node(other.kind, other.text, namespace, other.id), None)
+            if (other.kind, namespace, other.id) not in self._nodes:
+                self.edge(place, self.node(other.kind, other.text, namespace, other.id), None)
 
     def star(self, centre: int, namespace: str, neighbours: Iterable[Neighbour]) -> None:
         for other in neighbours:
             place = self.node(other.kind, other.text, namespace, other.id)
             self.edge(*((centre, place) if other.outgoing else (place, centre)), other.relationship)
 
-    def reasoning(self, question: int, answer: Answer) -> tuple[list[tuple[Hit, Route]], list[Route]]:
-        """Draws an answer's steps. Gives the route to each piece of evidence, and those that it rests on."""
-        evidence: list[tuple[Hit, Route]] = []
+    def reasoning(
+        self, question: int, answer: Answer, first_hits: Iterable[Hit]
+    ) -> tuple[Found, list[Route]]:
+        """Draws how an answer came about. Gives its evidence, and the routes that it rests on."""
+        evidence = [(hit, self.route(question, hit)) for hit in first_hits]
         lit: list[Route] = []
         chain = [question]
         for number, step in enumerate(answer.steps):
             place = self.node("step", step.note or step.query, id=str(number))
             self.edge(chain[-1], place, f"step {number + 1}")
-            routes = [(hit, self.route(place, hit)) for hit in step.evidence]
-            evidence += routes
+            found = [(hit, self.route(place, hit)) for hit in step.evidence]
+            evidence += found
             if step in answer.path:
                 chain.append(place)
-                lit += [route for _, route in routes]
-        if not (cited := answer.citations) and len(chain) == 1:
-            return evidence, []
-        end = self.node("answer", answer.text)
-        if len(chain) > 1:
-            self.edge(chain[-1], end, "concludes")
+                lit += [route for _, route in found]
+        if answer.path:
+            self.edge(chain[-1], end := self.node("answer", answer.text), "concludes")
             lit.append([*chain, end])
-        for hit in cited:
-            if not (route := _route_to(hit, evidence)):
+        for hit in answer.citations:
+            routes = (
+                way for other, way in evidence if (other.namespace, other.id) == (hit.namespace, hit.id)
+            )
+            if not (route := next(routes, None)):
                 evidence.append((hit, route := self.route(question, hit)))
-            self.edge(route[-1], end, "cited")
-            lit.append([*route, end])
+            self.edge(route[-1], end := self.node("answer", answer.text), "cited")
+            lit.append([route[-1], end] if answer.path else [*route, end])
         return evidence, lit
 
     def to_json(self) -> Json:
         return {"nodes": list(self._nodes.values()), "edges": list(self._edges.values())}
-
-
-def _route_to(hit: Hit, evidence: Sequence[tuple[Hit, Route]]) -> Route | None:
-    return next((route for other, route in evidence if other == hit), None)

@@ -52,7 +52,7 @@ export function askView(overview) {
   function refresh() {
     const [action, body] = wantsAnswer ? ["answer", { ...asked, steps: +steps.value }] : ["recall", asked];
     wantsAnswer = false;
-    if (asked) return load(results, () => call(action, body), (reply) => showResults(results, reply));
+    if (asked) return load(results, () => call(action, body), (reply) => showResults(results, namespace, reply));
     abandon(results);
     fill(results, start(overview));
   }
@@ -60,14 +60,14 @@ export function askView(overview) {
   return { element: el("div.view", form, results), show, refresh };
 }
 
-function showResults(region, { hits, graph, explanation, answer }) {
+function showResults(region, namespace, { hits, graph, explanation, answer }) {
   const head = answer ? answerCard(answer) : reading(explanation, hits.length);
   if (!hits.length) {
-    const why = answer ? "The memory holds nothing that answers this." : explanation.why_empty;
+    const why = answer ? "Nothing was recalled for the model to read." : explanation.why_empty;
     return fill(region, explanation?.notes.map(notice), empty(answer ? "No answer" : "Nothing was recalled", why));
   }
   const panel = graphPanel(graph, hits, (hit) => list.choose(hit));
-  const list = hitList(hits, {
+  const list = hitList(hits, namespace, {
     onChoose: (hit) => panel.light(hit ? [hit.route] : (answer?.lit ?? [])),
     onNeighbours: panel.showNeighbours,
   });

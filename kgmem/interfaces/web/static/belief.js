@@ -5,6 +5,9 @@ import { button, el, fill } from "./dom.js";
 import { turnParts } from "./transcript.js";
 import { counted, day, period, standing } from "./words.js";
 
+const RETRACTING = "Retracting keeps it in the history, and reopens what it replaced.";
+const REINSTATING = "Reinstating undoes the retraction.";
+
 const badge = (fact) => el(`span.badge.${standing(fact)}`, standing(fact));
 const section = (title, ...parts) => el("section", el("h3.eyebrow", title), parts);
 
@@ -19,7 +22,8 @@ export function beliefSheet(namespace, { item: fact, evidence, sources, history 
   const source = (item) => el("li", button("quote", turnParts({ role: item.kind, ...item }), () => open(item)));
   const version = (other) => {
     const label = [el("span.title", other.text), el("small", period(other)), badge(other)];
-    return el("li", other.id === fact.id ? el("div.row", { "aria-current": "true" }, label) : button("row", label, () => open(other)));
+    if (other.id === fact.id) return el("li.row", { "aria-current": "true" }, label);
+    return el("li", button("row", label, () => open(other)));
   };
   return [
     el("h3.headline", el("span", { dir: "auto" }, fact.text), badge(fact)),
@@ -52,7 +56,7 @@ function correction(namespace, { id, retracted_at: retracted }, changed) {
 
   return section(
     retracted ? "True after all?" : "Never true?",
-    el("small", retracted ? "Reinstating undoes the retraction." : "Retracting keeps it in the history, and reopens what it replaced."),
+    el("small", retracted ? REINSTATING : RETRACTING),
     el("form.toolbar", { onsubmit }, !retracted && reason, submit),
     problem,
   );

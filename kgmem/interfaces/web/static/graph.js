@@ -60,8 +60,8 @@ function place(element, pixels) {
 }
 
 function arrow(id) {
-  const size = { markerWidth: 7, markerHeight: 8, markerUnits: "userSpaceOnUse" };
-  return svg("marker", { id: `arrow-${id}`, refX: 7, refY: 4, orient: "auto", ...size }, svg("path", { d: "M0 0 7 4 0 8z" }));
+  const frame = { markerWidth: 7, markerHeight: 8, markerUnits: "userSpaceOnUse", refX: 7, refY: 4, orient: "auto" };
+  return svg("marker", { id: `arrow-${id}`, ...frame }, svg("path", { d: "M0 0 7 4 0 8z" }));
 }
 
 function nodeElement(node, rank, onNode) {

@@ -7,13 +7,13 @@ import { day, kindName } from "./words.js";
 
 const OPEN = { message: "Open in its session", fact: "See its evidence" };
 
-export function hitList(hits, { onChoose, onNeighbours }) {
+export function hitList(hits, namespace, { onChoose, onNeighbours }) {
   let chosen = null;
   const items = hits.map((hit, index) =>
     el(
       "li.hit",
       { "data-kind": hit.kind },
-      el("button.face", { type: "button", onclick: () => choose(hit === chosen ? null : hit) }, face(hit, index)),
+      button("face", face(hit, index, namespace), () => choose(hit === chosen ? null : hit)),
       el("div.why", shareTable(hit.shares), actions(hit, onNeighbours)),
     ),
   );
@@ -40,7 +40,7 @@ export function hitList(hits, { onChoose, onNeighbours }) {
   return { element: el("ol.hits.card", { onkeydown }, items), choose };
 }
 
-function face(hit, index) {
+function face(hit, index, namespace) {
   const said = [hit.speaker ?? hit.role, hit.at && day(hit.at)].filter(Boolean).join(" · ");
   return [
     el("span.rank", index + 1),
@@ -50,6 +50,7 @@ function face(hit, index) {
       "span.about",
       el("span.kind", kindName(hit.kind)),
       el("span.said", said),
+      hit.namespace !== namespace && el("span.badge", `from ${hit.namespace}`),
       hit.outdated_by && el("span.badge.ended", "outdated"),
       hit.cited && el("span.badge.held", "cited"),
     ),

@@ -2,19 +2,20 @@
 
 import { wayName } from "./words.js";
 
-const MARGIN = 20;
+const MARGIN = 16;
 const LETTER = 6.2; // about how wide a letter is, in pixels
 
 function sizeOf({ kind, text }) {
   if (kind === "entity") return { width: Math.min(44 + 7.4 * text.length, 170), height: 30 };
-  if (kind === "question") return { width: 140, height: 92 };
-  return { width: 200, height: 62 };
+  const [width, most] = kind === "question" ? [124, 5] : [164, 3];
+  const lines = Math.min(Math.ceil((1.2 * LETTER * text.length) / (width - 20)), most);
+  return { width, height: 30 + 16.5 * lines };
 }
 
 /** `direction` is "LR" or "TB". Nodes keep their order; x and y are centres. */
 export function layOut({ nodes, edges }, direction) {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ rankdir: direction, nodesep: 12, edgesep: 10, ranksep: 40, marginx: MARGIN, marginy: MARGIN });
+  graph.setGraph({ rankdir: direction, nodesep: 14, edgesep: 10, ranksep: 36, marginx: MARGIN, marginy: MARGIN });
   for (const node of nodes) graph.setNode(`n${node.place}`, sizeOf(node));
   for (const { start, end, label } of edges) {
     const size = label ? { width: LETTER * wayName(label).length + 8, height: 16, labelpos: "c" } : {};

@@ -8,7 +8,7 @@ const FAMILIES = [
   ["context", "Conversation", /turn|session|answers/],
   ["meaning", "Meaning", /vector|meaning|similar/],
   ["words", "Words", /keyword|coverage|exact/],
-  ["graph", "Graph", /bridge|fact|graph/],
+  ["graph", "Graph", /bridge|fact|graph|replaces/],
   ["frame", "Who and when", /speaker|role|said|period|latest|when/],
   ["other", "Other", /^/],
 ];

@@ -35,7 +35,7 @@ export function timeline(facts, chosen, { onSlide, onFact }) {
       el("div.when", picker, summary),
       el("div.axis", slider, ticks.map((time) => el("small", { "--from": axis.at(time) }, axis.name(time)))),
     ),
-    el("div.subjects", subjects(facts, bars, axis), el("div.cursor")),
+    el("div.subjects", el("div.cursor"), subjects(facts, bars, axis)),
   );
 
   function show(time) {
