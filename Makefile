@@ -11,7 +11,7 @@ PYTEST_ARGS ?=
 install = UV_NATIVE_TLS=1 $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --editable $(1) \
 	|| $(BIN)/python -m pip install --quiet --editable $(1)
 
-.PHONY: all venv demo test test-slow test-lts test-ollama lint claims bench
+.PHONY: all venv demo test test-slow test-lts test-faults test-ollama lint claims bench
 .NOTPARALLEL:
 
 all: lint test test-slow claims demo
@@ -32,6 +32,9 @@ test-lts: venv
 	$(BIN)/pytest --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
 		tests/store tests/ingest tests/beliefs tests/recall
 
+test-faults: venv
+	KGMEM_FAULT_ROUNDS=50 $(BIN)/pytest tests/faults $(PYTEST_ARGS)
+
 test-ollama: venv
 	$(BIN)/pytest -m ollama $(PYTEST_ARGS)
 
@@ -45,7 +48,8 @@ claims: venv
 	$(BIN)/python -m benchmarks.claims
 
 bench: venv
-	$(BIN)/python -m benchmarks.server
+	for name in server speed "rules time" answer_overhead streaming scale sizing peers "claims --write"; do \
+		$(BIN)/python -m benchmarks.$$name || exit; done
 
 $(VENV)/.tools:
 	@test -n "$(PYTHON)" || { echo "kgmem needs Python 3.11 or later: make PYTHON=/path/to/python" >&2; exit 1; }
