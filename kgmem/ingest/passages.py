@@ -1,13 +1,15 @@
-"""Items to the rows that `items.write` stores: their chunks, terms, traits and vectors."""
+"""Items to the rows that `items.write` stores: their chunks, terms, traits, vectors and sketches."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from kgmem.errors import ModelError
 from kgmem.language.chunks import split
+from kgmem.language.sketches import sketched_documents
 from kgmem.language.traits import index_properties
 from kgmem.protocols import Embedder
 from kgmem.records import Document, Fact, Item, Message
@@ -61,14 +63,21 @@ class Encoder:
         # A passage can be too long still: a fact is never chunked, and chunks outlive their embedder.
         pieces = [split(text, self.embedder) for text in texts]
         flat = [piece for own in pieces for piece in own]
-        vectors = np.asarray(self.embedder.embed_documents(flat), dtype=np.float32)
+        made = sketched_documents(self.embedder, flat)
+        vectors = np.asarray([vector for vector, _ in made], dtype=np.float32)
         # Neo4j stores a vector of the wrong length without complaint, and then never finds it.
         if vectors.shape != (len(flat), self.embedder.dimensions) or not np.isfinite(vectors).all():
             raise ModelError(
-                f"The embedder {self.embedder.name} must give each text {self.embedder.dimensions} finite numbers."
+                f"The embedder {self.embedder.name} must give each text "
+                f"{self.embedder.dimensions} finite numbers."
             )
-        groups = np.split(vectors, np.cumsum([len(own) for own in pieces])[:-1])
-        return [{"vector": group.mean(axis=0).tolist(), "properties": {}} for group in groups]
+        return [
+            {
+                "vector": vectors[start:end].mean(axis=0).tolist(),
+                "properties": {f"sketch_{self.generation}": b"".join(s for _, s in made[start:end]) or None},
+            }
+            for start, end in pairwise(accumulate(map(len, pieces), initial=0))
+        ]
 
     def _parts(self, item: Item) -> list[str]:
         if isinstance(item, Message):

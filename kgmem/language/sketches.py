@@ -5,27 +5,38 @@ for every token anyway, and a bit for each dimension ranks as well as the floats
 """
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from kgmem.language.embeddings.local import Encoded
+from kgmem.language.embeddings.local import Encoded, OnnxEmbedder
 from kgmem.language.terms import STOP_WORDS
+from kgmem.protocols import Embedder
 
 WORD_BITS = 384  # a larger model's further dimensions are left out, and a smaller one's are padded
 WORD_BYTES = WORD_BITS // 8
-
-Matrix: TypeAlias = NDArray[np.float32]
 
 _WORD = regex.compile(
     r"(?P<word>\p{Han}|[\w--\p{Han}_]+)(?:(?P<negation>['’]t\b)|['’](?:s|m|d|re|ve|ll)\b)?", regex.V1
 )
 
 
-def word_vectors(text: str, encoded: Encoded) -> Matrix:
-    """A row for each distinct content word: the sum of the vectors of its tokens."""
+def sketched_query(embedder: Embedder, text: str) -> tuple[Sequence[float], bytes]:
+    """A question's vector and sketch. Only a local model shows its tokens; others give an empty sketch."""
+    if isinstance(embedder, OnnxEmbedder):
+        return _vector_and_sketch(text, embedder.encode_query(text))
+    return embedder.embed_query(text), b""
+
+
+def sketched_documents(embedder: Embedder, texts: Sequence[str]) -> list[tuple[Sequence[float], bytes]]:
+    if isinstance(embedder, OnnxEmbedder):
+        return embedder.map_documents(texts, _vector_and_sketch)
+    return [(vector, b"") for vector in embedder.embed_documents(texts)]
+
+
+def sketch(text: str, encoded: Encoded) -> bytes:
+    """WORD_BYTES for each distinct content word, whose vector is the sum of its tokens'."""
     words = [match for match in _WORD.finditer(text) if not match["negation"]]
     ends = [end for _, end in encoded.spans]
     ranges = np.searchsorted(ends, [match.span("word") for match in words], side="right").tolist()
@@ -37,10 +48,6 @@ def word_vectors(text: str, encoded: Encoded) -> Matrix:
     vectors = np.zeros((len(tokens), WORD_BITS), np.float32)
     for row, own in zip(vectors, tokens.values(), strict=True):
         row[:width] = encoded.token_vectors[own, :width].sum(axis=0)
-    return vectors
-
-
-def sketch(vectors: Matrix) -> bytes:
     return np.packbits(vectors > 0).tobytes()
 
 
@@ -59,6 +66,10 @@ def best_matches(asked: bytes, sketches: Sequence[bytes | None]) -> NDArray[np.f
         starts = (np.cumsum(sizes) - sizes)[sizes > 0]
         best[sizes > 0] = 1 - np.minimum.reduceat(differing, starts, axis=1).T * (2 / WORD_BITS)
     return best
+
+
+def _vector_and_sketch(text: str, encoded: Encoded) -> tuple[Sequence[float], bytes]:
+    return encoded.vector.tolist(), sketch(text, encoded)
 
 
 def _words(bits: bytes) -> NDArray[np.uint64]:

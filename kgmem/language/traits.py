@@ -4,18 +4,22 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
+import regex
+
 from kgmem.language.dates import periods
 from kgmem.language.terms import terms
 
 MAX_PERIODS = 4
 
 # The properties, besides `terms`, that recall reads back with every candidate.
-TRAITS = ("word_count", "asks", "first_person", "tells_time", "about_times")
+TRAITS = ("asks", "has_question", "name_count", "has_number", "tells_time", "about_times")
 
-_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our|us)\b", re.IGNORECASE)
 _VAGUE_TIME = re.compile(r"\b(?:ago|recently|lately|since|just|the other day|\w+ (?:years|months))\b", re.I)
 # A closing remark in brackets, such as an image's caption, does not hide the question mark before it.
 _ENDS_IN_QUESTION = re.compile(r"[?？]\W*(?:\[[^\[\]]*\]\W*)?$")
+# A capital inside a sentence, or a quoted title.
+_NAME = regex.compile(r"(?<=\p{Ll} )\p{Lu}\p{L}|(?<!\S)[\"“]\w")
+_COUNT = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|dozen)\b", re.IGNORECASE)
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -28,9 +32,10 @@ def index_properties(text: str, at: datetime | None) -> dict[str, Any]:
     named = periods(text, at or _ANY_DAY)[:MAX_PERIODS]
     return {
         "terms": " ".join(terms(text)),
-        "word_count": len(text.split()),
         "asks": bool(_ENDS_IN_QUESTION.search(text[-400:])),
-        "first_person": len(_FIRST_PERSON.findall(text)),
+        "has_question": "?" in text or "？" in text,
+        "name_count": len(_NAME.findall(text)),
+        "has_number": bool(_COUNT.search(text)),
         "tells_time": bool(named or _VAGUE_TIME.search(text)),
         "about_times": [int(t.timestamp()) for p in named for t in (p.start, p.end)] if at else [],
     }

@@ -9,8 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from kgmem.language.sketches import best_matches
 from kgmem.language.terms import terms
 from kgmem.language.traits import TRAITS
+from kgmem.recall.meaning import Meaning
 from kgmem.recall.question import Question
 from kgmem.store.search import Passage
 
@@ -21,15 +23,20 @@ Mask: TypeAlias = NDArray[np.bool_]
 MAX_MISSING_TERMS = 4
 REWORDING_COVERAGE = 0.8
 _WEAKEST_BEST_SIMILARITY = 0.3  # so that the best of a poor lot does not look good
+_GOOD_LIKENESS = 0.6
+_TERMS_FOR_LIKENESS = 0.3
 
 
 class Candidates:
     """One row an item, in a fixed order. A long item is represented by its best passage."""
 
-    def __init__(self, question: Question, passages: Sequence[Passage], unrelated: float = 0.0) -> None:
+    def __init__(
+        self, question: Question, passages: Sequence[Passage], meaning: Meaning | None = None
+    ) -> None:
         self.question = question
         self.rows = _without_stray_links(_best_passages(passages))
-        self.unrelated = unrelated  # the question's cosine with text about something else
+        self.unrelated = meaning.unrelated if meaning else 0.0  # the cosine of text about something else
+        self._meaning = meaning
         self.index = {(row.namespace, row.id): i for i, row in enumerate(self.rows)}
         self._turns = {(r.session_id, r.position): i for i, r in enumerate(self.rows) if r.kind == "message"}
         self._steps: dict[int, NDArray[np.intp]] = {}
@@ -46,16 +53,17 @@ class Candidates:
         return [row.traits[place] for row in self.rows]
 
     def at_step(self, values: Column, step: int) -> Column:
-        """For each message, the value of the turn `step` further on; 0 where that is no candidate."""
-        if step not in self._steps:
-            turns = [(r.session_id, None if r.position is None else r.position + step) for r in self.rows]
-            self._steps[step] = np.array([self._turns.get(turn, -1) for turn in turns], dtype=np.intp)
-        return np.append(values, 0.0)[self._steps[step]]
+        """For each message, the values of the turn `step` further on; 0 where that is no candidate."""
+        return _rows_or_zero(values, self._step(step))
+
+    def replied_to(self, values: Column) -> Column:
+        """For each message, the values of another speaker's turn just before it, or before its first part."""
+        return _rows_or_zero(values, self._replied_to)
 
     def best_in_session(self, values: Column) -> Column:
-        best = np.zeros(len(self))
-        np.maximum.at(best, self.session, values)
-        return best[self.session] * self.is_said
+        best = np.zeros_like(values)
+        np.maximum.at(best, self.session[self.is_said], values[self.is_said])
+        return _rows_or_zero(best, np.where(self.is_said, self.session, -1))
 
     def through(self, relationship: str, values: Column) -> Column:
         """The best value among the seeds that reached each row that way, damped by the way's fan-out."""
@@ -141,23 +149,63 @@ class Candidates:
     @cached_property
     def coverage(self) -> Column:
         """The share of the question's words that each row holds, weighted by rarity."""
-        return self.coverage_of(self.terms)
+        return self.term_shares.sum(axis=1)
 
-    def coverage_of(self, term_sets: Sequence[frozenset[str] | set[str]]) -> Column:
-        best = np.zeros(len(term_sets))
-        for number, wording in enumerate(self.question.wordings):
-            weights = {t: self.question.terms[t] * self.rarity[t] for t in wording if t in self.rarity}
-            missing = sum(self.question.terms[t] for t in wording if t not in self.rarity)
-            total = sum(weights.values()) + min(missing, MAX_MISSING_TERMS) * max(
-                self.rarity.values(), default=1
-            )
-            held = self.column([math.fsum(weights[t] for t in weights.keys() & s) for s in term_sets])
-            best = np.maximum(best, held / (total or 1) * (REWORDING_COVERAGE if number else 1))
+    @cached_property
+    def term_shares(self) -> Column:
+        """A column for each term asked: its part in a row's coverage of the wording that fits it best."""
+        asked, weights = sorted(self.rarity), self.question.terms
+        held = np.zeros((len(self), len(asked)))
+        for place, term in enumerate(asked):
+            held[:, place] = [term in own for own in self.terms]
+        best, rarest = np.zeros_like(held), max(self.rarity.values(), default=1)
+        for number, wording in enumerate(map(frozenset, self.question.wordings)):
+            worth = self.column([weights[term] * self.rarity[term] * (term in wording) for term in asked])
+            missing = math.fsum(weights[term] for term in wording if term not in self.rarity)
+            total = worth.sum() + min(missing, MAX_MISSING_TERMS) * rarest
+            shares = held * worth / (total or 1) * (REWORDING_COVERAGE if number else 1)
+            best = np.where((shares.sum(axis=1) > best.sum(axis=1))[:, None], shares, best)
         return best
 
-    def _share_of_best(self, values: Column, least: float) -> Column:
+    @cached_property
+    def likeness(self) -> Column:
+        """A column for each word asked: how like it a row's closest word is. The best row adds up to 1."""
+        if self._meaning and self._meaning.sketch:
+            agreement = best_matches(self._meaning.sketch, [row.sketch for row in self.rows])
+            chance = self._meaning.unrelated_words
+            # The root favours a row with something for every word over one with all for a few.
+            alike = np.sqrt(np.maximum(agreement - chance, 0) / (1 - chance)) / agreement.shape[1]
+            alike = np.where(np.isnan(alike), self.match[:, None] * _GOOD_LIKENESS / alike.shape[1], alike)
+        else:  # the embedder has no vectors for words, so the whole text's meaning stands in for them
+            alike = np.column_stack([self.vector * _GOOD_LIKENESS, self.term_shares * _TERMS_FOR_LIKENESS])
+        return alike / self._best(alike.sum(axis=1), _WEAKEST_BEST_SIMILARITY)[:, None]
+
+    @cached_property
+    def _replied_to(self) -> NDArray[np.intp]:
+        numbers: dict[object, int] = {}
+        voices = np.array([numbers.setdefault((r.speaker, r.role), len(numbers)) for r in self.rows], int)
+        before = self._step(-1)
+        turn = np.where((before >= 0) & (voices[before] == voices), self._step(-2), before)
+        return np.where(voices[turn] == voices, -1, turn)
+
+    def _step(self, step: int) -> NDArray[np.intp]:
+        if step not in self._steps:
+            turns = [(r.session_id, None if r.position is None else r.position + step) for r in self.rows]
+            self._steps[step] = np.array([self._turns.get(turn, -1) for turn in turns], dtype=np.intp)
+        return self._steps[step]
+
+    def _best(self, values: Column, least: float) -> Column:
+        """For each row, the best value among the same kind of content."""
         said, known = (values.max(where=side, initial=least) for side in (self.is_said, ~self.is_said))
-        return values / np.where(self.is_said, said, known)
+        return np.where(self.is_said, said, known)
+
+    def _share_of_best(self, values: Column, least: float) -> Column:
+        return values / self._best(values, least)
+
+
+def _rows_or_zero(values: Column, places: NDArray[np.intp]) -> Column:
+    """The rows at `places`, with zeros for -1."""
+    return np.concatenate([values, np.zeros((1, *values.shape[1:]))])[places]
 
 
 def _without_stray_links(rows: list[Passage]) -> list[Passage]:
@@ -184,6 +232,7 @@ def _best_passages(passages: Sequence[Passage]) -> list[Passage]:
         best = max(parts, key=lambda p: (p.keyword / top_keyword + (p.cosine or 0), -(p.chunk or 0)))
         return best._replace(
             keyword=max(part.keyword for part in parts),
+            sketch=b"".join(part.sketch or b"" for part in parts),
             cosine=max((part.cosine for part in parts if part.cosine is not None), default=None),
             from_vector_index=any(part.from_vector_index for part in parts),
             links=[link for part in parts for link in part.links],

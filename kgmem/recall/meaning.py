@@ -1,4 +1,4 @@
-"""The question's vector, and the cosine that its embedder gives unrelated texts."""
+"""The question's vector and sketch, and the cosine that its embedder gives unrelated texts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmem.errors import ModelError
+from kgmem.language.sketches import WORD_BYTES, best_matches, sketched_documents, sketched_query
 from kgmem.protocols import Embedder
 
+MAX_SKETCHED_WORDS = 32
 ORIGINAL_SHARE = 0.6  # of the vector, when there are rewordings
 _CHARACTERS_PER_TOKEN = 2  # low, since a caller's embedder may refuse what it cannot fit
 
@@ -21,32 +23,38 @@ _UNRELATED = (
     "Whisk the yolks until they are pale.",
     "Could you move our meeting to the afternoon?",
 )
-_baselines: dict[tuple[str, int], float] = {}
+_baselines: dict[tuple[str, int, bool], tuple[float, float]] = {}
 
 
 @dataclass(frozen=True, slots=True)
 class Meaning:
     vector: list[float]
-    unrelated: float
+    sketch: bytes  # empty unless the embedder gives its tokens' vectors
+    unrelated: float  # the cosine of a text about something else
+    unrelated_words: float  # how well the closest word of such a text agrees with one of the question's
 
 
 def meaning_of(embedder: Embedder, text: str, rewordings: Sequence[str]) -> Meaning:
     """Cosine is linear, so one search with a blended vector ranks by the weighted mean of all wordings."""
     fits = None if hasattr(embedder, "count_tokens") else _CHARACTERS_PER_TOKEN * embedder.max_tokens
-    vector, *others = _units([embedder.embed_query(each[:fits]) for each in (text, *rewordings)], embedder)
+    own, words = sketched_query(embedder, text[:fits])
+    vector, *others = _units([own, *(embedder.embed_query(each[:fits]) for each in rewordings)], embedder)
     if others:
         vector = ORIGINAL_SHARE * vector + (1 - ORIGINAL_SHARE) * np.mean(others, axis=0)
         vector /= np.linalg.norm(vector)
-    return Meaning(vector.tolist(), _baseline(embedder))
+    return Meaning(
+        vector.tolist(), words[: MAX_SKETCHED_WORDS * WORD_BYTES], *_baseline(embedder, bool(words))
+    )
 
 
-def _baseline(embedder: Embedder) -> float:
-    key = (embedder.name, embedder.dimensions)
+def _baseline(embedder: Embedder, has_sketches: bool) -> tuple[float, float]:
+    key = (embedder.name, embedder.dimensions, has_sketches)
     if key not in _baselines:
-        probe, *texts = _units(
-            [embedder.embed_query(_PROBE), *embedder.embed_documents(_UNRELATED)], embedder
-        )
-        _baselines[key] = float(np.clip(np.median(np.array(texts) @ probe), 0, 0.9))
+        probe, words = sketched_query(embedder, _PROBE)
+        vectors, sketches = zip(*sketched_documents(embedder, _UNRELATED), strict=True)
+        cosines = _units(vectors, embedder) @ _units([probe], embedder)[0]
+        agreement = np.median(best_matches(words, sketches)) if has_sketches else 0
+        _baselines[key] = float(np.clip(np.median(cosines), 0, 0.9)), float(np.clip(agreement, 0, 0.9))
     return _baselines[key]
 
 

@@ -18,12 +18,16 @@ REWORDING_WEIGHT = 0.4
 _FRAME_TERMS = frozenset(terms("say tell mention talk discuss happen remember remind recall kind type many"))
 
 _INTENTS = {
-    "when": r"\bwhen\b|\bhow long\b|\b(?:what|which) (?:year|month|week|day|date|time)\b",
+    "when": r"(?:^|[.,?] )\W*when\b|\bwhen (?:did|do|does|was|were|is|are|will|has|have)\b|\bhow long\b"
+    r"|\b(?:what|which) (?:year|month|week|day|date|time)\b|\bhow many (?:day|week|month|year)s\b",
+    "which": r"\b(?:where|who|which|names?|called)\b",
+    "how_many": r"\bhow (?:many|much|long|old|often)\b",
     "latest": r"\b(?:latest|newest|most recent(?:ly)?|current(?:ly)?|now|nowadays|these days|last time)\b"
     r"|\b(?:i|we|you|my|our|the) last\b(?! (?:\w+ )?(?:day|night|week|month|year))",
     "earliest": r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?|used to|previous(?:ly)?)\b",
     "about_me": r"\b(?:i|my|me|mine)\b",
-    "about_you": r"\byou(?:r|'ve|'d)? (?:\w+ )?(?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b",
+    "about_you": r"\byou(?:r|'ve|'d)? (?:\w+ )?(?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b"
+    r"|\b(?:our|the) (?:\w+ )?(?:chat|conversation|discussion)\b|\bwe (?:discussed|talked)\b",
 }
 _INTENT_PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _INTENTS.items()}
 _WORD = re.compile(r"\w+(?:-\w+)*")

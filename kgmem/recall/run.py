@@ -103,7 +103,7 @@ def gather(backend: Backend, namespace: str, shared: Sequence[str], request: Req
         passages, generation = search.candidates(plan, meaning and meaning.vector, question.terms, TRAITS)
         if generation != search.generation:
             raise EmbedderChangedError
-        c = Candidates(question, passages, meaning.unrelated if meaning else 0)
+        c = Candidates(question, passages, meaning)
         in_scope = (
             np.ones(len(c), bool) if options.scope == "all" else c.is_said == (options.scope == "session")
         )

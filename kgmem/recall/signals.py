@@ -1,6 +1,6 @@
 """The signals: pure functions from candidates to a column of values between 0 and 1.
 
-To add one, write a function here under `@signal` and give its name a weight in weights.json.
+To add one, write a function here under `@signal`, give its name a weight in weights.json, and fit again.
 """
 
 from collections.abc import Callable, Iterable
@@ -8,16 +8,17 @@ from datetime import timedelta
 
 import numpy as np
 
-from kgmem.language.dates import Period
 from kgmem.recall.candidates import Candidates, Column
-from kgmem.recall.plan import told_in
+from kgmem.recall.plan import TOLD_WITHIN
 
 Signal = Callable[[Candidates], Column]
 SIGNALS: dict[str, Signal] = {}
 
 RRF_K = 60
 _YEAR = timedelta(days=365.2425).total_seconds()
-_LONG_MESSAGE_WORDS = 60
+_OTHER_YEARS = 0.5
+_MANY_NAMES = 4
+_TYPICAL_SIMILARITY = 0.6  # of a text that holds all of a question's words
 
 
 def signal(function: Signal) -> Signal:
@@ -29,7 +30,7 @@ def signals_of(candidates: Candidates, names: Iterable[str]) -> dict[str, Column
     return {name: SIGNALS[name](candidates) for name in names}
 
 
-# The two indexes
+# The text itself
 
 
 @signal
@@ -39,7 +40,8 @@ def keyword(c: Candidates) -> Column:
 
 @signal
 def vector(c: Candidates) -> Column:
-    return c.vector
+    """A text with no vector yet is taken at its words."""
+    return np.where(np.isnan(c.similarity), _TYPICAL_SIMILARITY * c.coverage, np.minimum(c.similarity, 1))
 
 
 @signal
@@ -48,22 +50,38 @@ def coverage(c: Candidates) -> Column:
 
 
 @signal
+def like_words(c: Candidates) -> Column:
+    """It has a word like each of the question's: "pudding" for "dessert"."""
+    return c.likeness.sum(axis=1)
+
+
+@signal
 def exact(c: Candidates) -> Column:
     """It holds every word asked for, and little else differs. No trait of a neighbour should beat that."""
     return np.clip((c.coverage - 0.8) / 0.2, 0, 1) * c.keyword * c.vector
 
 
-# Along NEXT. An answer seldom repeats the words of the question that it answers.
+# Along NEXT. A turn seldom repeats what has just been said, so its neighbours supply what it lacks.
 
 
 @signal
-def previous_turn(c: Candidates) -> Column:
-    return c.at_step(c.match, -1)
+def like_words_nearby(c: Candidates) -> Column:
+    return _supplied(c.likeness, *(c.at_step(c.likeness, step) for step in (-2, -1, 1, 2)))
+
+
+@signal
+def coverage_before(c: Candidates) -> Column:
+    return _supplied(c.term_shares, c.at_step(c.term_shares, -1), c.at_step(c.term_shares, -2))
 
 
 @signal
 def answers_match(c: Candidates) -> Column:
-    return c.at_step(c.match * asks(c), -1)
+    return c.replied_to(c.match * _trait(c, "has_question"))
+
+
+@signal
+def answers_like_words(c: Candidates) -> Column:
+    return _supplied(c.likeness, c.replied_to(c.likeness * _trait(c, "has_question")[:, None]))
 
 
 @signal
@@ -72,29 +90,27 @@ def next_turn(c: Candidates) -> Column:
 
 
 @signal
-def two_turns_back(c: Candidates) -> Column:
-    return c.at_step(c.match, -2)
-
-
-@signal
-def two_turns_on(c: Candidates) -> Column:
-    return c.at_step(c.match, 2)
+def echo(c: Candidates) -> Column:
+    """It repeats the other speaker's words, so the news was theirs."""
+    others = c.replied_to(np.arange(1.0, len(c) + 1)).astype(int) - 1
+    pairs = zip(c.terms, others.tolist(), strict=True)
+    return c.column([len(own & c.terms[other]) / (len(own) + 3) if other >= 0 else 0 for own, other in pairs])
 
 
 # Through HAS_MESSAGE, MENTIONS and SUPPORTED_BY
 
 
 @signal
-def session_best(c: Candidates) -> Column:
-    return c.best_in_session(c.match)
+def session_coverage(c: Candidates) -> Column:
+    return c.best_in_session(c.term_shares).sum(axis=1)
 
 
 @signal
-def session_coverage(c: Candidates) -> Column:
-    held: list[set[str]] = [set() for _ in range(c.session.max(initial=0) + 1)]
-    for session, row_terms in zip(c.session, c.terms, strict=True):
-        held[session] |= c.question.terms.keys() & row_terms
-    return c.coverage_of(held)[c.session] * c.is_said
+def session_focus(c: Candidates) -> Column:
+    """Its session's share of the promising candidates, on a scale where 1% counts for little."""
+    promise = np.exp(4 * (like_words(c) + c.match) + 2 * (speaker(c) + near_period(c))) * c.is_said
+    shares = np.bincount(c.session, promise / (promise.sum() or 1))
+    return np.asarray(np.log1p(100 * shares[c.session]) / np.log1p(100) * c.is_said)
 
 
 @signal
@@ -118,6 +134,15 @@ def speaker(c: Candidates) -> Column:
 
 
 @signal
+def first_speaker(c: Candidates) -> Column:
+    """In "What did Ana tell Bo?", Ana is the one who spoke."""
+    if len(c.question.speakers) < 2:
+        return np.zeros(len(c))
+    first = min(c.question.speakers, key=c.question.text.find).casefold()
+    return c.column([(row.speaker or "").casefold() == first for row in c.rows])
+
+
+@signal
 def role(c: Candidates) -> Column:
     """ "My" in a question points to the user's turns, and "you told me" to the assistant's."""
     intents = c.question.intents
@@ -127,12 +152,13 @@ def role(c: Candidates) -> Column:
 
 @signal
 def said_in_period(c: Candidates) -> Column:
-    return _overlaps(c, c.time, c.time, lambda period: period)
+    return _closeness(c, c.time, c.time, lambda gap: gap == 0)
 
 
 @signal
-def said_soon_after(c: Candidates) -> Column:
-    return _overlaps(c, c.time, c.time, told_in) * (1 - said_in_period(c))
+def near_period(c: Candidates) -> Column:
+    """People speak of an event in the days around it."""
+    return _closeness(c, c.time, c.time, lambda gap: np.exp(-gap / TOLD_WITHIN.total_seconds()))
 
 
 @signal
@@ -142,16 +168,16 @@ def about_period(c: Candidates) -> Column:
     if c.question.periods:
         owners = [i for i, times in enumerate(c.trait("about_times")) for _ in (times or ())[::2]]
         times = c.column([time for times in c.trait("about_times") for time in times or ()])
-        np.maximum.at(found, owners, _overlaps(c, times[::2], times[1::2] - 1, lambda period: period))
+        np.maximum.at(found, owners, _closeness(c, times[::2], times[1::2] - 1, lambda gap: gap == 0))
     return found
 
 
 @signal
 def latest(c: Candidates) -> Column:
     """For "latest" questions, newness among the good matches."""
-    good = c.match >= 0.6 * c.match.max(initial=0)
     if "latest" not in c.question.intents or c.question.periods:
         return np.zeros(len(c))
+    good = c.match >= 0.6 * c.match.max(initial=0)
     newer = (c.newness[good] > c.newness[:, None]) & (c.is_said[good] == c.is_said[:, None])
     return np.asarray(good / (1 + newer.sum(axis=1)))
 
@@ -162,13 +188,7 @@ def current_session(c: Candidates) -> Column:
     return c.column([row.session_id == current for row in c.rows])
 
 
-# Traits of a message
-
-
-@signal
-def length(c: Candidates) -> Column:
-    words = np.minimum(_trait(c, "word_count"), _LONG_MESSAGE_WORDS)
-    return np.asarray(np.log1p(words) / np.log1p(_LONG_MESSAGE_WORDS))
+# What kind of thing a message says, and whether that kind is asked for
 
 
 @signal
@@ -177,18 +197,23 @@ def asks(c: Candidates) -> Column:
 
 
 @signal
-def first_person(c: Candidates) -> Column:
-    return np.minimum(_trait(c, "first_person"), 3) / 3
+def has_names(c: Candidates) -> Column:
+    return np.asarray(np.log1p(np.minimum(_trait(c, "name_count"), _MANY_NAMES)) / np.log1p(_MANY_NAMES))
 
 
 @signal
-def tells_time(c: Candidates) -> Column:
-    return _trait(c, "tells_time")
+def tells_which(c: Candidates) -> Column:
+    return has_names(c) * ("which" in c.question.intents)
 
 
 @signal
 def tells_when(c: Candidates) -> Column:
-    return tells_time(c) * ("when" in c.question.intents)
+    return _trait(c, "tells_time") * ("when" in c.question.intents)
+
+
+@signal
+def tells_how_many(c: Candidates) -> Column:
+    return _trait(c, "has_number") * ("how_many" in c.question.intents)
 
 
 # Reciprocal ranks, for the baseline
@@ -207,7 +232,7 @@ def vector_rank(c: Candidates) -> Column:
 
 @signal
 def graph_rank(c: Candidates) -> Column:
-    return _reciprocal_rank(c, np.max([previous_turn(c), next_turn(c), bridge(c)], axis=0))
+    return _reciprocal_rank(c, np.max([c.at_step(c.match, -1), next_turn(c), bridge(c)], axis=0))
 
 
 def _reciprocal_rank(c: Candidates, values: Column) -> Column:
@@ -218,18 +243,28 @@ def _reciprocal_rank(c: Candidates, values: Column) -> Column:
     return np.where(values > 0, (RRF_K + 1) / (RRF_K + ranks), 0.0)
 
 
+def _supplied(own: Column, *others: Column) -> Column:
+    """What the others add to a row's own match, word by word of the question."""
+    return np.asarray(np.minimum((np.max([own, *others], axis=0) - own).sum(axis=1), 1))
+
+
 def _trait(c: Candidates, name: str) -> Column:
     return np.nan_to_num(c.column(c.trait(name))) * c.is_said
 
 
-def _overlaps(c: Candidates, starts: Column, ends: Column, widen: Callable[[Period], Period]) -> Column:
-    """1 where a span touches a period of the question. With no year named, other years count half."""
+def _closeness(c: Candidates, starts: Column, ends: Column, of_gap: Callable[[Column], Column]) -> Column:
+    """How close each span is to a period of the question, by the seconds between them.
+
+    With no year named, other years count half, or in full if the likeliest year has nothing.
+    """
     found = np.zeros(len(starts))
     for mention in c.question.periods:
-        period = widen(mention.period)
-        first, last = period.start.timestamp(), period.end.timestamp()
-        found = np.maximum(found, (starts < last) & (ends >= first))
+        first, last = mention.period.start.timestamp(), mention.period.end.timestamp() - 1e-3
+        shifts = [np.zeros(len(starts))]
         if mention.yearless:
-            shift = np.round((starts - first) / _YEAR) * _YEAR
-            found = np.maximum(found, 0.5 * ((starts - shift < last) & (ends - shift >= first)))
+            shifts.append(np.round((starts - first) / _YEAR) * _YEAR)
+        gaps = [np.maximum(np.maximum(starts - shift - last, first - ends + shift), 0) for shift in shifts]
+        likeliest, *other_years = (np.nan_to_num(of_gap(gap)) for gap in gaps)
+        share = _OTHER_YEARS if likeliest.max(initial=0) > _OTHER_YEARS else 1
+        found = np.max([found, likeliest, *(share * each for each in other_years)], axis=0)
     return found

@@ -50,6 +50,7 @@ class Passage(NamedTuple):
     time: float | None  # Unix seconds
     chunk: int | None
     terms: str
+    sketch: bytes | None  # see kgmem.language.sketches
     sources: Sequence[str] | None
     cosine: float | None  # None while it or the question has no vector
     keyword: float  # Lucene's BM25; 0 unless the full-text index found it

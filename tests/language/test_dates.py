@@ -84,7 +84,7 @@ def test_a_passage_records_the_days_that_it_speaks_of():
         "2021-03-09",
         "2021-03-10",
     ]
-    assert (stored["asks"], stored["first_person"], stored["tells_time"]) == (True, 1, True)
+    assert (stored["asks"], stored["name_count"], stored["tells_time"]) == (True, 0, True)
     assert index_properties("I adopted a cat yesterday.", None)["about_times"] == []
 
 

@@ -96,7 +96,8 @@ WITH item, coalesce(found, opening, item) AS p, head(collect(scores)) AS scores,
 WHERE any(s IN $admitted WHERE {{search.admits}})
 WITH collect([
   item.namespace, item.id, p.kind, item.session_id, item.position, coalesce(item.speaker, item.subject),
-  item.role, p.time_key.epochMillis / 1000.0, CASE WHEN p <> item THEN p.position END, p.terms, item.sources,
+  item.role, p.time_key.epochMillis / 1000.0, CASE WHEN p <> item THEN p.position END, p.terms,
+  p.sketch_{{generation}}, item.sources,
   CASE WHEN none(score IN coalesce(scores, []) WHERE score[0] < 0)
     THEN vector.similarity.cosine(p.vector_{{generation}}, $vector) END,
   scores, links, {{traits}}
