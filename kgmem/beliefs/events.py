@@ -50,8 +50,9 @@ class Event:
     @classmethod
     def from_row(cls, row: Row) -> Self:
         known = {field.name: row[field.name] for field in fields(cls) if row.get(field.name) is not None}
-        times = {name: native(known[name]) for name in _TIMES if name in known}
-        return cls(**known | times | {"targets": tuple(row["targets"])})
+        converted: Row = {name: native(known[name]) for name in _TIMES if name in known}
+        converted["targets"] = tuple(row["targets"])
+        return cls(**known | converted)
 
 
 def fold(text: str) -> str:

@@ -97,7 +97,7 @@ def _unseen(messages: Sequence[Message], seen: Row) -> list[Message]:
 
 
 def _arrangement(first: Message, ids: Sequence[str], seen: Row, now: datetime, *, complete: bool) -> Row:
-    tail = seen["last"][0] if seen["last"] else {"id": None, "position": -1}
+    tail: Row = seen["last"][0] if seen["last"] else {"id": None, "position": -1}
     moves = [
         {"id": id, "position": position, "previous": previous}
         for position, (previous, id) in enumerate(

@@ -31,7 +31,7 @@ def new_id(prefix: str) -> str:
 
 def new_event(tx: Transaction, **fields: Any) -> Event:
     """An event recorded by this write; by default a person's, said just now."""
-    defaults = {"id": new_id("v"), "origin": "person", "said_at": tx.now}
+    defaults: Row = {"id": new_id("v"), "origin": "person", "said_at": tx.now}
     return Event(**defaults | fields, recorded_at=tx.now, serial=next(tx.serials))
 
 

@@ -189,7 +189,8 @@ def _open_driver(endpoint: Endpoint) -> neo4j.Driver:
 
 
 def _rows(result: neo4j.Result) -> list[Row]:
-    return [dict(record.items()) for record in result]
+    names = result.keys()
+    return [dict(zip(names, record, strict=True)) for record in result]
 
 
 def _code(error: Exception) -> str:
