@@ -194,13 +194,11 @@ def _summary(row: Row) -> Summary:
 def _event(row: Row) -> Event:
     if row["action"] not in ("assert", "end", "retract", "reinstate"):
         raise KeyError(row["action"])
+    texts = ("id", "key", "origin", "predicate", "subject", "value", "session_id")
+    fields: Row = {name: as_text(row[name], name) for name in texts}
+    fields |= {name: _optional(row, name) for name in ("reason", "successor", "heir_to", "source")}
     return Event(
-        **{name: as_name(row[name], name) for name in ("id", "key")},  # type: ignore[arg-type]
-        **{
-            name: as_text(row[name], name)
-            for name in ("origin", "predicate", "subject", "value", "session_id")
-        },  # type: ignore[arg-type]
-        **{name: _optional(row, name) for name in ("reason", "successor", "heir_to", "source")},
+        **fields,
         action=row["action"],
         at=as_time(row["at"], "at"),
         until=as_time(row["until"], "until"),

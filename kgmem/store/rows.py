@@ -1,6 +1,7 @@
 """Records to node properties and back."""
 
 import json
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
@@ -18,6 +19,7 @@ LABELS = {
 
 def properties(record: Item | Session) -> Row:
     """The documented properties that come from the record itself."""
+    names: tuple[str, ...]
     if isinstance(record, Fact):
         names = ("id", "subject", "predicate", "value", "text", "confidence", "reason")
         times = ("valid_from", "valid_to", "asserted_at", "retracted_at")
@@ -31,7 +33,7 @@ def properties(record: Item | Session) -> Row:
         return row | {"text": record.text, "session_id": record.session_id}
     row["metadata"] = _json(record.metadata)
     if isinstance(record, Message):
-        names = ("text", "role", "speaker", "session_id", "tool_call_id")  # type: ignore[assignment]
+        names = ("text", "role", "speaker", "session_id", "tool_call_id")
         return (
             row | {name: getattr(record, name) for name in names} | {"tool_calls": _json(record.tool_calls)}
         )
@@ -104,9 +106,14 @@ def to_fact(row: Row) -> Fact:
 
 
 def to_item(row: Row) -> Item:
-    """Any item, from the columns of the `item` fragment."""
-    readers = {"message": to_message, "document": to_document, "summary": to_summary, "fact": to_fact}
-    return readers[row["kind"]](row)  # type: ignore[return-value]
+    """Any item, from the columns of `reading.columns`."""
+    readers: dict[str, Callable[[Row], Item]] = {
+        "message": to_message,
+        "document": to_document,
+        "summary": to_summary,
+        "fact": to_fact,
+    }
+    return readers[row["kind"]](row)
 
 
 def _offset(time: datetime | None) -> int | None:
