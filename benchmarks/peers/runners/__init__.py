@@ -1,0 +1,1 @@
+"""One module a system. Each has `running(job)`, which yields a `Runner` and removes what it stored."""
