@@ -77,10 +77,10 @@ function showResults(region, namespace, { hits, graph, explanation, answer }) {
 
 const notice = (text) => el("p.notice", text);
 
-function reading({ terms, speakers, periods, intents, notes }, count) {
+function reading({ terms, speakers, periods, notes }, count) {
   // A period's end is exclusive.
   const spans = periods.map(([from, to]) => `from ${day(from)}, before ${day(to)}`);
-  const parts = [...terms.slice(0, 12), ...speakers.map((name) => `said by ${name}`), ...spans, ...intents];
+  const parts = [...terms.slice(0, 12), ...speakers.map((name) => `said by ${name}`), ...spans];
   return [
     notes.map(notice),
     el(

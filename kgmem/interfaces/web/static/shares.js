@@ -5,8 +5,8 @@ import { plain } from "./words.js";
 
 // The first pattern that fits a signal's name gives its family.
 const FAMILIES = [
-  ["context", "Conversation", /turn|session|answers/],
-  ["meaning", "Meaning", /vector|meaning|similar/],
+  ["context", "Conversation", /turn|session|answers|nearby|before/],
+  ["meaning", "Meaning", /vector|like_words/],
   ["words", "Words", /keyword|coverage|exact/],
   ["graph", "Graph", /bridge|fact|graph|replaces/],
   ["frame", "Who and when", /speaker|role|said|period|latest|when/],
