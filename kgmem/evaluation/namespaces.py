@@ -9,6 +9,7 @@ from kgmem.errors import InvalidInputError
 from kgmem.evaluation.questions import Corpus
 from kgmem.memory import Memory
 from kgmem.protocols import Progress
+from kgmem.records import Document, Session
 
 PREFIX = "kgmem-eval-"
 
@@ -31,7 +32,7 @@ def fill(memory: Memory, corpus: Corpus, variant: str = "", progress: Progress |
     """Ingest a corpus, unless it is there. `variant` keeps apart copies that different models wrote."""
     content = (variant, [(s.id, s.at, s.messages) for s in corpus.sessions], list(corpus.documents))
     own = memory.for_namespace(PREFIX + hashlib.sha256(ascii(content).encode()).hexdigest()[:20])
-    records = [*(session for session in corpus.sessions if session.messages), *corpus.documents]
+    records: list[Session | Document] = [*(s for s in corpus.sessions if s.messages), *corpus.documents]
     report = own.ingest(records, progress=progress)
     if report.rejected:
         raise InvalidInputError(f"{corpus.name} cannot be stored whole. {report.rejected[0]}")
