@@ -18,7 +18,7 @@ class Turn:
 
     @property
     def line(self) -> str:
-        """The turn for a system that searches only text. The name and the date raise its recall."""
+        """The turn for a system that searches only text. Questions ask by name and by date."""
         return f"{self.speaker} ({self.at.day} {self.at:%B %Y}): {self.text}"
 
 
