@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
@@ -34,14 +35,11 @@ def long_term_support():
 
 @cache
 def docker_answers():
-    import docker
-
+    # Not through the docker package, which leaves a socket open when no engine is there.
     try:
-        client = docker.from_env(timeout=2)
-    except docker.errors.DockerException:
+        return subprocess.run(["docker", "ps", "--quiet"], capture_output=True, timeout=5).returncode == 0
+    except (OSError, subprocess.TimeoutExpired):
         return False
-    client.close()
-    return True
 
 
 @contextmanager
