@@ -13,7 +13,17 @@ from kgmem.backend import Backend
 from kgmem.beliefs import reading as beliefs
 from kgmem.beliefs.extractors import load_extractor
 from kgmem.health import status_of
-from kgmem.ingest import append, assertions, exporting, forgetting, importing, pending, reembedding, restoring
+from kgmem.ingest import (
+    append,
+    assertions,
+    configuring,
+    exporting,
+    forgetting,
+    importing,
+    pending,
+    reembedding,
+    restoring,
+)
 from kgmem.ingest.writer import Writer
 from kgmem.language.llm import load_llm, require
 from kgmem.protocols import LLM, Embedder, Extractor, Progress
@@ -109,7 +119,7 @@ class Memory:
 
     def configure(self, *, user_name: str | None = None, stored_links: bool | None = None) -> None:
         """Set who "I" is when a turn names no speaker, and whether SIMILAR_TO links are stored."""
-        self._writer.configure(user_name=user_name, stored_links=stored_links)
+        configuring.configure(self._writer, user_name, stored_links)
 
     def close(self) -> None:
         if self._owns_backend:

@@ -109,11 +109,6 @@ class Fact:
     reason: str | None = None  # why it was retracted or ended
     superseded_by: str | None = None
 
-    def holds_at(self, time: datetime) -> bool:
-        """Whether its period covers `time`, retracted or not."""
-        started = self.valid_from is None or self.valid_from <= time
-        return started and (self.valid_to is None or time < self.valid_to)
-
 
 Item: TypeAlias = Message | Summary | Fact | Document
 

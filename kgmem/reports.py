@@ -46,6 +46,7 @@ class Report:
     facts: Sequence[str] = ()  # facts made or changed
     sessions: int = 0  # sessions written to
     skipped: int = 0  # already stored, or forgotten
+    forgotten: int = 0  # how many of the skipped were left out because they were forgotten
     removed: int = 0  # no longer in their source
     masked: int = 0  # secrets masked
     rejected: Sequence[Problem] = ()  # records and files that were not stored

@@ -1,9 +1,11 @@
 """Callers' values, checked and put into the one form that the rest of kgmem works with."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime, timezone
+from pathlib import Path
 from typing import Any
 
 from kgmem.errors import InvalidInputError
@@ -42,6 +44,13 @@ def as_names(values: object, what: str) -> tuple[str, ...]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         values = [values]
     return tuple(dict.fromkeys(as_name(value, what) for value in values))
+
+
+def as_path(value: str | os.PathLike[str]) -> Path:
+    path = os.fspath(value)
+    if not path or "\0" in path:  # an unset shell variable must not come to mean the working folder
+        raise InvalidInputError(f"{path!r} is not a path; name a file or a folder.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises on an unknown user
 
 
 def as_count(value: object, what: str) -> int:

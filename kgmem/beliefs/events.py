@@ -33,7 +33,7 @@ class Event:
     until: datetime | None = None
     confidence: float = 1.0
     reason: str | None = None
-    # What a retraction or reinstatement is about. A retraction with none is a speaker's correction.
+    # The events that this one is about. A retraction with none is a speaker's correction.
     targets: tuple[str, ...] = ()
     successor: str | None = None  # for an ending: the assertion made in the same breath
     heir_to: str | None = None  # the fact id taken over from an erased assertion
@@ -66,8 +66,12 @@ def fold_predicate(predicate: str) -> str:
 
 def key_of(predicate: str, subject: str = "", value: str = "") -> str:
     folded = fold_predicate(predicate)
-    parts = [OPPOSITES.get(folded, folded), *(fold(part) for part in (subject, value) if part)]
-    return "".join(digest(part, size=PART // 2) for part in parts)
+    family = digest(OPPOSITES.get(folded, folded), size=PART // 2)
+    return family + "".join(name_part(name) for name in (subject, value) if name)
+
+
+def name_part(name: str) -> str:
+    return digest(fold(name), size=PART // 2)
 
 
 BUILT_IN = {key_of(predicate): one_value for predicate, one_value in PREDICATES.items()}

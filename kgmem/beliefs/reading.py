@@ -46,7 +46,9 @@ def facts(
             return False
         if predicate and fold_predicate(fact.predicate) != fold_predicate(predicate):
             return False
-        in_time = fact.holds_at(time) or (include_ended and (fact.valid_from or FAR_PAST) <= time)
+        in_time = (fact.valid_from or FAR_PAST) <= time and (
+            include_ended or not fact.valid_to or time < fact.valid_to
+        )
         return include_retracted and (in_time or not asked) if fact.retracted_at else in_time
 
     return sorted(filter(wanted, found), key=lambda f: (fold(f.subject), f.predicate, _oldest_first(f)))

@@ -17,6 +17,7 @@ class Period:
 
     timeline: str
     assertions: list[Event]
+    start: datetime | None
     end: datetime | None = None
     ending: Event | None = None
     successor: str | None = None  # the id of the assertion that took over
@@ -43,7 +44,7 @@ class Period:
             text=f"{founder.subject} {phrase} {founder.value}",
             confidence=max(event.confidence for event in self.assertions),
             sources=tuple(dict.fromkeys(cited)),
-            valid_from=self.assertions[0].at,
+            valid_from=self.start,
             valid_to=self.end,
             asserted_at=min(event.recorded_at for event in self.assertions),
             retracted_at=self.retraction.recorded_at if self.retraction else None,
@@ -78,7 +79,7 @@ def _periods(timeline: str, events: list[Event]) -> list[Period]:
         # A retracted fact keeps the period that it would have, were it believed.
         believed = _sweep(timeline, sorted(standing + group, key=_by_event_time))
         first = next(period for period in believed if group[0] in period.assertions)
-        periods.append(Period(timeline, group, end=first.end, retraction=verdicts[group[0].id]))
+        periods.append(Period(timeline, group, group[0].at, first.end, retraction=verdicts[group[0].id]))
     return periods
 
 
@@ -95,10 +96,14 @@ def _sweep(timeline: str, statements: Sequence[Event]) -> list[Period]:
         elif last and holds and agrees:
             last.assertions.append(event)
             last.end = max(filter(None, (last.end, event.until)), default=None)
+        elif last and last.ending and event.id in last.ending.targets:
+            last.assertions.append(event)  # said again after the time that a person then ended it at
         else:
-            if last and not agrees and (holds or last.end == event.at):
-                last.end, last.successor = event.at or last.assertions[0].at or FAR_PAST, event.id
-            periods.append(Period(timeline, [event], end=event.until))
+            # With no start of its own, a period starts where the one before it ends.
+            start = event.at or (last and last.end)
+            if last and not agrees and (holds or last.end == start):
+                last.end, last.successor = start, event.id
+            periods.append(Period(timeline, [event], start, event.until))
     return periods
 
 
@@ -108,7 +113,7 @@ def _verdicts(events: list[Event]) -> dict[str, Event]:
     for correction in sorted((e for e in events if e.action == "retract" and not e.targets), key=_by_speech):
         standing = [e for e in events if e.action == "assert" and e.id not in verdicts]
         verdicts |= {event.id: correction for event in _corrected(correction, standing)}
-    for event in sorted((e for e in events if e.targets), key=lambda e: e.serial):
+    for event in sorted((e for e in events if e.action in ("retract", "reinstate")), key=lambda e: e.serial):
         for target in event.targets:
             if event.action == "retract":
                 verdicts[target] = event
@@ -144,5 +149,5 @@ def _by_speech(event: Event) -> tuple[datetime, str, int, bool, int]:
     return event.said_at, event.session_id, event.position, asserts, event.serial
 
 
-def _by_event_time(event: Event) -> tuple[datetime, tuple[datetime, str, int, bool, int]]:
-    return event.at or FAR_PAST, _by_speech(event)
+def _by_event_time(event: Event) -> tuple[datetime, datetime, tuple[datetime, str, int, bool, int]]:
+    return event.at or FAR_PAST, FAR_PAST if event.at else event.until or FAR_PAST, _by_speech(event)

@@ -60,7 +60,8 @@ class File:
 
     @property
     def stem(self) -> str:
-        return clean(PurePosixPath(self.name).stem)[:100]
+        # A browser saves a second download as "chat (1).txt".
+        return re.sub(r"(?<=\S) ?\(\d{1,3}\)$", "", clean(PurePosixPath(self.name).stem))[:100]
 
     @property
     def suffix(self) -> str:

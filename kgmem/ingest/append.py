@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from kgmem.errors import ConflictError
-from kgmem.ingest import pending
+from kgmem.ingest import pending, tombstones
 from kgmem.ingest.drafts import checked_messages, distinct
 from kgmem.ingest.ledger import new_id
 from kgmem.ingest.preparing import EARLIER_TURNS, excerpt_of, first_batch, prepare, reads_later
@@ -15,7 +15,6 @@ from kgmem.ingest.writer import Transaction, Writer
 from kgmem.records import Message, Metadata, Session, Time
 from kgmem.reports import ExtractionReport, Report
 from kgmem.store.connection import Graph, Row
-from kgmem.store.keys import tombstone
 from kgmem.store.reading import Settings
 from kgmem.store.rows import native, properties, to_message
 from kgmem.validation import as_metadata, as_name, as_time
@@ -54,6 +53,7 @@ def _append_batch(writer: Writer, messages: list[Message], now: datetime, tally:
     # Tool turns are no context, so more turns are read than an extractor gets.
     seen = _survey(writer.graph, messages, earlier=3 * EARLIER_TURNS)
     new = _unseen(messages, seen)
+    tally.forgotten.update(seen["buried"])
     if not new:
         return []
     size = first_batch(new)
@@ -82,7 +82,7 @@ def _append_batch(writer: Writer, messages: list[Message], now: datetime, tally:
 
 def _survey(graph: Graph, messages: Sequence[Message], *, earlier: int) -> Row:
     ids = [message.id for message in messages]
-    graves = [tombstone("item", id) for id in ids]
+    graves = [tombstones.of_id_and_text(message) for message in messages]
     return graph(
         "sessions.survey", session_id=messages[0].session_id, ids=ids, tombstones=graves, limit=earlier
     )[0]
@@ -93,7 +93,7 @@ def _unseen(messages: Sequence[Message], seen: Row) -> list[Message]:
         if not row["is_message"] or row["session_id"] != messages[0].session_id:
             raise id_in_use(row)
     taken, buried = {row["id"] for row in seen["taken"]}, set(seen["buried"])
-    return [m for m in messages if m.id not in taken and tombstone("item", m.id) not in buried]
+    return [m for m in messages if m.id not in taken and tombstones.of_id_and_text(m) not in buried]
 
 
 def _arrangement(first: Message, ids: Sequence[str], seen: Row, now: datetime, *, complete: bool) -> Row:

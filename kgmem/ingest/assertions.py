@@ -83,9 +83,17 @@ def end_fact(writer: Writer, fact_id: str, at: Time | None) -> Fact:
                 f"The fact {fact.id} became true at {fact.valid_from}, so it cannot end at {end}. "
                 "Give a later time, or retract it if it never was true."
             )
+        if given and fact.valid_to and fact.valid_to < given:
+            raise ConflictError(
+                f"The fact {fact.id} already ended at {fact.valid_to}. To move that later, reinstate it "
+                "or assert it again."
+            )
         if fact.valid_to and fact.valid_to <= end:
             return []
-        return [ledger.new_event(tx, action="end", key=period.founder.key, predicate=fact.predicate, at=end)]
+        key, targets = period.founder.key, tuple(event.id for event in period.assertions)
+        return [
+            ledger.new_event(tx, action="end", key=key, predicate=fact.predicate, at=end, targets=targets)
+        ]
 
     return _revise(writer, fact_id, decide)
 

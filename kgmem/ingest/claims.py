@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from kgmem.beliefs.events import PART, Event, exclusivity, key_of
+from kgmem.beliefs.events import PART, Event, exclusivity, fold, fold_predicate, key_of
 from kgmem.errors import InvalidInputError
 from kgmem.ingest import ledger
 from kgmem.ingest.writer import Transaction
@@ -88,7 +88,10 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
     for claim in claims:
         key, asserts = key_of(claim.predicate, claim.subject, claim.value), claim.action == "assert"
         for source in claim.sources:
-            id = ("f_" if asserts else "v_") + digest(source, claim.action, key, claim.predicate.casefold())
+            # The user can be renamed, and what was retracted or forgotten must still be known then.
+            is_user = not messages[source].speaker and fold(claim.subject) == fold(tx.settings.user)
+            said = claim.action, None if is_user else fold(claim.subject), fold_predicate(claim.predicate)
+            id = ("f_" if asserts else "v_") + digest(source, *said, fold(claim.value))
             events[id] = ledger.new_event(
                 tx,
                 id=id,

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from kgmem.errors import ConflictError
-from kgmem.ingest import ledger
+from kgmem.ingest import ledger, tombstones
 from kgmem.ingest.append import id_in_use
-from kgmem.ingest.drafts import content_digest, tombstones_of
+from kgmem.ingest.drafts import content_digest
 from kgmem.ingest.preparing import Prepared
 from kgmem.ingest.writer import Transaction
 from kgmem.records import Document
@@ -18,11 +18,12 @@ from kgmem.store.connection import Graph
 class Plan:
     writes: list[Document] = field(default_factory=list)
     edits: list[str] = field(default_factory=list)
+    forgotten: list[str] = field(default_factory=list)
     conflicts: dict[str, ConflictError] = field(default_factory=dict)
 
 
 def plan_for(graph: Graph, documents: Sequence[Document]) -> Plan:
-    graves = {document.id: tombstones_of(document)[0] for document in documents}
+    graves = {document.id: tombstones.of_document(document) for document in documents}
     [found] = graph("items.lookup", ids=list(graves), tombstones=list(graves.values()))
     holders, buried = {row["id"]: row for row in found["taken"]}, set(found["buried"])
     plan = Plan()
@@ -30,7 +31,11 @@ def plan_for(graph: Graph, documents: Sequence[Document]) -> Plan:
         holder = holders.get(document.id)
         if holder and not holder["is_document"]:
             plan.conflicts[document.id] = id_in_use(holder)
-        elif graves[document.id] not in buried and (holder or {}).get("digest") != content_digest(document):
+        elif holder and holder["digest"] == content_digest(document):
+            continue
+        elif graves[document.id] in buried:
+            plan.forgotten.append(document.id)
+        else:
             plan.writes.append(document)
             plan.edits += [document.id] if holder else []
     return plan

@@ -1,7 +1,7 @@
 """Callers' and files' records, checked, with their secrets masked and their content hashed."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from kgmem.errors import InvalidInputError
 from kgmem.formats.chat import to_message, to_messages
 from kgmem.formats.secrets import mask
 from kgmem.records import Document, Message, Session
-from kgmem.store.keys import digest, tombstone, utc
+from kgmem.store.keys import digest
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_metadata, as_name, as_text, as_time
 
 
@@ -35,7 +35,7 @@ class Masker:
 
 def checked_messages(turns: object) -> list[Message]:
     """The messages in a string, a dict, a Message or a list of them."""
-    listed = turns if isinstance(turns, list | tuple) else [turns]
+    listed = list(turns) if isinstance(turns, list | tuple | Iterator) else [turns]
     messages: list[Message] = []
     for number, turn in enumerate(listed, start=1):
         try:
@@ -46,13 +46,16 @@ def checked_messages(turns: object) -> list[Message]:
 
 
 def _checked(message: Message) -> Message:
-    return to_message(replace(message, at=as_time(message.at, "at")).to_dict())
+    at, metadata = as_time(message.at, "at"), as_metadata(message.metadata)
+    return to_message(
+        replace(message, at=at, metadata=metadata, tool_calls=message.tool_calls or ()).to_dict()
+    )
 
 
 def checked_session(session: Session, masker: Masker, *, trusted: bool) -> Session:
     """`trusted` is for what a format's reader made, whose messages it has checked."""
     at = as_time(session.at, "A session's at")
-    messages = session.messages if trusted else checked_messages(list(session.messages))
+    messages = session.messages if trusted else checked_messages(session.messages)
     return Session(
         id=as_name(session.id, "A session's id"),
         messages=[_masked(message, masker, None if trusted else at) for message in messages],
@@ -115,11 +118,3 @@ def content_digest(item: Message | Document) -> str:
         return digest(item.text, item.title, at, item.metadata, item.source)
     calls = list(item.tool_calls), item.tool_call_id
     return digest(item.text, item.role, item.speaker, at, item.metadata, calls)
-
-
-def tombstones_of(item: Message | Document) -> list[str]:
-    """What forgetting the item leaves. A dated message is known again even under another id."""
-    graves = [tombstone("item", item.id)]
-    if isinstance(item, Message) and item.at:
-        graves.append(tombstone("said", item.role, item.speaker, item.text, str(utc(item.at))))
-    return graves

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from kgmem.beliefs.events import events_under
-from kgmem.errors import InvalidInputError
+from kgmem.errors import InvalidInputError, NotFoundError
 from kgmem.ingest.writer import Writer
 from kgmem.store.connection import Graph, Row
-from kgmem.store.reading import settings_of
+from kgmem.store.reading import namespaces, settings_of
 from kgmem.store.rows import native, to_item, to_session
+from kgmem.validation import as_path
 
 File: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
 
@@ -27,6 +28,13 @@ ITEMS_A_PAGE = 1_000
 
 
 def export(writer: Writer, target: File) -> int:
+    replaces = (
+        isinstance(target, str | os.PathLike) and as_path(target).is_file() and as_path(target).stat().st_size
+    )
+    if replaces and writer.namespace not in namespaces(writer.graph):
+        raise NotFoundError(
+            f"There is no namespace {writer.namespace!r}, so {target} was left as it is. Check the name."
+        )
     with _spool(target) as spool:
 
         def work(run: Callable[[str, Row], list[Row]]) -> int:
@@ -94,7 +102,7 @@ def _spool(target: File) -> Iterator[IO[bytes]]:
     """A scratch file that becomes the target once whole, so a failure never spoils an earlier export."""
     try:
         if isinstance(target, str | os.PathLike):
-            path = Path(target).expanduser().resolve()
+            path = as_path(target).resolve()
             if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
                 with path.open("wb") as device, _spool(device) as spool:
                     yield spool
@@ -120,6 +128,7 @@ def _spool(target: File) -> Iterator[IO[bytes]]:
 
 def _copy(spool: IO[bytes], target: Any) -> None:
     if isinstance(target, io.TextIOBase) or hasattr(target, "encoding"):
-        target.writelines(line.decode() for line in spool)
+        # Escaped, since the file may have been opened in any encoding.
+        target.writelines(json.dumps(json.loads(line)) + "\n" for line in spool)
     else:
         shutil.copyfileobj(spool, target)

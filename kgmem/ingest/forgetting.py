@@ -2,22 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from kgmem.beliefs.events import Event, fold
 from kgmem.errors import InvalidInputError, NotFoundError
-from kgmem.ingest import ledger
+from kgmem.ingest import ledger, tombstones
 from kgmem.ingest.assertions import period_of
-from kgmem.ingest.drafts import tombstones_of
+from kgmem.ingest.sessions import file_of
 from kgmem.ingest.writer import Transaction, Writer
+from kgmem.language.english import is_common
 from kgmem.protocols import Progress
+from kgmem.records import Document, Message
 from kgmem.reports import Forgotten
 from kgmem.store.connection import Graph, Row
 from kgmem.store.keys import entity_id, tombstone, utc
-from kgmem.store.rows import to_message
+from kgmem.store.rows import to_item
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
 
 ITEMS_A_BATCH = 2_000
@@ -32,6 +34,7 @@ class Selection:
     items: list[str] = field(default_factory=list)  # messages and documents
     facts: list[str] = field(default_factory=list)
     graves: list[str] = field(default_factory=list)  # tombstones beside the items' own
+    titles: list[str] = field(default_factory=list)  # sessions that lose their title
 
 
 def forget(writer: Writer, dry_run: bool, progress: Progress, **selectors: Any) -> Forgotten:
@@ -45,6 +48,8 @@ def forget(writer: Writer, dry_run: bool, progress: Progress, **selectors: Any) 
     selection = _SELECTORS[name](writer.graph, value)
     if dry_run:
         return _counts(_foresee(writer.graph, selection))
+    if selection.titles:
+        writer.commit(lambda tx: tx("forgetting.untitle", ids=selection.titles))
     deleted: Counter[str] = Counter()
     steps = [partial(_erase_facts, ids=ids, graves=selection.graves) for ids in _batches(selection.facts)]
     steps += [partial(_erase_items, ids=ids, graves=selection.graves) for ids in _batches(selection.items)]
@@ -66,7 +71,8 @@ def _session(graph: Graph, id: object) -> Selection:
     id = as_name(id, "session_id")
     items = [message for row in graph("sessions.listing", ids=[id]) for message in row["ids"]]
     facts = graph.column("forgetting.withdrawn_facts", session_id=id, before=None)
-    return _or_missing(graph, Selection(items, facts, [tombstone("session", id)]), "session", id)
+    longest = [tombstones.of_session(id, text) for text in graph.column("forgetting.longest_turn", id=id)]
+    return _or_missing(graph, Selection(items, facts, [tombstone("session", id), *longest]), "session", id)
 
 
 def _fact(graph: Graph, id: object) -> Selection:
@@ -80,14 +86,23 @@ def _entity(graph: Graph, name: object) -> Selection:
     selection = Selection(graves=[tombstone("entity", fold(name))])
     spellings = {name}
     for row in graph("forgetting.entity", ids=[entity_id(fold(name)), name]):
-        selection.items, selection.facts, spellings = row["items"], row["facts"], {row["name"]}
+        selection.items, selection.facts = row["items"], row["facts"]
+        spellings = {*row["spellings"], *([name] if name != row["id"] else [])}
     # Recognition can miss a name, and tool turns are never read for names, so the text is searched too.
-    for spelling in spellings:
-        word = re.compile(rf"(?<![^\W\u2e80-\U0010ffff]){re.escape(spelling)}(?![^\W\u2e80-\U0010ffff])")
-        for row in graph("forgetting.containing", text=spelling):
-            if word.search(row["text"]):
-                (selection.facts if row["is_fact"] else selection.items).append(row["id"])
+    word = _whole_word(spellings)
+    for row in graph("forgetting.containing", spellings=list(spellings)):
+        if word.search(row["text"]):
+            {"fact": selection.facts, "title": selection.titles}.get(row["kind"], selection.items).append(
+                row["id"]
+            )
     return _or_missing(graph, selection, "entity", name)
+
+
+def _whole_word(spellings: Iterable[str]) -> re.Pattern[str]:
+    """Any case will do, unless the name is also a word: "Will" must not take every "will" with it."""
+    forms = "|".join(re.escape(s) if is_common(s) else f"(?i:{re.escape(s)})" for s in spellings)
+    letter = r"[^\W\u2e80-\U0010ffff]"  # Chinese and Japanese put no space between words
+    return re.compile(f"(?<!{letter})(?:{forms})(?!{letter})")
 
 
 def _before(graph: Graph, time: object) -> Selection:
@@ -125,9 +140,16 @@ def _missing(graph: Graph, kind: str, name: str) -> NotFoundError:
 
 
 def _erase_items(tx: Transaction, ids: Sequence[str], graves: Sequence[str]) -> None:
-    messages = tx.column("forgetting.messages", ids=ids)
-    own = [grave for row in messages for grave in tombstones_of(to_message(row))]
-    tx("forgetting.bury", ids=list({*graves, *own, *(tombstone("item", id) for id in ids)}))
+    rows = tx.column("forgetting.items", ids=ids)
+    # The bare id only tells a second forget from a mistyped one.
+    own = {tombstone("item", id) for id in ids}
+    for row in rows:
+        if isinstance(item := to_item(row), Message):
+            own.update(tombstones.of_message(item, file_of(row["source"])))
+        elif isinstance(item, Document):
+            own.add(tombstones.of_document(item))
+    tx("forgetting.bury", ids=[*own, *graves])
+    messages = [row for row in rows if row["kind"] == "message"]
     ledger.erase(tx, ledger.stated_in(tx, ids))
     tx.delete(ids)
     losses = Counter(row["session_id"] for row in messages)

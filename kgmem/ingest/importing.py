@@ -1,5 +1,6 @@
 """`ingest`: a stream of sessions and documents, taken in batches."""
 
+import io
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +24,7 @@ from kgmem.protocols import Progress
 from kgmem.records import Document, Session
 from kgmem.reports import ExtractionReport, Problem, Report
 from kgmem.store.reading import settings_of
+from kgmem.validation import as_path
 
 # Small sessions share a transaction, up to about this much; progress is reported between batches.
 BATCH_ITEMS = 250
@@ -46,7 +48,9 @@ class Import:
         self._edited_sources: set[str] = set()  # those that still have a session from an earlier import
 
     def run(self, source: Any, *, format: str | None, conversation: str | None, prune: bool) -> Report:
-        path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+        if isinstance(source, io.TextIOBase):
+            raise InvalidInputError('ingest reads bytes: pass the path, or open the file with "rb".')
+        path = as_path(source) if isinstance(source, str | os.PathLike) else None
         self._from_file = path is not None or hasattr(source, "read")
         if prune and (path is None or conversation):
             raise InvalidInputError("prune needs the path of a whole file or folder.")
@@ -124,7 +128,7 @@ class Import:
         """Prepare what the drafts look like needing. It only saves time: `_take_sessions` decides afresh."""
         graph = self._writer.graph
         if self._dry_run or not (
-            changed := drafts and sessions.changed(graph, drafts, may_rename=self._from_file)
+            changed := drafts and sessions.changed(graph, drafts, from_file=self._from_file)
         ):
             return None
         sessions.vet(graph, changed)
@@ -134,7 +138,7 @@ class Import:
         if not drafts:
             return
         graph, tally = self._writer.graph, self._tally
-        changed = sessions.changed(graph, drafts, may_rename=self._from_file)
+        changed = sessions.changed(graph, drafts, from_file=self._from_file)
         conflicts = sessions.vet(graph, changed) if changed else {}
         written_before = len(tally.ids)
         for draft in drafts:
@@ -145,9 +149,12 @@ class Import:
                 self._refuse(f"{draft.source}, session {draft.id}", conflicts[draft.id])
         for draft in changed:
             # A record that has become unreadable is not one that was deleted.
-            draft.may_remove = self._read_whole(draft.source)
+            draft.may_remove = self._read_whole(draft.source) and not (draft.replaces and self._dry_run)
+            if draft.replaces:
+                self._release([draft.id], draft.source)
         self._sync([draft for draft in changed if draft.id not in conflicts])
         taken = [draft for draft in drafts if draft.id not in conflicts]
+        tally.forgotten.update(id for draft in taken for id in draft.forgotten)
         offered = sum(len(draft.session.messages) for draft in taken)
         tally.skipped += offered - (len(tally.ids) - written_before)
         self._advance(offered)
@@ -212,6 +219,7 @@ class Import:
         if ids and not self._dry_run:
             ids = self._writer.backend.following(commit)
         self._tally.ids += ids
+        self._tally.forgotten.update(plan.forgotten)
         self._tally.skipped += len(batch) - len(ids) - len(plan.conflicts)
         self._advance(len(batch))
 
@@ -219,10 +227,13 @@ class Import:
         """Remove what the files read no longer hold; with `prune`, documents whose files are gone too."""
         graph = self._writer.graph
         for row in graph("sessions.from_sources", sources=[s for s in self._sessions if self._read_whole(s)]):
-            source, seen = row["source"], self._sessions[row["source"]]
+            source = row["source"]
+            absent = [id for id in row["ids"] if id not in self._sessions[source]]
             # A file that shares no session with what it held is another file at the same path, not an edit.
             if prune or source in self._edited_sources:
-                self._sync([_emptied(id, source) for id in row["ids"] if id not in seen])
+                self._sync([_emptied(id, source) for id in absent])
+            elif absent:
+                self._release(absent, source)
 
         gone = []
         for row in graph("items.document_sources", prefix=str(path)):
@@ -233,6 +244,10 @@ class Import:
         if not self._dry_run:
             for start in range(0, len(gone), MAX_BATCH_MESSAGES):
                 self._writer.commit(partial(documents.remove, ids=gone[start : start + MAX_BATCH_MESSAGES]))
+
+    def _release(self, ids: Sequence[str], source: str) -> None:
+        if not self._dry_run:
+            self._writer.commit(partial(sessions.release, ids=ids, source=source))
 
     def _read_whole(self, source: str) -> bool:
         return not any(problem.place.startswith(source) for problem in self._tally.rejected)

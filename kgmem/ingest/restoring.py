@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
-from pathlib import Path
 from typing import IO
 
 from kgmem.beliefs.events import PART, Event
@@ -37,6 +36,7 @@ from kgmem.store.connection import Row
 from kgmem.store.keys import utc
 from kgmem.store.reading import Settings
 from kgmem.store.rows import properties
+from kgmem.validation import as_path
 
 EVENTS_A_BATCH = 500
 
@@ -171,7 +171,7 @@ def _copy_of(source: File) -> Iterator[tuple[IO[bytes], str]]:
     with tempfile.TemporaryFile() as copy:
         try:
             if isinstance(source, str | os.PathLike):
-                with Path(source).expanduser().open("rb") as file:
+                with as_path(source).open("rb") as file:
                     copy.writelines(file)
             elif hasattr(source, "read"):
                 copy.writelines(line.encode() if isinstance(line, str) else line for line in source)

@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from kgmem.errors import ConflictError
-from kgmem.ingest import ledger
+from kgmem.ingest import ledger, tombstones
 from kgmem.ingest.append import id_in_use
-from kgmem.ingest.drafts import content_digest, tombstones_of, with_ids
+from kgmem.ingest.drafts import content_digest, with_ids
 from kgmem.ingest.preparing import EARLIER_TURNS, Prepared, excerpt_of, first_batch
 from kgmem.ingest.writer import Transaction
 from kgmem.protocols import Excerpt
@@ -17,9 +17,13 @@ from kgmem.records import Message, Session
 from kgmem.reports import ExtractionReport
 from kgmem.store.connection import Graph, Row
 from kgmem.store.keys import digest, tombstone
-from kgmem.store.rows import properties
+from kgmem.store.rows import native, properties
 
 CALLER = "ingest"  # the source of a Session that names none; what `add` appends has no source
+
+
+def file_of(source: str | None) -> str | None:
+    return None if source in (CALLER, "stdin") else source
 
 
 class Stored(NamedTuple):
@@ -43,6 +47,7 @@ class Draft:
         self.forgotten: frozenset[str] = frozenset()
         self.seen_before = False  # whether this source has given this session before
         self.may_remove = True
+        self.replaces = False  # whether its file now holds another conversation under the same name
 
     @property
     def other_id(self) -> str:
@@ -85,27 +90,37 @@ class Plan:
         return [message.id for message in self.writes if message.id in self.stored]
 
 
-def changed(graph: Graph, drafts: Sequence[Draft], *, may_rename: bool) -> list[Draft]:
+def changed(graph: Graph, drafts: Sequence[Draft], *, from_file: bool) -> list[Draft]:
     """The drafts that are neither stored as they are nor forgotten, each settled on its id."""
     ids = [id for draft in drafts for id in (draft.id, draft.other_id)]
     known = {row["id"]: row for row in graph.column("sessions.lookup", ids=ids)}
-    buried = set(
-        graph("items.lookup", ids=[], tombstones=[tombstone("session", id) for id in ids])[0]["buried"]
-    )
+    buried = _buried(graph, [tombstone("session", id) for id in ids])
     found = []
     for draft in drafts:
-        if may_rename and (draft.other_id in known or tombstone("session", draft.other_id) in buried):
+        if from_file and draft.other_id in known:
             draft.id = draft.other_id
         row = known.get(draft.id, {})
         draft.seen_before = row.get("source") == draft.source
-        if tombstone("session", draft.id) in buried or row.get("digest") == draft.digest:
+        if row.get("digest") == draft.digest:
             continue
         draft.settle_on(draft.id)
-        contested = may_rename and row.get("source") not in (None, draft.source)
-        if contested and not draft.continues(_listings(graph, [draft])[draft.id]):
-            draft.settle_on(draft.other_id)
+        names = [id for id in (draft.session.id, draft.other_id) if tombstone("session", id) in buried]
+        if _buried(graph, [tombstones.of_session(id, m.text) for id in names for m in draft.messages]):
+            draft.forgotten = frozenset(draft.digests)
+            continue
+        if from_file and row.get("source"):
+            if not draft.seen_before and not draft.continues(_listings(graph, [draft])[draft.id]):
+                draft.settle_on(draft.other_id)
+            elif draft.seen_before and row["at"] and draft.session.at not in (None, native(row["at"])):
+                # It starts at another time and shares no message, as a rotated log does: that is no edit.
+                draft.replaces = draft.digests.keys().isdisjoint(_listings(graph, [draft])[draft.id])
         found.append(draft)
     return found
+
+
+def release(tx: Transaction, ids: Sequence[str], source: str) -> None:
+    """Keep sessions that a file held before another file took its path, out of that one's reach."""
+    tx("sessions.release", ids=ids, source=source, earlier=f"{source}#earlier")
 
 
 def vet(graph: Graph, drafts: Sequence[Draft]) -> dict[str, ConflictError]:
@@ -168,6 +183,10 @@ def apply(tx: Transaction, plans: Sequence[Plan], prepared: Prepared) -> Extract
     return prepared.believe(tx, [message.id for plan in plans for message in plan.writes], edited=edits)
 
 
+def _buried(graph: Graph, graves: Sequence[str]) -> set[str]:
+    return set(graph("items.lookup", ids=[], tombstones=graves)[0]["buried"]) if graves else set()
+
+
 def _listings(graph: Graph, drafts: Sequence[Draft]) -> dict[str, dict[str, Stored]]:
     listings: dict[str, dict[str, Stored]] = {draft.id: {} for draft in drafts}
     for row in graph("sessions.listing", ids=list(listings)):
@@ -177,7 +196,7 @@ def _listings(graph: Graph, drafts: Sequence[Draft]) -> dict[str, dict[str, Stor
 
 
 def _vet(graph: Graph, new: Sequence[tuple[Draft, Sequence[Message]]]) -> dict[str, ConflictError]:
-    graves = {message.id: tombstones_of(message) for _, messages in new for message in messages}
+    graves = {m.id: tombstones.of_message(m, file_of(d.source)) for d, messages in new for m in messages}
     [found] = graph("items.lookup", ids=list(graves), tombstones=[g for own in graves.values() for g in own])
     holders, buried = {row["id"]: row for row in found["taken"]}, set(found["buried"])
     conflicts = {}
@@ -211,11 +230,8 @@ def _arrangement(plan: Plan) -> Row:
     moves = []
     for position, (previous, id) in enumerate(zip([None, *order], order, strict=False)):
         source = draft.source if id in draft.digests else stored[id].source
-        if id in written or (stored[id].position, was_after[id], stored[id].source) != (
-            position,
-            previous,
-            source,
-        ):
+        place = position, previous, source
+        if id in written or place != (stored[id].position, was_after[id], stored[id].source):
             moves.append({"id": id, "position": position, "previous": previous, "source": source or None})
     # The digest lets the next import skip the session, so it is stored only when nothing is left to do.
     done = draft.digest if plan.last and draft.may_remove else None

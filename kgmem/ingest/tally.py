@@ -13,6 +13,7 @@ class Tally:
     facts: dict[str, None] = field(default_factory=dict)
     sessions: dict[str, None] = field(default_factory=dict)
     skipped: int = 0
+    forgotten: set[str] = field(default_factory=set)
     removed: int = 0
     masked: int = 0
     rejected: list[Problem] = field(default_factory=list)
@@ -33,6 +34,7 @@ class Tally:
             facts=tuple(self.facts),
             sessions=len(self.sessions),
             skipped=self.skipped,
+            forgotten=len(self.forgotten),
             removed=self.removed,
             masked=self.masked,
             rejected=tuple(self.rejected),

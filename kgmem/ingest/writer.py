@@ -4,19 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from itertools import count
 from typing import TypeVar
 
 from kgmem.backend import Backend, EmbedderChangedError
-from kgmem.errors import InvalidInputError
 from kgmem.ingest import links
 from kgmem.ingest.passages import Encoder
 from kgmem.protocols import Extractor
 from kgmem.store.connection import Graph, Row
 from kgmem.store.reading import Settings
 from kgmem.store.schema import refuse_newer
-from kgmem.validation import as_name
 
 T = TypeVar("T")
 
@@ -120,16 +117,3 @@ class Writer:
         # the pairs within a batch.
         while self.commit(lambda tx: links.fill(tx, self.backend.server))[0]:
             pass
-
-    def configure(self, *, user_name: str | None, stored_links: bool | None) -> None:
-        if not isinstance(stored_links, bool | None):
-            raise InvalidInputError(f"stored_links must be True or False, not {stored_links!r}.")
-        settings: Row = {} if stored_links is None else {"stored_links": stored_links}
-        if user_name is not None:
-            settings["user_name"] = as_name(user_name, "user_name").strip()
-        self.commit(lambda tx: tx("namespaces.update", properties=settings))
-        if stored_links is not None:
-            after: str | None = ""
-            while after is not None:
-                after, _ = self.commit(partial(links.switch, on=stored_links, after=after))
-            self.fill_links()

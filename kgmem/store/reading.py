@@ -57,7 +57,7 @@ def messages(graph: Graph, session_id: str | None, last: int | None) -> list[Mes
 
 def sessions(graph: Graph, limit: int | None, before: Time | Session | None) -> list[Session]:
     after_id = before.id if isinstance(before, Session) else None
-    time = before.at if isinstance(before, Session) else as_time(before, "before")
+    time = as_time(before.at if isinstance(before, Session) else before, "before")
     rows = graph.column(
         "reading.sessions",
         limit=NO_LIMIT if limit is None else as_count(limit, "limit"),

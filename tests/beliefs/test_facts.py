@@ -88,6 +88,39 @@ def test_a_fact_that_is_over_may_have_an_open_start(memory):
     assert (fact.valid_from, memory.facts(), memory.facts(as_of="1990-01-01")) == (None, [], [fact])
 
 
+def test_periods_with_open_starts_follow_one_another(memory):
+    for city, end in [("Ghent", "2023-01-01"), ("Porto", "2020-01-01")]:
+        live_in(memory, city, None, valid_to=end)
+    assert [values(memory.facts(as_of=f"{year}-06-01")) for year in (2019, 2021, 2023)] == [
+        ["Porto"],
+        ["Ghent"],
+        [],
+    ]
+
+
+def test_an_ending_holds_against_what_was_said_before_it_was_recorded(memory):
+    fact = live_in(memory, "Porto", "2020-01-01")
+    live_in(memory, "Porto", None)
+    memory.end_fact(fact.id, at="2024-01-01")
+    assert (memory.facts(), len(memory.history(fact.id))) == ([], 1)
+    with pytest.raises(ConflictError, match="already ended"):
+        memory.end_fact(fact.id, at="2025-01-01")
+    assert live_in(memory, "Porto", None).id != fact.id
+
+
+def test_naming_the_user_takes_their_beliefs_along_as_they_stand(memory):
+    memory.add("I live in Porto. I love olives. I work at Norvik.", session_id="s", at="2024-01-01")
+    olives, porto, norvik = memory.facts()
+    memory.retract(porto.id, reason="no")
+    memory.forget(fact_id=olives.id)
+    memory.end_fact(norvik.id)
+    tea = memory.assert_fact("I", "likes", "tea")
+    memory.configure(user_name="Ana")
+    memory.extract(redo=True)
+    assert [(fact.id, fact.text) for fact in memory.facts()] == [(tea.id, "Ana likes tea")]
+    assert memory.status(check=True).problems == []
+
+
 def test_whether_a_predicate_holds_one_value_is_kept_with_the_namespace(memory):
     for number in (1, 2):
         memory.assert_fact("Ana", "desk", number)

@@ -37,7 +37,8 @@ def events(statements):
 
 def true_on(statements, number):
     facts = facts_of(derive(events(statements), BUILT_IN))
-    return sorted((f.predicate, f.value) for f in facts if f.holds_at(day(number)) and not f.retracted_at)
+    holding = (f for f in facts if f.valid_from <= day(number) < (f.valid_to or day(999)))
+    return sorted((f.predicate, f.value) for f in holding if not f.retracted_at)
 
 
 def statements_with(*actions):

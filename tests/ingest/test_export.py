@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgmem import ConflictError, Document, InvalidInputError, KgmemError, Message, Session
+from kgmem import ConflictError, Document, InvalidInputError, KgmemError, Message, NotFoundError, Session
 from kgmem.ingest import restoring
 from kgmem.ingest.export_reading import check, records_in
 
@@ -136,6 +136,13 @@ def test_only_an_empty_namespace_takes_a_restore_but_an_interrupted_one_resumes(
     copy.restore(io.BytesIO(export))
     assert copy.restore(io.BytesIO(export)).ids == ()
     assert (exported(copy), copy.status(check=True).problems) == (export, [])
+
+
+def test_a_mistyped_namespace_does_not_replace_a_backup(filled, export, tmp_path):
+    filled.export(backup := tmp_path / "backup.jsonl")
+    with pytest.raises(NotFoundError, match="left as it is"):
+        empty_beside(filled).export(backup)
+    assert backup.read_bytes() == export
 
 
 def test_a_place_that_cannot_be_written_is_a_clear_error(filled, tmp_path):

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from kgmem import Document, Forgotten, InvalidInputError, Message, NotFoundError, Session
@@ -86,6 +88,45 @@ def test_forgetting_a_session_takes_the_facts_that_an_edit_withdrew(memory, all_
         memory.ingest(Session(id="s", messages=lines))
     memory.forget(session_id="s")
     assert "porto" not in all_stored()
+
+
+@pytest.mark.parametrize("later", [["alpha", "gamma"], ["new", "alpha", "the door code is zq81", "gamma"]])
+def test_a_renumbered_file_neither_loses_a_neighbour_nor_brings_the_forgotten_back(memory, tmp_path, later):
+    def ingest(lines):
+        path = tmp_path / "log.jsonl"
+        path.write_text(
+            "".join(json.dumps({"messages": [{"role": "user", "content": line}]}) + "\n" for line in lines)
+        )
+        return memory.ingest(path)
+
+    ingest(["alpha", "the door code is zq81", "gamma"])
+    memory.forget(session_id="log:2")
+    kept = [line for line in later if "zq81" not in line]
+    assert ingest(later).forgotten == len(later) - len(kept)
+    assert sorted(message.text for message in memory.messages()) == sorted(kept)
+
+
+def test_a_document_is_forgotten_by_its_words_and_its_id_is_free(memory):
+    memory.ingest(Document(id="policy", text="Nilo runs payroll."))
+    memory.forget(document_id="policy")
+    report = memory.ingest(
+        [Document(id="moved", text="Nilo runs payroll."), Document(id="policy", text="New.")]
+    )
+    assert (report.ids, report.forgotten) == (("policy",), 1)
+
+
+def test_an_entity_goes_in_every_spelling_but_a_word_stays(memory, all_stored):
+    turns = [
+        "I met NILO today.",
+        Message(role="tool", text="nilo owes 500"),
+        "I asked Will.",
+        "It will rain.",
+    ]
+    memory.ingest(Session(id="s", title="Nilo's move", messages=turns))
+    for name in ("Nilo", "Will"):
+        memory.forget(entity=name)
+    assert "nilo" not in all_stored()
+    assert [message.text for message in memory.messages()] == ["It will rain."]
 
 
 def test_the_chain_is_repaired_across_batches(memory, monkeypatch):

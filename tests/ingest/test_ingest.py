@@ -1,3 +1,4 @@
+import io
 import json
 from uuid import uuid4
 
@@ -121,8 +122,30 @@ def test_a_session_goes_when_its_file_is_edited_but_not_when_it_is_replaced(memo
         return sorted(texts(memory.messages()))
 
     assert ingest("a", "b") == ["a", "b"]
+    assert ingest("c", "d") == ingest("c", "d") == ["a", "b", "c", "d"]
     assert ingest("c") == ["a", "b", "c"]
-    assert ingest("a", "c") == ["a", "c"]
+
+
+def test_a_rotated_log_keeps_what_it_held_before(memory, tmp_path):
+    path = tmp_path / "today.csv"
+    for rows in (["03-01,March"], ["04-01,April"], ["04-01,April", "04-02,More"]):
+        path.write_text("speaker,date,text\n" + "".join(f"Ana,2024-{row}\n" for row in rows))
+        assert memory.ingest(path).removed == 0
+    assert texts(memory.messages("today")) == ["March", "April", "More"]
+
+
+def test_a_second_download_is_the_same_conversation(memory, tmp_path):
+    memory.ingest(chat(tmp_path / "chat.json", "one"))
+    memory.ingest(chat(tmp_path / "chat (1).json", "one", "two"))
+    assert texts(memory.messages()) == ["one", "two"]
+
+
+@pytest.mark.parametrize(
+    "source", ["", "~no-such-user/chat.json", io.StringIO("Ana: hi"), 3, Session(id="s", messages=None)]
+)
+def test_what_is_no_source_is_refused(memory, source):
+    with pytest.raises(InvalidInputError):
+        memory.ingest(source)
 
 
 def test_a_large_session_shows_as_incomplete_and_resumes(memory, monkeypatch, embedded):

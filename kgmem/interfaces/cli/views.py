@@ -72,10 +72,10 @@ def state(fact: Fact) -> Text:
     now = datetime.now(UTC)
     if fact.retracted_at:
         return Text("retracted", "red")
-    if fact.holds_at(now):
-        return Text("current", "green")
     if fact.valid_from and fact.valid_from > now:
         return Text("future", "blue")
+    if not fact.valid_to or now < fact.valid_to:
+        return Text("current", "green")
     return Text("replaced" if fact.superseded_by else "ended", "yellow")
 
 

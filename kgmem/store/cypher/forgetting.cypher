@@ -1,14 +1,31 @@
 // name: entity
 UNWIND $ids AS id
 MATCH (e:KgmemEntity {namespace: $ns, id: id})
-RETURN e.name AS name, [(e)<-[:MENTIONS]-(n) | n.id] AS items, [(e)<-[:ABOUT]-(f) | f.id] AS facts
+RETURN e.id AS id, COLLECT { MATCH (e)<-[r]-() RETURN DISTINCT r.name } AS spellings,
+  [(e)<-[:MENTIONS]-(n) | n.id] AS items, [(e)<-[:ABOUT]-(f) | f.id] AS facts
 
 // name: containing
-MATCH (n:KgmemItem {namespace: $ns})
-WHERE n.id IS NOT NULL AND NOT n:Summary
-WITH n, coalesce(n.title, '') + ' ' + n.text + ' ' + coalesce(n.tool_calls, '') AS text
-WHERE text CONTAINS $text
-RETURN n.id AS id, text, n:Fact AS is_fact
+CALL () {
+  MATCH (n:KgmemItem {namespace: $ns})
+  WHERE n.id IS NOT NULL AND NOT n:Summary
+  RETURN n.id AS id, CASE WHEN n:Fact THEN 'fact' ELSE 'item' END AS kind,
+    coalesce(n.title, '') + ' ' + n.text + ' ' + coalesce(n.tool_calls, '') AS text
+  UNION ALL
+  MATCH (s:KgmemSession {namespace: $ns})
+  WHERE s.id IS NOT NULL
+  RETURN s.id AS id, 'title' AS kind, s.title AS text
+}
+WITH id, kind, text WHERE any(spelling IN $spellings WHERE toLower(text) CONTAINS toLower(spelling))
+RETURN id, kind, text
+
+// name: untitle
+UNWIND $ids AS id
+MATCH (s:KgmemSession {namespace: $ns, id: id})
+REMOVE s.title
+
+// name: longest_turn
+MATCH (:KgmemSession {namespace: $ns, id: $id})-[:HAS_MESSAGE]->(m)
+RETURN m.text AS text ORDER BY m.role = 'system', size(m.text) DESC, m.position LIMIT 1
 
 // name: items_before
 MATCH (n:KgmemItem {namespace: $ns})
@@ -29,12 +46,11 @@ MATCH (f:KgmemItem {namespace: $ns, id: e.fact_id})
 WHERE f.sources = []
 RETURN DISTINCT f.id AS id
 
-// name: messages
+// name: items
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
-WHERE n:Message
-WITH {{reading.message_columns}} AS message, head([(previous)-[:NEXT]->(n) | previous.id]) AS previous
-RETURN message {.*, previous: previous} AS message
+WITH {{reading.columns}} AS item, head([(previous)-[:NEXT]->(n) | previous.id]) AS previous
+RETURN item {.*, previous: previous} AS item
 
 // name: bury
 UNWIND $ids AS id

@@ -1,7 +1,7 @@
 // name: lookup
 UNWIND $ids AS id
 MATCH (s:KgmemSession {namespace: $ns, id: id})
-RETURN s {.id, .source, .digest, .complete} AS session
+RETURN s {.id, .source, .digest, .at} AS session
 
 // name: listing
 // Columns as lists, since a session can be very long.
@@ -44,6 +44,14 @@ CREATE (previous)-[:NEXT]->(m)
 MATCH (s:KgmemSession {namespace: $ns})
 WHERE s.id IS NOT NULL AND s.source IN $sources
 RETURN s.source AS source, collect(s.id) AS ids
+
+// name: release
+UNWIND $ids AS id
+MATCH (s:KgmemSession {namespace: $ns, id: id})
+SET s.source = $earlier
+WITH s
+MATCH (s)-[:HAS_MESSAGE]->(m {source: $source})
+SET m.source = $earlier
 
 // name: summaries
 UNWIND $ids AS id
