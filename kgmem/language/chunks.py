@@ -1,10 +1,12 @@
 """Splits text that is too long for the embedder."""
 
+import re
 from collections.abc import Callable
 
 from kgmem.protocols import Embedder
 
 _SEPARATORS = [r"\n\n", r"\n", r"(?<=[.!?]) ", r"(?<=[。！？])", " ", ""]
+_ESTIMATED_TOKEN = re.compile(rb" ?[a-z]{1,2}|.", re.DOTALL)
 _OVERLAP = 0.1
 _SPECIAL_TOKENS = 8  # room for what a model adds around the text
 # A model that reads a whole book at once still gives it one vector, too vague to find a remark in it.
@@ -20,9 +22,7 @@ def split(text: str, embedder: Embedder) -> list[str]:
 
 def estimate_tokens(text: str) -> int:
     """More than common tokenizers count: a token for two letters, and one for every other byte."""
-    raw = text.encode(errors="replace")
-    others = len(raw.translate(None, b"abcdefghijklmnopqrstuvwxyz "))
-    return others + (len(raw) - others + 1) // 2
+    return len(_ESTIMATED_TOKEN.findall(text.encode(errors="replace")))
 
 
 def _split(text: str, count: Callable[[str], int], size: int) -> list[str]:

@@ -4,7 +4,7 @@ One vector for a whole message drowns the one word that answers a question. The 
 for every token anyway, and a bit for each dimension ranks as well as the floats do at a 32nd of their size.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import regex
@@ -22,27 +22,30 @@ _WORD = regex.compile(
 )
 
 
-def sketched_query(embedder: Embedder, text: str) -> tuple[Sequence[float], bytes]:
+def sketched_query(
+    embedder: Embedder, text: str, keep: Callable[[str], bool] = bool
+) -> tuple[Sequence[float], bytes]:
     """A question's vector and sketch. Only a local model shows its tokens; others give an empty sketch."""
     if isinstance(embedder, OnnxEmbedder):
-        return _vector_and_sketch(text, embedder.encode_query(text))
+        encoded = embedder.encode_query(text)
+        return encoded.vector.tolist(), sketch(text, encoded, keep)
     return embedder.embed_query(text), b""
 
 
 def sketched_documents(embedder: Embedder, texts: Sequence[str]) -> list[tuple[Sequence[float], bytes]]:
     if isinstance(embedder, OnnxEmbedder):
-        return embedder.map_documents(texts, _vector_and_sketch)
+        return embedder.map_documents(texts, lambda text, made: (made.vector.tolist(), sketch(text, made)))
     return [(vector, b"") for vector in embedder.embed_documents(texts)]
 
 
-def sketch(text: str, encoded: Encoded) -> bytes:
+def sketch(text: str, encoded: Encoded, keep: Callable[[str], bool] = bool) -> bytes:
     """WORD_BYTES for each distinct content word, whose vector is the sum of its tokens'."""
     words = [match for match in _WORD.finditer(text) if not match["negation"]]
     ends = [end for _, end in encoded.spans]
     ranges = np.searchsorted(ends, [match.span("word") for match in words], side="right").tolist()
     tokens: dict[str, list[int]] = {}
     for match, (first, last) in zip(words, ranges, strict=True):
-        if first < last and (word := match["word"].lower()) not in STOP_WORDS:
+        if first < last and (word := match["word"].lower()) not in STOP_WORDS and keep(word):
             tokens.setdefault(word, []).extend(range(first, last))
     width = min(WORD_BITS, encoded.token_vectors.shape[1])
     vectors = np.zeros((len(tokens), WORD_BITS), np.float32)
@@ -66,10 +69,6 @@ def best_matches(asked: bytes, sketches: Sequence[bytes | None]) -> NDArray[np.f
         starts = (np.cumsum(sizes) - sizes)[sizes > 0]
         best[sizes > 0] = 1 - np.minimum.reduceat(differing, starts, axis=1).T * (2 / WORD_BITS)
     return best
-
-
-def _vector_and_sketch(text: str, encoded: Encoded) -> tuple[Sequence[float], bytes]:
-    return encoded.vector.tolist(), sketch(text, encoded)
 
 
 def _words(bits: bytes) -> NDArray[np.uint64]:

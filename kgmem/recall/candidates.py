@@ -23,6 +23,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 MAX_MISSING_TERMS = 4
 REWORDING_COVERAGE = 0.8
 _WEAKEST_BEST_SIMILARITY = 0.3  # so that the best of a poor lot does not look good
+_WEAKEST_BEST_AGREEMENT = 0.45
 _GOOD_LIKENESS = 0.6
 _TERMS_FOR_LIKENESS = 0.3
 
@@ -59,6 +60,14 @@ class Candidates:
     def replied_to(self, values: Column) -> Column:
         """For each message, the values of another speaker's turn just before it, or before its first part."""
         return _rows_or_zero(values, self._replied_to)
+
+    def place_in_session(self, values: Column) -> Column:
+        """How many rows of the same session have a higher value."""
+        order = np.lexsort((-values, self.session))
+        sessions, ranked = self.session[order], values[order]
+        differs = (np.diff(sessions, prepend=-1) != 0) | (np.diff(ranked, prepend=0) != 0)
+        first_equal = np.maximum.accumulate(np.arange(len(self)) * differs)
+        return (first_equal - np.searchsorted(sessions, sessions))[np.argsort(order)] * self.is_said * 1.0
 
     def best_in_session(self, values: Column) -> Column:
         best = np.zeros_like(values)
@@ -172,13 +181,19 @@ class Candidates:
         """A column for each word asked: how like it a row's closest word is. The best row adds up to 1."""
         if self._meaning and self._meaning.sketch:
             agreement = best_matches(self._meaning.sketch, [row.sketch for row in self.rows])
-            chance = self._meaning.unrelated_words
+            above_chance = np.maximum(agreement - self._meaning.unrelated_words, 0)
+            best = np.fmax.reduce(above_chance, axis=0, initial=_WEAKEST_BEST_AGREEMENT)
             # The root favours a row with something for every word over one with all for a few.
-            alike = np.sqrt(np.maximum(agreement - chance, 0) / (1 - chance)) / agreement.shape[1]
-            alike = np.where(np.isnan(alike), self.match[:, None] * _GOOD_LIKENESS / alike.shape[1], alike)
+            alike = np.sqrt(above_chance / best) / len(best)
+            alike = np.where(np.isnan(alike), self.match[:, None] / len(best), alike)
         else:  # the embedder has no vectors for words, so the whole text's meaning stands in for them
             alike = np.column_stack([self.vector * _GOOD_LIKENESS, self.term_shares * _TERMS_FOR_LIKENESS])
         return alike / self._best(alike.sum(axis=1), _WEAKEST_BEST_SIMILARITY)[:, None]
+
+    @cached_property
+    def promise(self) -> Column:
+        """A first guess at the order, from 0 to 1, for signals that compare the rows of a session."""
+        return np.asarray(0.4 * (self.likeness.sum(axis=1) + self.match) + 0.2 * self.named_speaker)
 
     @cached_property
     def _replied_to(self) -> NDArray[np.intp]:

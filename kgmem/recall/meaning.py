@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from kgmem.errors import ModelError
 from kgmem.language.sketches import WORD_BYTES, best_matches, sketched_documents, sketched_query
 from kgmem.protocols import Embedder
+from kgmem.recall.question import Question
 
 MAX_SKETCHED_WORDS = 32
 ORIGINAL_SHARE = 0.6  # of the vector, when there are rewordings
@@ -34,10 +35,10 @@ class Meaning:
     unrelated_words: float  # how well the closest word of such a text agrees with one of the question's
 
 
-def meaning_of(embedder: Embedder, text: str, rewordings: Sequence[str]) -> Meaning:
+def meaning_of(embedder: Embedder, question: Question, rewordings: Sequence[str]) -> Meaning:
     """Cosine is linear, so one search with a blended vector ranks by the weighted mean of all wordings."""
     fits = None if hasattr(embedder, "count_tokens") else _CHARACTERS_PER_TOKEN * embedder.max_tokens
-    own, words = sketched_query(embedder, text[:fits])
+    own, words = sketched_query(embedder, question.topic[:fits], question.is_topical)
     vector, *others = _units([own, *(embedder.embed_query(each[:fits]) for each in rewordings)], embedder)
     if others:
         vector = ORIGINAL_SHARE * vector + (1 - ORIGINAL_SHARE) * np.mean(others, axis=0)

@@ -21,6 +21,8 @@ _INTENTS = {
     "when": r"(?:^|[.,?] )\W*when\b|\bwhen (?:did|do|does|was|were|is|are|will|has|have)\b|\bhow long\b"
     r"|\b(?:what|which) (?:year|month|week|day|date|time)\b|\bhow many (?:day|week|month|year)s\b",
     "which": r"\b(?:where|who|which|names?|called)\b",
+    "several": r"^(?:what|which) (?:\w+ ){0,2}\w+s (?:did|does|do|are)\b|^what are\b|\bha(?:s|ve)\b"
+    r"|\bhow many\b|\b(?:list|all|every)\b",
     "how_many": r"\bhow (?:many|much|long|old|often)\b",
     "latest": r"\b(?:latest|newest|most recent(?:ly)?|current(?:ly)?|now|nowadays|these days|last time)\b"
     r"|\b(?:i|we|you|my|our|the) last\b(?! (?:\w+ )?(?:day|night|week|month|year))",
@@ -44,6 +46,10 @@ class Question:
     periods: Sequence[Mention]
     intents: frozenset[str]
     current_session: str | None
+
+    def is_topical(self, word: str) -> bool:
+        """False for a word that says who or when, or that only frames the question."""
+        return any(self.terms.get(term, 1) > FRAME_WEIGHT for term in terms(word))
 
 
 def possible_names(text: str) -> list[str]:

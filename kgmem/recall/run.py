@@ -143,7 +143,7 @@ def _meaning(backend: Backend, question: Question, options: Options, trace: Trac
     if not (question.terms or any(map(str.isalnum, question.topic))):
         return None  # "???" has a vector, but no meaning
     try:
-        return meaning_of(backend.embedder, question.topic, options.rewordings)
+        return meaning_of(backend.embedder, question, options.rewordings)
     except Exception as error:  # noqa: BLE001 (a caller's embedder may raise anything, and keywords still work)
         trace.notes.append(f"The embedder failed, so only keywords and the graph were searched: {error}")
         _log.warning(trace.notes[-1])

@@ -16,7 +16,7 @@ from kgmem.recall.signals import about_period, said_in_period
 SESSION_MATCHES = 0.4  # the score from which session content counts as a match
 _UNRELATED_SIMILARITY = 0.12  # chance alone gives this much
 _SIMILARITY_SCALE = 0.25
-_FULL_SUPPORT = 0.3  # with less relevance than this, of its own or next to it, a candidate fades out
+_FULL_SUPPORT = 0.2  # with less relevance than this, of its own or next to it, a candidate fades out
 
 
 def weighted_sum(signals: Mapping[str, Column], ranking: Ranking, size: int) -> Column:

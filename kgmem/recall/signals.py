@@ -41,7 +41,8 @@ def keyword(c: Candidates) -> Column:
 @signal
 def vector(c: Candidates) -> Column:
     """A text with no vector yet is taken at its words."""
-    return np.where(np.isnan(c.similarity), _TYPICAL_SIMILARITY * c.coverage, np.minimum(c.similarity, 1))
+    similarity = np.where(np.isnan(c.similarity), _TYPICAL_SIMILARITY * c.coverage, c.similarity)
+    return np.sqrt(np.minimum(similarity, 1))
 
 
 @signal
@@ -76,17 +77,22 @@ def coverage_before(c: Candidates) -> Column:
 
 @signal
 def answers_match(c: Candidates) -> Column:
-    return c.replied_to(c.match * _trait(c, "has_question"))
+    return c.replied_to(c.match * has_question(c))
 
 
 @signal
 def answers_like_words(c: Candidates) -> Column:
-    return _supplied(c.likeness, c.replied_to(c.likeness * _trait(c, "has_question")[:, None]))
+    return _supplied(c.likeness, c.replied_to(c.likeness * has_question(c)[:, None]))
 
 
 @signal
 def next_turn(c: Candidates) -> Column:
     return c.at_step(c.match, 1)
+
+
+@signal
+def two_turns_back(c: Candidates) -> Column:
+    return c.at_step(c.match, -2)
 
 
 @signal
@@ -102,22 +108,28 @@ def echo(c: Candidates) -> Column:
 
 @signal
 def session_coverage(c: Candidates) -> Column:
-    return c.best_in_session(c.term_shares).sum(axis=1)
+    """Its session as a whole has the question's words. The items of a list are seldom in one session."""
+    return c.best_in_session(c.term_shares).sum(axis=1) * ("several" not in c.question.intents)
+
+
+@signal
+def crowded(c: Candidates) -> Column:
+    """Its session has better candidates. This keeps one session from taking every place."""
+    return np.minimum(np.log1p(c.place_in_session(c.promise)) / 3, 1)
 
 
 @signal
 def session_focus(c: Candidates) -> Column:
     """Its session's share of the promising candidates, on a scale where 1% counts for little."""
-    promise = np.exp(4 * (like_words(c) + c.match) + 2 * (speaker(c) + near_period(c))) * c.is_said
+    promise = np.exp(10 * c.promise + 2 * near_period(c)) * c.is_said
     shares = np.bincount(c.session, promise / (promise.sum() or 1))
     return np.asarray(np.log1p(100 * shares[c.session]) / np.log1p(100) * c.is_said)
 
 
 @signal
 def bridge(c: Candidates) -> Column:
-    """It shares a rare entity with a good match, and says something that the question has a use for."""
-    one_step = c.through("MENTIONS", c.match * c.match)
-    return np.maximum(one_step, 0.7 * c.through("MENTIONS", one_step)) * (1 + c.vector) / 2
+    """It shares a rare entity with a good match. That counts as far as it lacks the question's words."""
+    return _through_entities(c) * (1 - np.minimum(like_words(c), 1))
 
 
 @signal
@@ -197,6 +209,17 @@ def asks(c: Candidates) -> Column:
 
 
 @signal
+def has_question(c: Candidates) -> Column:
+    return _trait(c, "has_question")
+
+
+@signal
+def has_date(c: Candidates) -> Column:
+    """A turn that names a day mostly reports an event."""
+    return c.column([bool(times) for times in c.trait("about_times")]) * c.is_said
+
+
+@signal
 def has_names(c: Candidates) -> Column:
     return np.asarray(np.log1p(np.minimum(_trait(c, "name_count"), _MANY_NAMES)) / np.log1p(_MANY_NAMES))
 
@@ -232,7 +255,7 @@ def vector_rank(c: Candidates) -> Column:
 
 @signal
 def graph_rank(c: Candidates) -> Column:
-    return _reciprocal_rank(c, np.max([c.at_step(c.match, -1), next_turn(c), bridge(c)], axis=0))
+    return _reciprocal_rank(c, np.max([c.at_step(c.match, -1), next_turn(c), _through_entities(c)], axis=0))
 
 
 def _reciprocal_rank(c: Candidates, values: Column) -> Column:
@@ -241,6 +264,11 @@ def _reciprocal_rank(c: Candidates, values: Column) -> Column:
     for side in (c.is_said, ~c.is_said):
         ranks[side] = 1 + np.searchsorted(np.sort(-values[side]), -values[side])
     return np.where(values > 0, (RRF_K + 1) / (RRF_K + ranks), 0.0)
+
+
+def _through_entities(c: Candidates) -> Column:
+    one_step = c.through("MENTIONS", c.match * c.match)
+    return np.maximum(one_step, 0.7 * c.through("MENTIONS", one_step)) * (1 + c.vector) / 2
 
 
 def _supplied(own: Column, *others: Column) -> Column:
@@ -262,7 +290,9 @@ def _closeness(c: Candidates, starts: Column, ends: Column, of_gap: Callable[[Co
         first, last = mention.period.start.timestamp(), mention.period.end.timestamp() - 1e-3
         shifts = [np.zeros(len(starts))]
         if mention.yearless:
-            shifts.append(np.round((starts - first) / _YEAR) * _YEAR)
+            month = np.datetime64(mention.period.start.date(), "M")
+            years = np.nan_to_num((starts - first) / _YEAR).round().astype(int)
+            shifts.append(((month + years * np.timedelta64(12, "M")).astype("datetime64[s]") - month).astype(float))
         gaps = [np.maximum(np.maximum(starts - shift - last, first - ends + shift), 0) for shift in shifts]
         likeliest, *other_years = (np.nan_to_num(of_gap(gap)) for gap in gaps)
         share = _OTHER_YEARS if likeliest.max(initial=0) > _OTHER_YEARS else 1

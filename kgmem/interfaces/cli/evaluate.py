@@ -211,6 +211,26 @@ def compare(
 
 
 @app.command()
+def fit(
+    data: Annotated[list[Path], Argument(help="One or more data sets, as for `kgmem eval recall`.")],
+    out: Annotated[Path, Option(help="The weights file to write, for --ranking.")],
+    extractor: ExtractorName = "rules",
+    json: Json = False,
+) -> None:
+    """Fit the ranking's weights to labelled questions."""
+    from kgmem.evaluation.configuration import Client
+    from kgmem.evaluation.fitting import refit
+
+    datasets = [_dataset(path, None) for path in data]
+    with progress() as advance, Client(extractor=extractor).open() as memory:
+        ranking = refit(memory, datasets, out, advance)
+    if json:
+        print_json({"file": str(out), "weights": dict(ranking.weights)})
+    else:
+        show(f"Wrote {counted(len(ranking.weights), 'weight')} to {out}. Score them on other questions.")
+
+
+@app.command()
 def clean(json: Json = False) -> None:
     """Erase the namespaces that evaluations made. Saved runs stay."""
     from kgmem.evaluation import namespaces

@@ -1,0 +1,172 @@
+"""Recall on conversations that the weights were not fitted on, the baseline, and the ablation.
+
+Each LoCoMo conversation, with every sixth LongMemEval question, is asked through the public client under
+weights fitted on the rest. The ablation fits again without a group of signals, on the same candidates.
+"""
+
+import argparse
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from benchmarks.common import LOCOMO, LONGMEMEVAL, ROOT, save, scratch_server
+from kgmem import Memory
+from kgmem.evaluation import metrics
+from kgmem.evaluation.datasets import Dataset
+from kgmem.evaluation.fitting import Example, examples_of, fit, write_ranking
+from kgmem.evaluation.questions import Corpus
+from kgmem.evaluation.retrieval import DEFAULT_BUDGET, hits_to_fill
+from kgmem.language.embeddings import DEFAULT_EMBEDDER
+from kgmem.recall import load_ranking
+from kgmem.recall.order import best_first
+from kgmem.recall.ranking import Ranking
+from kgmem.recall.scores import scores_of, weighted_sum
+
+K = 10
+FOLDS = 6
+GROUPS = {
+    "exact_words": ("coverage", "exact", "coverage_before", "session_coverage"),
+    "like_words": ("like_words", "like_words_nearby", "answers_like_words"),
+    "vector": ("vector",),
+    "neighbours": (
+        *("like_words_nearby", "coverage_before", "answers_match", "answers_like_words"),
+        *("next_turn", "two_turns_back", "echo"),
+    ),
+    "session": ("session_coverage", "session_focus", "crowded"),
+    "speaker": ("speaker", "first_speaker", "role"),
+    "period": ("said_in_period", "near_period", "about_period"),
+    "kind_of_answer": (
+        *("asks", "has_question", "has_date", "has_names"),
+        *("tells_which", "tells_when", "tells_how_many"),
+    ),
+    "bridge": ("bridge",),
+    "latest": ("latest",),
+}
+
+Folds = Sequence[Sequence[Example]]
+
+
+def namespace_of(corpus: str) -> str:
+    return f"ranking-{corpus}"
+
+
+def ingest(memory: Memory, corpora: Iterable[Corpus]) -> list[Corpus]:
+    """The corpora that have a question with evidence, without their sessions, which are now stored."""
+    stored = []
+    for corpus in corpora:
+        if any(question.tests_recall for question in corpus.questions):
+            report = memory.for_namespace(namespace_of(corpus.name)).ingest(
+                session for session in corpus.sessions if session.messages
+            )
+            if report.pending or report.rejected:
+                raise SystemExit(f"{corpus.name} was not stored whole: {report}")
+            stored.append(replace(corpus, sessions=()))
+    return stored
+
+
+def folds_of(memory: Memory, data: Sequence[Sequence[Corpus]], names: Iterable[str]) -> Folds:
+    folds: list[list[Example]] = [[] for _ in range(FOLDS)]
+    for corpora in data:
+        for number, corpus in enumerate(corpora):
+            own = memory.for_namespace(namespace_of(corpus.name))
+            folds[number % FOLDS] += examples_of(own, corpus, names)
+    return folds
+
+
+def held_out(folds: Folds, start: Ranking) -> Iterator[tuple[Sequence[Example], Ranking]]:
+    """Each fold, with a ranking fitted on the others."""
+    for fold in folds:
+        others = [example for other in folds if other is not fold for example in other]
+        yield fold, replace(start, weights=fit(others, start.weights))
+
+
+def ask(memory: Memory, example: Example, setting: str) -> float:
+    own, question = memory.for_namespace(namespace_of(example.corpus)), example.question
+    limit = hits_to_fill(DEFAULT_BUDGET) if setting == "context" else K
+    scope = "all" if setting == "default_scope" else "session"
+    hits = own.recall(question.text, limit=limit, scope=scope, now=question.now)
+    if setting == "context":
+        return metrics.recall(question.evidence, list(hits.context(max_tokens=DEFAULT_BUDGET).ids.values()))
+    return metrics.recall(question.evidence, [hit.id for hit in hits])
+
+
+def rank(example: Example, ranking: Ranking) -> float:
+    """What `ask` gives for scope="session", from the candidates at hand."""
+    c, everything = example.candidates, np.ones(len(example.candidates), bool)
+    strength = weighted_sum({name: example.signals[name] for name in ranking.weights}, ranking, len(c))
+    scores = scores_of(c, strength, everything, ranking)
+    winners = best_first(c, scores, scores.round(4) >= ranking.min_score, K)
+    return metrics.recall(example.question.evidence, [c.rows[i].id for i, _ in winners])
+
+
+def summary(results: Sequence[tuple[Example, float]]) -> dict[str, Any]:
+    values, by_category = [100 * value for _, value in results], defaultdict(list)
+    for example, value in results:
+        by_category[example.question.category].append(100 * value)
+    low, high = metrics.interval(values)
+    categories = {name: fmean(own) for name, own in sorted(by_category.items())}
+    return {"questions": len(values), "recall": fmean(values), "low": low, "high": high, **categories}
+
+
+def by_set(results: Sequence[tuple[Example, float]], sets: Mapping[str, Sequence[Corpus]]) -> dict[str, Any]:
+    names = {name: {corpus.name for corpus in corpora} for name, corpora in sets.items()}
+    return {name: summary([pair for pair in results if pair[0].corpus in own]) for name, own in names.items()}
+
+
+def ablation(folds: Folds, start: Ranking, sets: Mapping[str, Sequence[Corpus]]) -> dict[str, Any]:
+    figures = {}
+    for group, names in {"nothing": (), **GROUPS}.items():
+        rest = replace(start, weights={name: w for name, w in start.weights.items() if name not in names})
+        ranked = [(each, rank(each, ranking)) for fold, ranking in held_out(folds, rest) for each in fold]
+        figures[group] = by_set(ranked, sets)
+    return figures
+
+
+def through_client(server: dict[str, Any], folds: Folds, start: Ranking) -> dict[str, list[Any]]:
+    results = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        for fold, ranking in held_out(folds, start):
+            write_ranking(ranking, path := Path(folder, "weights.json"))
+            with Memory(**server, ranking=path) as fitted, Memory(**server, ranking="rrf") as baseline:
+                for setting in ("session", "default_scope", "context", "rrf"):
+                    memory = baseline if setting == "rrf" else fitted
+                    results[setting] += [(example, ask(memory, example, setting)) for example in fold]
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="also fit on everything, into weights.json")
+    parser.add_argument("--longmemeval", type=int, metavar="N", help="use only its first N questions")
+    arguments, start = parser.parse_args(), load_ranking("fitted")
+    with scratch_server() as server, Memory(**server, embedder=DEFAULT_EMBEDDER) as memory:
+        sets = {"locomo": ingest(memory, Dataset(LOCOMO))}
+        # Reading LongMemEval's millions of words for facts and with a trained pipeline is slow.
+        with (
+            mock.patch.dict(os.environ, KGMEM_SPACY_MODEL="blank"),
+            Memory(**server, extractor="none") as lean,
+        ):
+            answerable = (corpus for corpus in Dataset(LONGMEMEVAL) if corpus.questions[0].tests_recall)
+            sets["longmemeval"] = ingest(lean, islice(answerable, arguments.longmemeval))
+        folds = folds_of(memory, list(sets.values()), start.weights)
+        figures = {name: by_set(found, sets) for name, found in through_client(server, folds, start).items()}
+    examples = [example for fold in folds for example in fold]
+    reach = [(each, each.is_evidence.sum() / len(each.question.evidence)) for each in examples]
+    figures["candidates"] = by_set(reach, sets) | {"mean": fmean(len(each.candidates) for each in examples)}
+    save("ranking", figures | {"without": ablation(folds, start, sets)})
+    if arguments.write:
+        fitted = replace(start, weights=fit(examples, start.weights))
+        write_ranking(fitted, ROOT / "kgmem" / "recall" / "weights.json")
+
+
+if __name__ == "__main__":
+    main()
