@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import cache, partial
 
 from kgmem.beliefs.rules.turns import Turn
+from kgmem.beliefs.rules.values import INSTEAD_OF, NAMED
+from kgmem.beliefs.rules.vocabulary import RIVALS
 from kgmem.language.entities import Pipeline, name_key
 from kgmem.protocols import Claim, Excerpt, Extraction
 from kgmem.records import Fact
@@ -38,20 +40,33 @@ class RuleExtractor:
             for index, message in enumerate(excerpt.messages, start=len(excerpt.earlier)):
                 before = messages[max(0, index - CONTEXT_TURNS) : index]
                 for claim in Turn(message, before, excerpt.user_name, self._pipeline).claims():
-                    if claim.action != "assert" and claim.predicate in ("owns", "has_pet"):
-                        claim = _aimed(claim, [*(c for c in claims if c.action == "assert"), *known()])
+                    described = claim.value.startswith((INSTEAD_OF, NAMED))
+                    if claim.action != "assert" and (described or claim.predicate in ("owns", "has_pet")):
+                        if value := _meant(claim, [*known(), *claims]):
+                            claim = replace(claim, value=value)
+                        elif described:
+                            continue
                     claims.append(claim)
         return claims
 
 
-def _aimed(claim: Claim, held: Iterable[Claim | Fact]) -> Claim:
-    """Make "I sold the car" end "blue car", if that is the only car."""
-    words = set(name_key(claim.value).split()) - {"old"}
-    matches = {
-        name_key(other.value): other.value
-        for other in held
-        if other.predicate == claim.predicate
-        and name_key(other.subject) == name_key(claim.subject)
-        and words <= set(name_key(other.value).split())
-    }
-    return replace(claim, value=matches.popitem()[1]) if words and len(matches) == 1 else claim
+def _meant(ending: Claim, history: Iterable[Claim | Fact]) -> str | None:
+    """The one value still held that an ending fits: "I sold the car" means "blue car", the only car."""
+    held: dict[str, str] = {}
+    for other in history:
+        if other.predicate == ending.predicate and name_key(other.subject) == name_key(ending.subject):
+            if isinstance(other, Claim) and other.action != "assert":
+                held.pop(name_key(other.value), None)
+            else:
+                held[name_key(other.value)] = other.value
+    matches = [value for key, value in held.items() if _fits(ending.value, set(key.split()))]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _fits(description: str, held: set[str]) -> bool:
+    words = set(name_key(description.removeprefix(INSTEAD_OF)).split()) - {"old"}
+    if description.startswith(INSTEAD_OF):
+        # Postgres is no rival of PostgreSQL.
+        same = any(one.startswith(other) or other.startswith(one) for one in words for other in held)
+        return not same and any(tools & words and tools & held for tools in RIVALS)
+    return bool(words) and words <= held

@@ -32,12 +32,24 @@ _NAMING = [
 _HAVING = re.compile(
     rf"(?:have|has)(?: got)? an? {KIND}(?P<kind>{RELATION}),? (?:named|called) (?P<name>.+)", re.IGNORECASE
 )
+_SEVERAL = re.compile(
+    rf"(?:have (?:an?|two|three|four) )?{KIND}(?P<kind>{RELATION})(?:s|ren)?"
+    r"(?:,| are(?=.* and )| named| called)"
+    rf" (?P<names>{NAME}(?:(?:, |,? and ){NAME})*)$",
+    re.IGNORECASE,
+)
 _BEING = re.compile(rf"is my {KIND}(?P<kind>{RELATION})$", re.IGNORECASE)
-_DIED = re.compile(r"(?P<pet>\w+(?: \w+)?) (?:has |just |recently )*(?:died|passed away)\b", re.IGNORECASE)
+_DEATH = r"(?:has |just |recently |sadly )*(?:died|passed away|was put (?:down|to sleep))\b"
+_DIED = re.compile(rf"(?P<pet>\w+(?: \w+)?) {_DEATH}(?! (?:laughing|in the game))", re.IGNORECASE)
+_MOURNED = re.compile(
+    rf"({NAME}) {_DEATH}|(?:i|we) (?:had to put ({NAME}) (?:down|to sleep)|rehomed ({NAME}))", re.IGNORECASE
+)
+_STOLEN = re.compile(r"(?P<thing>[\w -]+?) (?:was|got|has been) (?:stolen|totall?ed|written off)\b")
+_PARTED = re.compile(rf"\b(?:{_DEATH}|(?:broke|broken|split) up|divorced|rehomed|had to put)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
     r"(?:(?:new|current|monthly|usual|all-time|absolute) )*(?P<name>[\w-]+(?: [\w-]+){0,2}?) (?:"
-    r"(?P<over>is no longer|is not|used to be)|(?:is|are)(?: now| currently| still| actually)*"
-    r"|(?P<changed>(?:has |just )*(?:(?:went|gone) (?:up|down)|changed|rose|increased|dropped|moved)"
+    r"(?P<over>is no longer|is not|used to be)|(?:is|are)(?! up | down )(?: now| currently| still| actually)*"
+    r"|(?P<changed>(?:has |just )*(?:(?:went|gone|is) (?:up|down)|changed|rose|increased|dropped|moved)"
     r"(?: from \S+)? to)) (?P<value>.+)",
     re.IGNORECASE,
 )
@@ -49,7 +61,7 @@ _PLACES = word_set("room floor level bay gate building row seat spot size versio
 _SECRETS = word_set("password passphrase passcode pin key token secret")
 _BUILT_IN = {"employer": "works_at", "job": "works_as", "occupation": "works_as", "profession": "works_as"}
 _BUILT_IN |= {"job_title": "works_as", "hometown": "from", "major": "studies", "hobby": "likes"}
-_BUILT_IN |= {"date_of_birth": "born_on"}
+_BUILT_IN |= {"date_of_birth": "born_on", "email_address": "email", "time_zone": "timezone"}
 
 
 def granted(clause: str) -> Iterator[Finding]:
@@ -59,7 +71,16 @@ def granted(clause: str) -> Iterator[Finding]:
             yield from (Finding("owns", value) for value in values.possession(clause[match.start() :]))
             yield from (Finding("has_pet", value) for value in values.pet(clause[match.start() :]))
     for match in _APPOSITION.finditer(clause):
-        yield from relative(match["kind"], match["name"])
+        for tie in relative(match["kind"], match["name"]):
+            if tie.predicate not in ("has_pet", "partner_of", "married_to") or not _PARTED.search(clause):
+                yield tie
+
+
+def mourned(clause: str) -> list[Finding]:
+    """What "Rex died" says of the speaker, if they have a pet of that name."""
+    match = _MOURNED.match(clause)
+    names = filter(None, match.groups()) if match else ()
+    return [Finding("has_pet", values.NAMED + name, "end", event=True) for name in names]
 
 
 def relative(kind: str, text: str) -> list[Finding]:
@@ -76,7 +97,17 @@ def had(phrase: str) -> list[Finding]:
         return relative(match["kind"], match["name"])
     if match := _CHANGING.match(phrase):
         return owned(f"{match[1]} changed to {match[2]}")
-    return []
+    return _several(phrase) if phrase.startswith("have ") else []
+
+
+def _several(phrase: str) -> list[Finding]:
+    """The relatives in "two sisters, Ana and Eva" or "kids are Mia and Leo"."""
+    match = _SEVERAL.match(phrase)
+    return (
+        [tie for name in re.findall(NAME, match["names"]) for tie in relative(match["kind"], name)]
+        if match
+        else []
+    )
 
 
 def introduced(name: str, phrase: str) -> list[Finding]:
@@ -90,6 +121,10 @@ def owned(phrase: str) -> list[Finding]:
     for pattern in _NAMING:
         if match := pattern.match(phrase):
             return relative(match["kind"], match["name"])
+    if relatives := _several(phrase):
+        return relatives
+    if stolen := _STOLEN.match(phrase):
+        return [Finding("owns", lost, "end", event=True) for lost in values.possession(f"a {stolen[1]}")]
     if home := re.match(r"(?:new )?home is (?:now )?in (.+)", phrase):
         return [Finding("lives_in", place) for place in values.place(home[1])]
     if (died := _DIED.match(phrase)) and died["pet"].split()[0].lower() in words.PETS:
@@ -97,7 +132,7 @@ def owned(phrase: str) -> list[Finding]:
     match = _ATTRIBUTE.match(phrase)
     if not match or not _is_attribute(match["name"]):
         return []
-    parts = match["name"].lower().replace("favorite", "favourite").split()
+    parts = [words.SAME_WORD.get(part, part) for part in match["name"].lower().split()]
     value = _value(match["value"], plain=parts[0] == "favourite" or parts[-1] in words.ATTRIBUTES)
     if not value:
         return []
@@ -111,7 +146,7 @@ def owned(phrase: str) -> list[Finding]:
 
 
 def _is_adjective(name: str) -> bool:
-    return name.lower() in words.LANGUAGES | words.DIETS or bool(
+    return name.lower() in words.LANGUAGES | words.DIETS | words.RESTRICTIONS or bool(
         re.fullmatch(r"\w{3,}(?:ican|ese|lian|dian)", name)
     )
 

@@ -49,7 +49,7 @@ _PLANNED = re.compile(
 )
 _PASSING = re.compile(r"\b(?:today|tonight|this (?:morning|afternoon|evening|week|weekend|time)|in spirit)\b")
 _INSTEAD = re.compile(
-    r"(?<!^do)(?<!^be)(?<!^can),? (?:and )?not (?:in |at |for |to |by |from )?(?P<wrong>[^,]+)$"
+    r"(?<!^do)(?<!^be)(?<!^can),? (?:and )?not (?!long )(?:in |at |for |to |by |from )?(?P<wrong>[^,]+)$"
 )
 
 
@@ -79,7 +79,9 @@ def findings(phrase: str, *, third_person: bool) -> list[Finding]:
             f"be {verb} {rest}" if stopped["be"] else f"{_plain(verb, third_person)} {rest}", "end"
         )
         # "I do not work at Brightmill on Fridays" ends nothing.
-        for_good = not stopped[0].endswith("not ") or re.search(r"(?:any ?more|any longer|now)\b", rest)
+        for_good = not stopped[0].endswith("not ") or re.search(
+            r"(?:any ?more|any longer|now|after all)\b", rest
+        )
         return [finding for finding in ended if for_good or rest.endswith(finding.value)]
     return []
 

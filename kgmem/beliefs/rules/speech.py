@@ -51,9 +51,10 @@ _CUE = re.compile(
     r"|incorrect|mistake|not right|is|has|was|does|doesn|no longer|never|can't|got|left|quit|sold|bought"
     r"|went|grew|flew|took|became|gave|(?:live|work|like|love|enjoy|hate|own|keep|play|speak|drive|cycle"
     r"|walk|take|commute|prefer|studie|collect|breed|brew|grow|repair|restore|teache|run|adore|dislike"
-    r"|reside|goe|attend|volunteer|ride|eat)s)\b|ed\b|(?<!\bit)(?<!\bthat)'s\b"
+    r"|reside|goe|attend|volunteer|ride|eat)s|put)\b|ed\b|(?<!\bit)(?<!\bthat)'s\b"
 )
 _MY_SISTER = rf"(?:my|our) (?:\w+ )?(?:{'|'.join([*RELATIONS, *PETS])})"
+_COUPLE = r"\b(my (?:\w+friend|partner)(?: \w+)?|(?-i:[A-Z])\w+) and i (?:have |just |recently |finally )*"
 _PLAIN_FORMS = [
     (_pattern(source), replacement)
     for source, replacement in {
@@ -62,6 +63,8 @@ _PLAIN_FORMS = [
         r"^(?:our|my|the) team (?:(use|prefer)s|(?:has )?(?=decided|chose|switched|migrated))": r"we \1",
         r"^(?:just|recently|finally) (?:moved|started|bought|adopted|joined|sold|quit)\b": r"I \g<0>",
         r"^(?:please |you can |just )?call me (?-i:(?=[A-Z]))": "I go by ",
+        rf"{_COUPLE}(?:broke|broken|split) up\b(?! to | into )": r"I broke up with \1",
+        rf"{_COUPLE}got (married|engaged)\b": r"I got \2 to \1",
         r"\bcan(?:'?t|not)\b": "can not",
         r"\b(do|does|did|is|are|was|have|has|would)n'?t\b": r"\1 not",
         r"\b(i)'?m\b": r"\1 am",
@@ -75,6 +78,7 @@ _PLAIN_FORMS = [
 _CORRECTING = _pattern(
     r"^\W*(?:(?:oh|no|oops|sorry|wait|actually|quick|small|one|a)\W+)*(?:correction|typo|my (?:mistake|bad)"
     r"|(?:scratch|strike) that|i (?:misspoke|mistyped|was (?:wrong|mistaken)|made a (?:mistake|typo))"
+    r"|(?:it )?turn(?:s|ed) out(?: that)?(?=,? (?:i|we|my) )"
     r"|i got (?:that|it) wrong|that (?:is|was) (?:wrong|not right|incorrect|a (?:mistake|typo))"
     r"|(?:i said [\w ]{1,40},? but )?i meant(?: to say)?(?: that)?(?! to\b))\b(?: earlier| before)?\W*"
 )
@@ -88,7 +92,7 @@ _UNREAL = _pattern(
     r"|dreamed|maybe|perhaps|probably|possibly|supposedly|apparently|ideally|someday|one day|for example"
     r"|in case|as though|sa(?:y|ys|id)|tells?|told|claims?|claimed|thinks?|thought|believes?|heard|doubt"
     r"|not (?:true|sure|like i)|lied?|rumou?r|according to|back then|as a (?:kid|child|teen\w*)|growing up"
-    r"|in (?:a|the) game)\b"
+    r"|in (?:a|the) game|in theory)\b"
 )
 _SUPPOSING = _pattern(r"\b(?:if|wish|dream\w*|assum\w+|for example)\b")
 _SUBJECT = r"(?:i|we|s?he|it|they|you|my|our|her|his)\b"
@@ -100,7 +104,7 @@ _VERB = (
 _JOINT = _pattern(
     rf"(?:,? (?:and|but|so|because|although|though|while|as|since|yet)|,) "
     rf"(?=(?:(?:now|then|also|yes|no),? )?{_SUBJECT})"
-    rf"|(?:,? (?:and|but)|,) (?={_VERB} )"
+    rf"|(?:,? (?:and|but)|,) (?={_VERB} )(?!(?:left|quit) (?:in|after) )"
     rf"|,? (?:and|but) (?=(?-i:[A-Z])\w+ (?:is|has|\w+(?:s|ed)) \w)"
     rf"|(?:,? (?:and|but|so)|,) (?={_ASKING.pattern})"
     r"|; | [-–]{1,2} |(?<=\w)- |—|: |, (?:but|so) |\.{3} ?"

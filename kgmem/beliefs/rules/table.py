@@ -43,11 +43,13 @@ _STILL = r"(?=.* (?:since|for) )"
 _LIVE = r"(?:live|reside|be living|been living|be based|be settled)(?: \w+ly| alone| here)?"
 _MOVED = r"(?:moved|relocated|emigrated)(?: back| house| here| over| out)?"
 _TRIP = r"(?:an?|my|our) (?:\S+ ){0,3}(?:trip|vacation|holiday) (?:to|in)"
+# "I left Porto on Friday" is a journey.
+_FOR_GOOD = r"(?=(?: (?-i:[A-Z])\S*+)+(?:$| for good| last (?:month|year)| in \w+$| .*(?:month|year)s? ago))"
 _HOME = (
     _state("lives_in", read.place, f"{_LIVE} in", f"live with {_FEW}in", f"have lived in{_STILL}"),
     _start("lives_in", read.place, f"{_MOVED} (?:to|into)", "settled in"),
     _start("lives_in", read.new_place, f"{_MOVED} from"),
-    _end("lives_in", read.place, "moved (?:out of|away from)"),
+    _end("lives_in", read.place, "moved (?:out of|away from)", f"left{_FOR_GOOD}"),
     _state("address", read.thing, r"live at(?= \d+\w? (?-i:[A-Z]))")._replace(exclusive=True),
     _state("from", read.place, "be from", "come from"),
     _state("grew_up_in", read.place, "grew up in"),
@@ -64,6 +66,7 @@ _HIRED = (
 )
 _FIRED = r"(?:got|was|been) (?:fired|laid off)"
 _LEFT_JOB = r"(?:quit|left|lost) (?:my|her|his) job"
+_JOBLESS = r"be (?:unemployed|retired|between jobs|out of work)(?= now$|$)"
 _WORK = (
     _state("works_at", read.employer, f"{_WORKING}(?: as {_FEW}| )(?:at|for)"),
     _state("works_at", read.employer, f"have worked (?:at|for){_STILL}", f"teach(?: {_FEW}| )at"),
@@ -79,28 +82,41 @@ _WORK = (
     _end("works_at", read.name, r"left(?!.* (?:at \d|early|late|around))", "be no longer (?:at|with)"),
     _end("works_at", read.anything, f"{_LEFT_JOB}(?! at| as)", "retired", f"{_FIRED}(?! from| by| up)"),
     _end("works_as", read.anything, _LEFT_JOB, "retired"),
+    _end("works_at", read.anything, _JOBLESS),
+    _end("works_as", read.anything, "be retired(?= now$|$)"),
+    _state("works_in", one_of(words.FIELDS), f"{_WORKING} in(?! an? | the )")._replace(exclusive=True),
+    _state("works_from", one_of({"home"}), f"{_WORKING} from")._replace(exclusive=True),
 )
 
 _STUDYING = r"(?:study|be studying|been studying|(?:started|began) studying)"
 _DEGREE = r"be (?:pursuing|doing|getting) (?:a|an|my) (?:\S+ )?(?:degree|master'?s|bachelor'?s|phd|mba)"
+_LEARNING = r"(?:be|been|started) learning"
 _STUDY = (
     _state("studies", each(read.subject_of_study), _STUDYING, f"(?:major|be majoring|{_DEGREE}) in"),
-    _state("studies", each(read.language), "(?:be|been|started) learning"),
+    _state("studies", each(read.language), _LEARNING),
+    _state("studies", each(read.known_tool), _LEARNING),
+    _state("studies", one_of(words.PLAYED), f"{_LEARNING}(?:(?: how)? to play)?"),
     _state("studies_at", read.name, f"(?:{_STUDYING}|{_DEGREE})(?: {_FEW}| )at"),
     _state("studies_at", read.name, f"be an? (?:{_FEW})?student at", "be enrolled at"),
     _state("studies_at", read.school, "go to", "attend", "be attending"),
     _end("studies_at", read.name, "graduated from", "dropped out of"),
+    _end("studies_at", read.anything, "graduated(?!.* (?:from|to) )"),
     _start("graduated_from", read.name, "graduated from"),
     _state("takes", read.lessons, "take", "(?:be|been|started) taking"),
 )
 
+_BROKE_UP = r"(?:broke|broken|split) up"
+_PARTNER = r"(?:girlfriend|boyfriend|partner|fianc[eé]e?)"
 _FAMILY = (
     _state("married_to", read.person, "be married to"),
     _start("married_to", read.person, "married", "got married to"),
     _end("married_to", read.person, "divorced", "got divorced from"),
     _end("married_to", read.anything, "(?:got|be) divorced(?! from)"),
     _state("partner_of", read.person, "be dating", "be engaged to"),
-    _end("partner_of", read.person, "(?:broke|broken|split) up with"),
+    _start("partner_of", read.person, "got engaged to", "started dating"),
+    _end("partner_of", read.person, f"{_BROKE_UP} with(?: my {_PARTNER})?"),
+    _end("partner_of", read.anything, f"{_BROKE_UP} with my {_PARTNER}", "be single(?= now$| again$|$)"),
+    _end("partner_of", read.anything, "(?:broke|broken) up(?= last |.* ago$| yesterday|$)"),
     _state("has", each(one_of(words.KIN)), f"have {_COUNTED}"),
     _state("has_pet", each(read.pet), f"(?:have|own|keep) {_COUNTED}"),
     _start("has_pet", each(read.pet), f"(?:adopted|rescued|got) {_COUNTED}"),
@@ -111,6 +127,7 @@ _FAMILY = (
 _THINGS = (
     _state("owns", each(read.property_), "own"),
     _state("owns", each(read.possession), "have"),
+    _state("owns", read.car, f"(?:have|got) {_A}"),
     _state("owns", read.vehicle, f"drive {_A}"),
     _start("owns", each(read.possession), "(?:bought|purchased|got)(?: myself)?"),
     _start("owns", read.branded, f"(?:bought|purchased) {_A}"),
@@ -127,9 +144,14 @@ _TASTES = (
     _state("dislikes", read.tastes, f"be not (?:keen on|fond of|{_FAN})", "(?:gone|went) off"),
 )
 
+_DIETS = {"diet": read.diet, "eats": read.restriction, "avoids": read.left_out}
+_EATING = r"(?:be|been)(?: on| following| doing| eating)?|eat|follow|keep"
+_TURNED = r"went|gone|bec[ao]me|turned|switched to"
 _DIET = (
-    _state("diet", read.diet, "be(?: on| following)?", "been", "eat", "follow", "keep"),
-    _start("diet", read.diet, "went", "gone", "bec[ao]me", "turned", "switched to"),
+    *(_state(predicate, each(reader), _EATING) for predicate, reader in _DIETS.items()),
+    *(_start(predicate, each(reader), _TURNED) for predicate, reader in _DIETS.items()),
+    _end("avoids", read.kind, r"(?:eat|drink|(?:be|started) (?:eating|drinking)) (?P<value>\w+) again"),
+    _state("intolerant_to", read.thing, r"be (?P<value>lactose|gluten|dairy|fructose)[- ]intolerant"),
     _end("diet", read.anything, "(?:eat|be eating|started eating) meat (?=again|now)"),
     _state("avoids", each(read.kind), "(?:do not|can not|never) (?:eat|drink)"),
     _start("avoids", each(read.kind), "(?:stopped|quit|gave up) (?:eating|drinking)"),
@@ -157,20 +179,24 @@ _COMMUTE = (
     _start("commutes_by", read.transport, f"switched(?: back | from {_FEW}| )to (?=the )"),
 )
 
-_SWITCHED = r"(?:switched|changed)(?: over| back)?"
+_SWITCHED = r"(?:switched|changed(?= over| back| from))(?: over| back)?"
 _DECIDED = r"(?:decided|agreed|chose|chosen|opted)"
 # These verbs are also said of people and places, so they need a tool that is known to be one.
 _MIGRATED = r"(?:moved|migrated|upgraded)"
+_MOVED_TO = rf"(?:{_MIGRATED}|changed) to"
 _AWAY = rf"(?: to {_FEW}| away | )(?:from|off)"
 _TOOLS = (
     _state("uses", each(read.tool), "use", "be using", "been using"),
     _start("uses", read.tool, "started using", f"{_DECIDED} to (?:use|go with|adopt|switch to)"),
     _start("uses", read.tool, f"{_SWITCHED}(?: from {_FEW}| )to", f"replaced {_FEW}with"),
-    _start("uses", read.known_tool, f"{_DECIDED}(?: on| for)?", "picked", "adopted", f"{_MIGRATED} to"),
+    _start("uses", read.known_tool, f"{_DECIDED}(?: on| for)?", "picked", "adopted", _MOVED_TO),
     _start("uses", read.known_tool, "went with", "be going with", "(?:settled|standardi[sz]ed|be) on"),
     _start("uses", read.new_tool, f"{_MIGRATED} from"),
     _end("uses", read.tool, f"{_SWITCHED}{_AWAY}", "replaced", "dropped", "ditched"),
     _end("uses", read.known_tool, f"{_MIGRATED}{_AWAY}"),
+    _end("uses", read.tool, f"(?:use|be using) {_FEW}instead of"),
+    # A move "for analytics" leaves the old tool in use for the rest.
+    _end("uses", read.rival, f"(?:{_SWITCHED} to|{_MOVED_TO})(?!.* (?:from|off|for|on|at|in [a-z]))"),
 )
 
 _HABITS = (

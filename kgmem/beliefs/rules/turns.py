@@ -9,6 +9,7 @@ from kgmem.beliefs.predicates import PREDICATES
 from kgmem.beliefs.rules import nouns, people, speech, values
 from kgmem.beliefs.rules.people import Subject
 from kgmem.beliefs.rules.phrases import Finding, findings
+from kgmem.beliefs.rules.vocabulary import SAME_WORD
 from kgmem.language import dates
 from kgmem.language.entities import Pipeline, name_key
 from kgmem.protocols import Claim
@@ -18,8 +19,28 @@ CONFIDENCE = 0.9
 # In a longer message, anyone but "I" most likely comes from an article or a page that was pasted in.
 LONGEST_GOSSIP = 1000
 _LEADING_TIME = re.compile(
-    r"(?:(?:back |earlier )?(?:in|on|last|this|since|as of) \w+(?: \d{4})?|yesterday|today"
+    r"(?:(?:back |earlier )?(?:in|on|last|this|since|as of) \w+(?: \d{4})?|yesterday|today|sometimes"
     r"|(?:\w+ ){1,3}ago(?=,| i | we ))(?:,? |$)",
+    re.IGNORECASE,
+)
+# Long ago, with no date to put it before what has been said since.
+_BYGONE = re.compile(
+    r"\b(?:(?:years|decades|ages|(?<!not )long|long time) (?:ago|back)|at first|originally"
+    r"|(?:after|during|in) (?:college|university|uni|school|graduat\w+)|in my (?:\w+ties|\d0s|teens))\b",
+    re.IGNORECASE,
+)
+# The clause itself says that this change was not the last.
+_OVERTAKEN = re.compile(
+    r"\b(?:for (?:a|a few|two|three|six|\d+) (?:while|semester|month|year)s?|before (?:com|mov|join)ing"
+    r"|(?:and|but) (?:(?:then|later) (?:to|came|returned)|(?:left|quit) (?:in|after)|came back))\b",
+    re.IGNORECASE,
+)
+# What is so only at times does not replace what is so as a rule.
+_AT_TIMES = re.compile(
+    r"\b(?:sometimes|occasionally|at times|now and (?:then|again)|once in a while|from time to time"
+    r"|(?:on|at) (?:the )?weekends|on [a-z]{3,6}(?<!week)days|(?:once|twice) a (?:week|month)"
+    r"|(?:in|during|over|for) the (?:summer|winter|holidays)"
+    r"|(?:on|with) my laptop|(?:usually|normally|mostly) work at (?:an?|the))\b",
     re.IGNORECASE,
 )
 
@@ -59,7 +80,8 @@ class Turn:
                 continue
             found = [(self._speaker, finding) for finding in nouns.granted(text)]
             if stated:
-                found += self._statements(text)
+                found += [(self._speaker, finding) for finding in nouns.mourned(text)]
+                found += [pair for pair in self._statements(text) if self._holds(pair[1], f"{when} {text}")]
             claims = [self._claim(who, finding, f"{when} {text}") for who, finding in found]
             if correcting and stated:
                 claims = self._corrected(claims, found) if found else self._amended(text)
@@ -85,11 +107,23 @@ class Turn:
                 self._carried = subject
         return found
 
+    def _holds(self, finding: Finding, clause: str) -> bool:
+        """Whether a finding that would displace the current value is itself current."""
+        displaces = not finding.value or PREDICATES.get(finding.predicate, finding.exclusive)
+        if not displaces or (finding.value and finding.action != "assert"):
+            return True
+        if not finding.event:
+            # "My gym day is on Fridays" has its time as its value.
+            return not _AT_TIMES.search(clause.replace(finding.value, ""))
+        if _OVERTAKEN.search(clause):
+            return False
+        return not _BYGONE.search(clause) or _event_time(clause, self._message.at) is not None
+
     def _who(self, subject: Subject) -> str | None:
         if subject.kind == "self":
             return self._speaker
         if subject.kind == "relation":
-            return f"{self._speaker}'s {subject.text}"
+            return f"{self._speaker}'s {SAME_WORD.get(subject.text, subject.text)}"
         if subject.kind == "name":
             return subject.text
         # Look back past whatever itself leans on a pronoun, to where the person is named.

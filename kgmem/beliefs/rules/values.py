@@ -17,6 +17,9 @@ from kgmem.language.shapes import is_filler
 
 Reader: TypeAlias = Callable[[str], list[str]]
 
+# A value that opens with one of these only describes a fact, which the extractor must find among those held.
+INSTEAD_OF, NAMED = "instead of ", "named "
+
 _ASIDE = (
     r"now|nowadays|these days|again|too|also|as well|any ?more|any longer|though|lately|recently|currently"
     r"|already|instead|actually|a lot|(?:so|very) much|at all|right now|at the moment|for good|btw|lol"
@@ -132,7 +135,7 @@ def place(text: str) -> list[str]:
     text = re.sub(
         r"^(?:downtown|central|rural|sunny|the (?:city|town|heart|suburbs|centre|center) of) ", "", text
     )
-    return [found for found in name(text) if not is_tool(found)]
+    return [found for found in name(text) if not is_tool(found) and found.lower() not in words.FIELDS]
 
 
 def tool(text: str) -> list[str]:
@@ -161,6 +164,11 @@ def new_tool(text: str) -> list[str]:
     """The B of "A to B", if either is known to be a tool."""
     old, _, new = text.partition(" to ")
     return tool(new) if known_tool(old) else known_tool(new)
+
+
+def rival(text: str) -> list[str]:
+    """Stands for whichever tool the named one replaces."""
+    return [INSTEAD_OF + found for found in known_tool(text)]
 
 
 def one_of(kinds: Container[str]) -> Reader:
@@ -284,6 +292,17 @@ def diet(text: str) -> list[str]:
     return [form for form in {found, found.removesuffix("s")} if form in words.DIETS]
 
 
+def restriction(text: str) -> list[str]:
+    found = phrase(text).lower().removesuffix(" diet").replace(" ", "-")
+    return [found] if found in words.RESTRICTIONS else []
+
+
+def left_out(text: str) -> list[str]:
+    """The gluten of "gluten-free"."""
+    free = re.fullmatch(r"(gluten|dairy|lactose|nut|sugar|wheat)[- ]free(?: diet)?", phrase(text).lower())
+    return [free[1]] if free else []
+
+
 def language(text: str) -> list[str]:
     found = phrase(re.sub(r"^(?:fluent|some|a little|basic|native) | fluently", "", text))
     return [found] if found.lower() in words.LANGUAGES else []
@@ -310,6 +329,10 @@ def branded(text: str) -> list[str]:
     return (
         [found] if found and all(not word.islower() for word in found.split()) and " for " not in text else []
     )
+
+
+def car(text: str) -> list[str]:
+    return [found for found in branded(text) if not words.CAR_MAKES.isdisjoint(found.lower().split())]
 
 
 def vehicle(text: str) -> list[str]:

@@ -55,6 +55,11 @@ POSSESSIONS = word_set(
     typewriter ukulele vacuum van violin wallet wardrobe watch xbox"""
 )
 
+CAR_MAKES = word_set(
+    """audi bmw chevrolet chevy fiat ford honda hyundai jeep kia lexus mazda mercedes nissan peugeot prius
+    renault skoda subaru tesla toyota volkswagen volvo vw"""
+)
+
 HOMES = word_set("apartment flat house studio condo town village city suburb farm area neighborhood place")
 
 JOBS = word_set(
@@ -65,7 +70,7 @@ JOBS = word_set(
     detective developer dietitian diplomat director doctor driver economist editor electrician engineer
     entrepreneur executive farmer firefighter florist founder freelancer gardener geologist hairdresser
     historian illustrator inspector instructor intern interpreter jeweller journalist judge landscaper
-    lawyer lecturer librarian linguist locksmith manager marketer mathematician mechanic midwife
+    lawyer lead lecturer librarian linguist locksmith manager marketer mathematician mechanic midwife
     musician nanny nurse nutritionist officer optician paediatrician painter paralegal paramedic pastor
     pediatrician pharmacist photographer physician physicist physiotherapist pilot plumber postdoc
     potter priest producer professor programmer psychiatrist psychologist radiologist ranger realtor
@@ -75,16 +80,23 @@ JOBS = word_set(
     worker writer zookeeper"""
 )
 
+FIELDS = word_set(
+    """accounting advertising banking construction consulting design education engineering finance
+    healthcare hospitality hr insurance logistics management marketing operations publishing research
+    retail sales security support tech"""
+)
+
 WORKPLACES = word_set(
     """agency airline bakery bank bar bookshop bookstore cafe café charity clinic college company factory
     firm hospital hotel lab library museum non-profit nonprofit pharmacy restaurant school shop startup
     store studio supermarket university warehouse"""
 )
 
+# One diet replaces another. A restriction goes with any of them.
 DIETS = word_set(
-    """dairy-free flexitarian gluten-free halal keto ketogenic kosher low-carb low-sodium mediterranean
-    paleo pescatarian pescetarian plant-based vegan vegetarian"""
+    "flexitarian keto ketogenic mediterranean paleo pescatarian pescetarian plant-based vegan vegetarian"
 )
+RESTRICTIONS = word_set("halal kosher low-carb low-fat low-sodium")
 
 LANGUAGES = word_set(
     """arabic bengali cantonese catalan chinese czech danish dutch english farsi finnish french german
@@ -136,6 +148,47 @@ TOOLS = word_set(
     terraform tiktok trello twitter typescript ubuntu uv vercel vim vite vue webpack windows wordpress
     yarn zoom"""
 )
+
+# Tools that do one job, so that a move to one is a move away from another.
+RIVALS = [
+    word_set(tools)
+    for tools in (
+        "cassandra dynamodb mariadb mongo mongodb mysql oracle postgres postgresql sqlite",
+        "aws azure gcp heroku",
+        "bitbucket github gitlab",
+        "angular react svelte vue",
+        "django fastapi flask",
+        "npm pnpm yarn",
+        "pip poetry uv",
+        "asana jira linear trello",
+        "discord slack teams",
+        "emacs neovim vim",
+        "chrome firefox",
+        "android ios",
+        "linux mac macos windows",
+    )
+]
+
+# One word for each thing that goes into a predicate or a subject, or a new value would not replace the old.
+SAME_WORD = {
+    word: usual
+    for usual, words in {
+        "favourite": "favorite fave fav",
+        "colour": "color",
+        "flavour": "flavor",
+        "neighbourhood": "neighborhood",
+        "centre": "center",
+        "theatre": "theater",
+        "licence": "license",
+        "programme": "program",
+        "organisation": "organization",
+        "film": "movie",
+        "email": "e-mail",
+        "mother": "mom mum",
+        "father": "dad",
+    }.items()
+    for word in words.split()
+}
 
 # In "my X is Y" these take a plain word as their value. Any other X needs a number, a name or a colour.
 ATTRIBUTES = word_set(
