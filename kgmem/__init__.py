@@ -1,6 +1,6 @@
 """Long-term memory for AI agents, kept in Neo4j."""
 
-from kgmem.answer import Answer
+from kgmem.answer import Answer, Step, Timings, Usage
 from kgmem.async_memory import AsyncMemory
 from kgmem.beliefs.llm import LLMExtractor
 from kgmem.beliefs.predicates import PREDICATES
@@ -53,6 +53,9 @@ __all__ = [
     "Report",
     "Session",
     "Status",
+    "Step",
     "Summary",
+    "Timings",
     "UnavailableError",
+    "Usage",
 ]

@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import IO, Any, Self, TypeAlias, TypedDict, Unpack
 
 import neo4j
@@ -45,7 +46,7 @@ from kgmem.records import (
 from kgmem.reports import Forgotten, Report, Status
 from kgmem.store import reading
 from kgmem.store.connection import Graph
-from kgmem.validation import as_count, as_name, as_names, as_time
+from kgmem.validation import as_count, as_name, as_names
 
 Path: TypeAlias = str | os.PathLike[str]
 Turn: TypeAlias = str | Mapping[str, Any] | Message
@@ -200,8 +201,11 @@ class Memory:
             now=now,
             min_score=min_score,
             explain=explain,
-            rewordings=answering.reword(require(self._chat), query) if expand else (),
         )
+        if expand:
+            request = replace(
+                request, rewordings=answering.reword(require(self._chat), request.options.query)
+            )
         return self._backend.following(
             lambda: recalling.recall(self._backend, self._namespace, self._shared, self._ranking, request)
         )
@@ -218,6 +222,8 @@ class Memory:
         **options: Unpack[RecallOptions],
     ) -> answering.Answer:
         """A short answer with citations, in at most `steps` look-ups. It takes recall's options too."""
+        if isinstance(excluded := options.get("exclude"), Iterator):
+            options["exclude"] = tuple(excluded)  # each look-up reads it
         return answering.answer(
             question,
             look_up=lambda query: self.recall(query, **options),
@@ -228,7 +234,7 @@ class Memory:
             temperature=temperature,
             max_tokens=max_tokens,
             context_tokens=context_tokens,
-            now=as_time(options.get("now"), "now"),
+            now=options.get("now") or options.get("as_of"),
         )
 
     def profile(self, subject: str | None = None, *, max_tokens: int = 500) -> Context:

@@ -142,6 +142,7 @@ class Hit:
     outdated_by: str | None = None
     role: str | None = None
     position: int | None = None
+    title: str | None = None  # a document's
     passage: str | None = None  # the part of a long text that matched
     # With `explain=True`: each signal's share of the score, and the graph path that brought the hit.
     shares: Mapping[str, float] = field(default_factory=dict)
@@ -170,3 +171,6 @@ class Context:
 
     def __str__(self) -> str:
         return self.text
+
+    def __bool__(self) -> bool:
+        return bool(self.text)

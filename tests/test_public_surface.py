@@ -8,7 +8,7 @@ NAMES = """
 LLM PREDICATES Answer AsyncMemory Claim Completion ConflictError Context Document Embedder Entity Excerpt
 Explanation Extraction ExtractionReport Extractor Fact Forgotten Hit Hop InvalidInputError KgmemError
 LLMExtractor Memory Message ModelError Neighbour NotFoundError Problem Progress Recall Report Session Status
-Summary UnavailableError
+Step Summary Timings UnavailableError Usage
 """
 METHODS = """
 add answer assert_fact close configure documents end_fact export extract facts for_namespace forget get history

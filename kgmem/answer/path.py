@@ -10,7 +10,7 @@ def strongest_path(question: str, steps: Sequence[Step], similarity: Similarity)
     """The chain of steps from the question with the most weight.
 
     A hop weighs what the weaker of two ties has over unrelated text: the step's tie to the question or
-    the step before, and its tie to its evidence. So a step that drifts or has no grounds is on no path.
+    the step before, and the tie to its evidence. So a step that drifts or has no grounds is on no path.
     """
     paths: list[tuple[float, tuple[Step, ...]]] = [(0.0, ())]
     for step in steps:
@@ -23,6 +23,8 @@ def strongest_path(question: str, steps: Sequence[Step], similarity: Similarity)
         extended = []
         for weight, path in paths:
             tie = max(similarity(finding, text) for text in (question, *(last.note for last in path[-1:])))
+            # A bridge such as "Ines works at Brightmill" is tied to the question only by what it cites.
+            tie = max([tie, *(similarity(question, hit.passage or hit.text) for hit in step.evidence)])
             hop = min(tie, grounds) - similarity.thresholds.unrelated
             if hop > 0:
                 extended.append((weight + hop, (*path, step)))

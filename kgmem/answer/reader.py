@@ -24,7 +24,7 @@ MAX_STEPS = 20
 _ANSWER_LABEL = re.compile(r"^\**answer\**:\**\s*", re.IGNORECASE)
 _DECLINES = re.compile(
     rf"^\W*{UNANSWERABLE}\b|\b(is|be) \W?{UNANSWERABLE}\b|\b{UNANSWERABLE}\W*$"
-    r"|^(sorry, )?i (do not|don['’]t) know\W*$"
+    r"|^(sorry, )?(i (do not|don['’]t) know|(there is )?no information)\b[^,;]*$"
     r"|^the (memory|context) (does not|doesn['’]t) (say|give|mention|contain|provide|specify)\b[^,;]*$",
     re.IGNORECASE,
 )
@@ -96,6 +96,8 @@ def answer(
     result = Answer(text=UNANSWERABLE, kind=kind or kind_of(question))
     hits = run.search(question)
     context = run.context(hits)
+    if hits and context_tokens and not context.items:
+        raise InvalidInputError(f"Evidence was found, but none fits in {context_tokens} tokens; allow more.")
     if not context.items:
         return run.with_costs(result)
     if steps > 1:

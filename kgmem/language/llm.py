@@ -1,5 +1,6 @@
 """Calls to a language model: an ordered list of litellm models, or the caller's own function."""
 
+import inspect
 import logging
 import math
 import os
@@ -97,6 +98,10 @@ class Chat:
     def __init__(
         self, llm: str | Sequence[str] | LLM, *, timeout: float | None = None, retries: int = DEFAULT_RETRIES
     ) -> None:
+        if inspect.iscoroutinefunction(llm):
+            raise InvalidInputError(
+                "llm must be a plain function, not an async one: it runs in a worker thread."
+            )
         self._function = llm if callable(llm) else None
         self._models = [] if callable(llm) else _models(llm)
         self.timeout = _seconds(env("KGMEM_LLM_TIMEOUT") or DEFAULT_TIMEOUT if timeout is None else timeout)

@@ -114,6 +114,8 @@ def _line(hit: Hit, short_id: str, facts: Mapping[str, str]) -> str:
         label = "(summary) "
     else:
         label = f"({'since ' if hit.kind == 'fact' else ''}{_date(hit.at)}) " if hit.at else ""
+    if hit.title and not (hit.passage or "").startswith(hit.title):
+        label += f"({_inert(' '.join(hit.title.split()))}) "
     if hit.outdated_by:
         newer = facts.get(hit.outdated_by)
         label = (f"(outdated, see {newer}) " if newer else "(outdated) ") + label

@@ -46,7 +46,7 @@ def _marked(hit: Hit, lapsed: Sequence[tuple[str, Sequence[Row]]]) -> Fetched:
 
 def _hit(row: Row) -> Hit:
     columns = row["columns"]
-    plain = ("id", "kind", "namespace", "text", "speaker", "session_id", "role", "position")
+    plain = ("id", "kind", "namespace", "text", "title", "speaker", "session_id", "role", "position")
     return Hit(
         **{name: columns[name] for name in plain},
         score=0.0,

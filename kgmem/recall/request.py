@@ -71,6 +71,9 @@ def checked_limit(limit: object) -> int:
 
 
 def _check(request: Request) -> Options:
+    for value in as_metadata(request.where, "where").values():
+        if isinstance(value, dict) and any(key.startswith("$") for key in value):
+            raise InvalidInputError("where only tests equality; it has no operators such as $in.")
     if request.scope not in get_args(Scope):
         raise InvalidInputError(f"scope is {request.scope!r}; use 'all', 'session' or 'knowledge'.")
     since, until = as_time(request.since, "since"), as_time(request.until, "until")

@@ -174,3 +174,18 @@ def test_rewording_gives_up_at_its_time_limit():
     released = threading.Event()
     assert reword(Chat(lambda _: released.wait() and "too late"), "key", time_limit=0.05) == []
     released.set()
+
+
+def test_bad_options_are_refused_before_the_model_is_called(server, namespace):
+    calls = []
+    with Memory(namespace, **server, llm=calls.append) as memory:
+        with pytest.raises(InvalidInputError, match="none fits"):
+            memory.answer(QUESTION, context_tokens=5)
+        with pytest.raises(InvalidInputError, match="limit"):
+            memory.recall(QUESTION, limit=-1, expand=True)
+    assert calls == []
+
+
+def test_a_remembered_recommendation_does_not_allow_general_knowledge():
+    assert kind_of("What did the doctor recommend?") == "single-hop"
+    assert kind_of("Can you recommend a film for tonight?") == "open-domain"

@@ -94,3 +94,9 @@ def test_stored_text_stays_data_and_budgets_hold(turns, max_tokens, max_chars):
     assert len(re.findall(r"(?i)<\W*memory", context.text)) == (2 if context.items else 0)
     assert sum(line.startswith("#") for line in context.text.splitlines()) == bool(context.items)
     assert "\x1b" not in context.text
+
+
+def test_a_document_keeps_its_title_and_an_empty_context_is_false():
+    hits = Recall([hit("d", "Deadline is 4 May.", kind="document", title="Project Zephyr")])
+    assert "(Project Zephyr) Deadline is 4 May." in hits.context().text
+    assert hits.context() and not hits.context(max_tokens=0)

@@ -27,6 +27,7 @@ _NEGATIVE_PREDICATE = re.compile(
     r"dislike|allergic|avoid|hate|diet|(^|[_ ])(no|not|never|cannot|\w+n'?t)([_ ]|$)"
 )
 _HOPEFUL_PREDICATE = re.compile("want|wish|plan|hope|goal|dream|consider|intend")
+_SMALL_TALK = re.compile(r"(?:(?:yes|no|ok|okay|sure|thanks|thank you|hi|hello|bye)\b\W*)+", re.IGNORECASE)
 _RELATIONS = ("has", "married", "partner")
 
 
@@ -34,6 +35,8 @@ def check_assertion(fact: Known, turn: int, window: Window) -> None:
     message = window.turns[turn - 1]
     if is_assistant(message, fact) and any(holds(" ".join(known), " ".join(fact)) for known in window.known):
         raise Rejected("an assistant only repeats a known fact")
+    if _SMALL_TALK.fullmatch(fact.value):
+        raise Rejected(f"{fact.value!r} is only small talk")
     objections = [
         objection_to_subject(fact, sentence, turn, window) or _objection(fact, sentence, turn, window)
         for sentence in sentences(message.text)
@@ -127,6 +130,9 @@ def _objection(fact: Known, sentence: str, turn: int, window: Window) -> str | N
     supposes = cues.SUPPOSES.search(sentence[: sentence.find(clause)] + clause)
     if supposes and not _HOPEFUL_PREDICATE.search(fact.predicate):
         return f"t{turn} only supposes or wishes it"
+    said = window.turns[turn - 1].at
+    if said and fact.predicate in PREDICATES and any(p.start > said for p in periods(clause, said)):
+        return f"t{turn} only plans it"
     is_negative = _NEGATIVE_PREDICATE.search(fact.predicate) or cues.DENIES.search(fact.value)
     if not is_negative and cues.DENIES.search(clause):
         return f"t{turn} denies it"

@@ -9,6 +9,8 @@ from kgmem.beliefs.llm.window import Known, Window
 from kgmem.beliefs.llm.wording import asks, clause_with, clauses, holds, is_english, sentences, share_found
 from kgmem.language.terms import STOP_WORDS
 
+_POSSESSIVE = re.compile(r"\b(?:my|our|his|her|their|\w+'s)\b", re.IGNORECASE)
+
 
 def check_ending(fact: Known, turn: int, window: Window) -> None:
     statements = _statements_about(fact, turn, window)
@@ -87,5 +89,6 @@ def _speaks_of(fact: Known, text: str) -> bool:
 def _states(fact: Known, text: str) -> bool:
     cue = cues.STATES.get(fact.predicate)
     if cue:
-        return bool(cue.search(text))
+        # "I can't find my bike" denies something, but not that it is mine.
+        return bool(cue.search(_POSSESSIVE.sub("", text)))
     return bool(cues.NO_LONGER.search(text)) or share_found(fact.predicate.replace("_", " "), text) > 0

@@ -27,7 +27,7 @@ def hit_list(hits: Iterable[Hit], namespace: str, *, ids: bool = True) -> Table:
     grid = Table.grid(Column(style="bold cyan", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for hit in hits:
         who = hit.speaker or hit.role if hit.kind == "message" else None
-        label = line(f"{who}:", "bold") if who else line(f"({hit.kind})", "magenta")
+        label = line(f"{who}:", "bold") if who else line(f"({hit.title or hit.kind})", "magenta")
         elsewhere = hit.namespace != namespace and f"from {hit.namespace}"
         rows = [
             Text(" ").join([label, line(hit.passage or hit.text, limit=TEXT_CHARACTERS)]),

@@ -49,6 +49,7 @@ def _document(hit: Hit) -> Document:
     metadata = {
         "kind": hit.kind,
         "namespace": hit.namespace,
+        "title": hit.title,
         "score": hit.score,
         "speaker": hit.speaker or hit.role,
         "at": hit.at and hit.at.isoformat(),

@@ -113,7 +113,7 @@ RETURN i
 // name: columns
 item {
   .namespace, .id, .text, kind: coalesce(item.kind, CASE WHEN item:Message THEN 'message' ELSE 'document' END),
-  .speaker, .role, .session_id, .position, .utc_offset, .metadata,
+  .title, .speaker, .role, .session_id, .position, .utc_offset, .metadata,
   at: coalesce(item.at, item.valid_from)
 }
 

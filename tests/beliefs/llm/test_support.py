@@ -71,6 +71,8 @@ def test_a_supported_fact_is_kept(turns, fact):
     ("turns", "fact", "reason"),
     [
         ("ok thanks", "Ana|lives_in|Ghent", "does not say"),
+        ("ok thanks", "Ana|says|ok thanks", "small talk"),
+        ("I'm moving to Berlin next year.", "Ana|lives_in|Berlin", "only plans"),
         ("I live in Ghent. // ok thanks", "Ana|lives_in|Ghent", "does not say"),
         ("I live in Australia.", "Ana|lives_in|Austria", "does not say"),
         ("I live in New Delhi.", "Ana|lives_in|New York", "does not say"),
@@ -112,6 +114,9 @@ JOB, HOME = "Ana|works_at|Brightmill", "Ana|lives_in|Porto"
     ("turns", "fact", "ends", "retracts"),
     [
         ("I quit Brightmill yesterday.", JOB, True, False),
+        ("I can't find my bike.", "Ana|owns|bike", False, False),
+        ("I never ride my bike in winter.", "Ana|owns|bike", False, False),
+        ("I don't own a bike any more.", "Ana|owns|bike", True, False),
         ("I quit my job.", JOB, True, False),
         ("I no longer work at Brightmill.", JOB, True, False),
         ("I sold the car.", "Ana|owns|car", True, False),
