@@ -11,9 +11,9 @@ LLMExtractor Memory Message ModelError Neighbour NotFoundError Problem Progress 
 Step Summary Timings UnavailableError Usage
 """
 METHODS = """
-add answer assert_fact close configure documents end_fact export extract facts for_namespace forget get history
-ingest messages namespace namespaces neighbours profile recall reembed reinstate restore retract sessions shared
-similar status
+add answer assert_fact close configure documents end_fact export extract facts for_namespace forget get
+history ingest messages namespace namespaces neighbours profile recall reembed reinstate restore retract
+sessions shared similar status
 """
 
 

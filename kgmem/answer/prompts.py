@@ -35,12 +35,14 @@ _SIGNS: Mapping[str, str] = {
     "temporal": r"^(since |until )?when\b|\bhow (long|old)\b|\b(what|which) (year|month|date|day|time)\b"
     r"|\bhow many (minutes|hours|days|weeks|months|years)\b"
     r"|\b(came|happened) (first|last)\b|\bin what order\b",
-    "open-domain": r"\b(would|might|likely|probably)\b|(^|\b(can|could|do) you |please )(recommend|suggest)\b",
+    "open-domain": r"\b(would|might|likely|probably)\b"
+    r"|(^|\b(can|could|do) you |please )(recommend|suggest)\b",
     "multi-hop": r"\b(both|all|in common|in total|altogether|how many|how often|compared?|each|list)\b"
     r"|^(what|which) \w+s (has|have|did|does|do)\b|['’]s \w+['’]s\b",
 }
 _COUNTS_FROM_TODAY = re.compile(
-    r"\b(ago|today|tomorrow|yesterday|so far|upcoming|still|yet|how (long|old)|(last|this|next|past) (week|month|year))",
+    r"\b(ago|today|tomorrow|yesterday|so far|upcoming|still|yet|how (long|old)"
+    r"|(last|this|next|past) (week|month|year))",
     re.IGNORECASE,
 )
 
