@@ -38,6 +38,7 @@ class Candidates:
         self.rows = _without_stray_links(_best_passages(passages))
         self.unrelated = meaning.unrelated if meaning else 0.0  # the cosine of text about something else
         self._meaning = meaning
+        self._only_when = question.only_who_or_when and bool(question.periods)
         self.index = {(row.namespace, row.id): i for i, row in enumerate(self.rows)}
         self._turns = {(r.session_id, r.position): i for i, r in enumerate(self.rows) if r.kind == "message"}
         self._steps: dict[int, NDArray[np.intp]] = {}
@@ -118,7 +119,7 @@ class Candidates:
     @cached_property
     def rarity(self) -> Mapping[str, float]:
         """The inverse frequency among the candidates of each of the question's terms that one holds."""
-        asked = self.question.terms.keys()
+        asked = set() if self._only_when else self.question.terms.keys()
         counts = Counter(term for held in self.terms for term in asked & held)
         return {term: math.log(2 + len(self) / count) for term, count in counts.items()}
 
@@ -126,12 +127,14 @@ class Candidates:
     def similarity(self) -> Column:
         """Cosine, rescaled so that unrelated text has 0 under any embedder. NaN where there is no vector."""
         cosine = self.column([row.cosine for row in self.rows])
-        return np.maximum((cosine - self.unrelated) / (1 - self.unrelated), 0)
+        rescaled = np.maximum((cosine - self.unrelated) / (1 - self.unrelated), 0)
+        return np.zeros(len(self)) if self.question.only_who_or_when else rescaled
 
     @cached_property
     def keyword(self) -> Column:
         """BM25, as a share of the best among the same kind of content."""
-        return self._share_of_best(self.column([row.keyword for row in self.rows]), 1e-9)
+        scores = self.column([row.keyword for row in self.rows])
+        return self._share_of_best(scores * (not self._only_when), 1e-9)
 
     @cached_property
     def vector(self) -> Column:
@@ -179,6 +182,8 @@ class Candidates:
     @cached_property
     def likeness(self) -> Column:
         """A column for each word asked: how like it a row's closest word is. The best row adds up to 1."""
+        if self.question.only_who_or_when:
+            return np.zeros((len(self), 1))
         if self._meaning and self._meaning.sketch:
             agreement = best_matches(self._meaning.sketch, [row.sketch for row in self.rows])
             above_chance = np.maximum(agreement - self._meaning.unrelated_words, 0)

@@ -26,8 +26,8 @@ _INTENTS = {
     "how_many": r"\bhow (?:many|much|long|old|often)\b",
     "latest": r"\b(?:latest|newest|most recent(?:ly)?|current(?:ly)?|now|nowadays|these days|last time)\b"
     r"|\b(?:i|we|you|my|our|the) last\b(?! (?:\w+ )?(?:day|night|week|month|year))",
-    "earliest": r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?|used to|previous(?:ly)?)\b",
-    "about_me": r"\b(?:i|my|me|mine)\b",
+    "earliest": r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?|used to|previous(?:ly)?)\b|\bbefore\W*$",
+    "about_me": r"^(?!how (?:do|can|should|would) i\b)[\s\S]*?\b(?:i|my|me|mine)\b",
     "about_you": r"\byou(?:r|'ve|'d)? (?:\w+ )?(?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b"
     r"|\b(?:our|the) (?:\w+ )?(?:chat|conversation|discussion)\b|\bwe (?:discussed|talked)\b",
 }
@@ -46,6 +46,17 @@ class Question:
     periods: Sequence[Mention]
     intents: frozenset[str]
     current_session: str | None
+
+    @property
+    def only_who_or_when(self) -> bool:
+        """Such as "What did Ana say yesterday?", whose words match only by accident."""
+        has_topic = any(weight > FRAME_WEIGHT for weight in self.terms.values())
+        return bool(self.periods or self.speakers) and not has_topic
+
+    def asks_before(self, time: datetime | None) -> bool:
+        """Whether it asks how things were before a change at that time."""
+        ends = [mention.period.end for mention in self.periods]
+        return "earliest" in self.intents or bool(ends and time and max(ends) <= time)
 
     def is_topical(self, word: str) -> bool:
         """False for a word that says who or when, or that only frames the question."""

@@ -73,7 +73,11 @@ def recall(
         if options.explain:
             hit = replace(hit, shares=shares_of(values, ranking), path=path_to(c, i, texts))
         hits.append(hit)
-        if (fact := found.replacement) and fact.id not in options.exclude:
+        if (
+            (fact := found.replacement)
+            and fact.id not in options.exclude
+            and not c.question.asks_before(fact.at)
+        ):
             replacements.setdefault(fact.id, _brought_by(hit, fact, options.explain))
     hits = with_replacements(hits, replacements)[: options.limit]
     trace.finished("fetch")

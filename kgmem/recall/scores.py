@@ -11,10 +11,12 @@ import numpy as np
 from kgmem.recall.candidates import Candidates, Column, Mask
 from kgmem.recall.question import FRAME_WEIGHT
 from kgmem.recall.ranking import Ranking
-from kgmem.recall.signals import about_period, said_in_period
+from kgmem.recall.signals import about_period, asks, said_in_period
 
 SESSION_MATCHES = 0.4  # the score from which session content counts as a match
 _UNRELATED_SIMILARITY = 0.12  # chance alone gives this much
+_UNRELATED_FACT_SIMILARITY = 0.2  # a few plain words are somewhat like any question
+_CLEAR_MATCH = 0.35  # where the best relevance is less, all scores shrink
 _SIMILARITY_SCALE = 0.25
 _FULL_SUPPORT = 0.2  # with less relevance than this, of its own or next to it, a candidate fades out
 
@@ -31,7 +33,8 @@ def shares_of(signals: Mapping[str, float], ranking: Ranking) -> dict[str, float
 
 def relevance(c: Candidates) -> Column:
     """How well each candidate matches by itself, whatever else was found."""
-    by_meaning = np.maximum(np.nan_to_num(c.similarity) - _UNRELATED_SIMILARITY, 0) / _SIMILARITY_SCALE
+    chance = [_UNRELATED_FACT_SIMILARITY if row.kind == "fact" else _UNRELATED_SIMILARITY for row in c.rows]
+    by_meaning = np.maximum(np.nan_to_num(c.similarity) - chance, 0) / _SIMILARITY_SCALE
     # "What did Ana say yesterday?" has no topic: who and when are all there is to match.
     topics = sum(c.question.terms[term] > FRAME_WEIGHT for term in c.question.wordings[0])
     in_period = np.maximum(said_in_period(c), about_period(c))
@@ -50,10 +53,12 @@ def scores_of(c: Candidates, strength: Column, eligible: Mask, ranking: Ranking)
     scores = np.zeros(len(c))
     for side in (eligible & c.is_said, eligible & ~c.is_said):
         if side.any():
-            behind = strength[side].max() - strength[side]
-            scores[side] = support[side].max() / (1 + behind / ranking.spread)
+            best, behind = support[side].max(), strength[side].max() - strength[side]
+            scores[side] = best * min(best / _CLEAR_MATCH, 1) * 0.5 ** (behind / ranking.spread)
     scores *= np.minimum(support / _FULL_SUPPORT, 1)
-    if scores.max(where=c.is_said, initial=0) >= SESSION_MATCHES:
+    # The question itself, stored a moment ago, is no match. Nor is the small talk around it.
+    tells = c.is_said & (own >= _CLEAR_MATCH) & (asks(c) == 0)
+    if scores.max(where=tells, initial=0) >= SESSION_MATCHES:
         scores[~c.is_said] *= ranking.knowledge_weight
     return scores
 

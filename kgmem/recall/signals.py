@@ -59,7 +59,7 @@ def like_words(c: Candidates) -> Column:
 @signal
 def exact(c: Candidates) -> Column:
     """It holds every word asked for, and little else differs. No trait of a neighbour should beat that."""
-    return np.clip((c.coverage - 0.8) / 0.2, 0, 1) * c.keyword * c.vector
+    return np.clip((c.coverage - 0.8) / 0.2, 0, 1) * c.keyword * c.vector * (1 - asks(c))
 
 
 # Along NEXT. A turn seldom repeats what has just been said, so its neighbours supply what it lacks.
@@ -156,10 +156,13 @@ def first_speaker(c: Candidates) -> Column:
 
 @signal
 def role(c: Candidates) -> Column:
-    """ "My" in a question points to the user's turns, and "you told me" to the assistant's."""
-    intents = c.question.intents
+    """ "My" in a question points to the user's turns, and "you told me" to the assistant's.
+
+    It counts as far as the turn matches, or the user's "thanks" would beat the assistant's answer.
+    """
+    intents, roles = c.question.intents, [row.role for row in c.rows]
     wanted = "assistant" if "about_you" in intents else "user" if "about_me" in intents else ""
-    return c.column([row.role == wanted for row in c.rows])
+    return c.column([role == wanted for role in roles]) * like_words(c) * ("assistant" in roles)
 
 
 @signal
@@ -292,7 +295,9 @@ def _closeness(c: Candidates, starts: Column, ends: Column, of_gap: Callable[[Co
         if mention.yearless:
             month = np.datetime64(mention.period.start.date(), "M")
             years = np.nan_to_num((starts - first) / _YEAR).round().astype(int)
-            shifts.append(((month + years * np.timedelta64(12, "M")).astype("datetime64[s]") - month).astype(float))
+            shifts.append(
+                ((month + years * np.timedelta64(12, "M")).astype("datetime64[s]") - month).astype(float)
+            )
         gaps = [np.maximum(np.maximum(starts - shift - last, first - ends + shift), 0) for shift in shifts]
         likeliest, *other_years = (np.nan_to_num(of_gap(gap)) for gap in gaps)
         share = _OTHER_YEARS if likeliest.max(initial=0) > _OTHER_YEARS else 1

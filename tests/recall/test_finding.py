@@ -203,3 +203,33 @@ def test_similar_ranks_by_meaning_and_leaves_the_item_out(memory):
 def test_a_bad_option_is_named(memory, options):
     with pytest.raises(InvalidInputError, match=next(iter(options))):
         memory.recall("anything", **options)
+
+
+def test_small_talk_of_the_right_role_does_not_beat_the_answer(memory):
+    turns = ["The build fails.", "I raised max_retry_count to 7.", "great thanks"]
+    roles = ["user", "assistant", "user"]
+    memory.add([{"role": r, "content": t} for r, t in zip(roles, turns, strict=True)], session_id="s")
+    assert memory.recall("What did I set max_retry_count to?")[0].text == turns[1]
+
+
+def test_a_question_with_only_a_time_ignores_its_own_words(memory):
+    store(memory, "Went climbing with Tom yesterday.", at="2024-06-11")
+    store(memory, "The boiler was serviced.", at="2024-06-19")
+    assert texts(memory.recall("What did I say yesterday?", now="2024-06-20")) == ["The boiler was serviced."]
+
+
+def test_a_question_about_the_past_is_not_led_by_the_present_belief(memory):
+    store(memory, "I live in Porto.", at="2024-01-10")
+    store(memory, "I moved to Ghent.", at="2024-06-01")
+    for query in ("Where did I live in March?", "Where did I live before?"):
+        first = memory.recall(query, now="2024-06-20")[0]
+        assert (first.text, bool(first.outdated_by)) == ("I live in Porto.", True)
+
+
+def test_the_question_itself_does_not_push_knowledge_down(memory):
+    memory.ingest([Document(id="refunds", text="The refund policy: money back within 30 days.")])
+    (alone,) = memory.recall("What is the refund policy?")
+    store(memory, "What is the refund policy?")
+    assert {hit.id: hit.score for hit in memory.recall("What is the refund policy?")}[
+        "refunds"
+    ] > 0.9 * alone.score
