@@ -1,7 +1,7 @@
 """The items that may answer a question, as columns. Signals are made from these and nothing else."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -24,6 +24,7 @@ MAX_MISSING_TERMS = 4
 REWORDING_COVERAGE = 0.8
 _WEAKEST_BEST_SIMILARITY = 0.3  # so that the best of a poor lot does not look good
 _WEAKEST_BEST_AGREEMENT = 0.45
+_MORE_THAN_ANY_POSITION = 2**40
 _GOOD_LIKENESS = 0.6
 _TERMS_FOR_LIKENESS = 0.3
 
@@ -40,8 +41,7 @@ class Candidates:
         self._meaning = meaning
         self._only_when = question.only_who_or_when and bool(question.periods)
         self.index = {(row.namespace, row.id): i for i, row in enumerate(self.rows)}
-        self._turns = {(r.session_id, r.position): i for i, r in enumerate(self.rows) if r.kind == "message"}
-        self._steps: dict[int, NDArray[np.intp]] = {}
+        self._traits: dict[str, Column] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -54,9 +54,15 @@ class Candidates:
         place = TRAITS.index(name)
         return [row.traits[place] for row in self.rows]
 
+    def said_trait(self, name: str) -> Column:
+        """A trait that is a number or a boolean, for messages and summaries; 0 for knowledge."""
+        if name not in self._traits:
+            self._traits[name] = self.column([value or 0 for value in self.trait(name)]) * self.is_said
+        return self._traits[name]
+
     def at_step(self, values: Column, step: int) -> Column:
         """For each message, the values of the turn `step` further on; 0 where that is no candidate."""
-        return _rows_or_zero(values, self._step(step))
+        return _rows_or_zero(values, self._steps[step])
 
     def replied_to(self, values: Column) -> Column:
         """For each message, the values of another speaker's turn just before it, or before its first part."""
@@ -68,7 +74,8 @@ class Candidates:
         sessions, ranked = self.session[order], values[order]
         differs = (np.diff(sessions, prepend=-1) != 0) | (np.diff(ranked, prepend=0) != 0)
         first_equal = np.maximum.accumulate(np.arange(len(self)) * differs)
-        return (first_equal - np.searchsorted(sessions, sessions))[np.argsort(order)] * self.is_said * 1.0
+        places = (first_equal - np.searchsorted(sessions, sessions))[np.argsort(order)]
+        return np.asarray(places * self.is_said, dtype=np.float64)
 
     def best_in_session(self, values: Column) -> Column:
         best = np.zeros_like(values)
@@ -78,11 +85,9 @@ class Candidates:
     def through(self, relationship: str, values: Column) -> Column:
         """The best value among the seeds that reached each row that way, damped by the way's fan-out."""
         reached = np.zeros(len(self))
-        for i, row in enumerate(self.rows):
-            for link in row.links:
-                if link.relationship == relationship:
-                    seed = values[self.index[row.namespace, link.seed]]
-                    reached[i] = max(reached[i], seed / math.sqrt(link.fan_out))
+        if links := self._links.get(relationship):
+            rows, seeds, fan_outs = np.array(links).T
+            np.maximum.at(reached, rows, values[seeds] / np.sqrt(fan_outs))
         return reached
 
     @cached_property
@@ -108,7 +113,7 @@ class Candidates:
     @cached_property
     def newness(self) -> Column:
         """From 0 for the oldest to 1 for the newest, by rank. What is undated counts as old."""
-        positions = [row.position or 0 for row in self.rows]
+        positions = self.column([row.position or 0 for row in self.rows])
         order = np.lexsort((positions, np.nan_to_num(self.time, nan=-np.inf)))
         return np.argsort(order) / max(len(self) - 1, 1)
 
@@ -119,7 +124,7 @@ class Candidates:
     @cached_property
     def rarity(self) -> Mapping[str, float]:
         """The inverse frequency among the candidates of each of the question's terms that one holds."""
-        asked = set() if self._only_when else self.question.terms.keys()
+        asked = set[str]() if self._only_when else set(self.question.terms)
         counts = Counter(term for held in self.terms for term in asked & held)
         return {term: math.log(2 + len(self) / count) for term, count in counts.items()}
 
@@ -161,7 +166,7 @@ class Candidates:
     @cached_property
     def coverage(self) -> Column:
         """The share of the question's words that each row holds, weighted by rarity."""
-        return self.term_shares.sum(axis=1)
+        return np.asarray(self.term_shares.sum(axis=1))
 
     @cached_property
     def term_shares(self) -> Column:
@@ -204,20 +209,35 @@ class Candidates:
     def _replied_to(self) -> NDArray[np.intp]:
         numbers: dict[object, int] = {}
         voices = np.array([numbers.setdefault((r.speaker, r.role), len(numbers)) for r in self.rows], int)
-        before = self._step(-1)
-        turn = np.where((before >= 0) & (voices[before] == voices), self._step(-2), before)
+        before = self._steps[-1]
+        turn = np.where((before >= 0) & (voices[before] == voices), self._steps[-2], before)
         return np.where(voices[turn] == voices, -1, turn)
 
-    def _step(self, step: int) -> NDArray[np.intp]:
-        if step not in self._steps:
-            turns = [(r.session_id, None if r.position is None else r.position + step) for r in self.rows]
-            self._steps[step] = np.array([self._turns.get(turn, -1) for turn in turns], dtype=np.intp)
-        return self._steps[step]
+    @cached_property
+    def _steps(self) -> Mapping[int, NDArray[np.intp]]:
+        """For each step along NEXT, the row that it leads to from each row, or -1."""
+        positions = np.array([row.position or 0 for row in self.rows], dtype=np.int64)
+        turns = (self.session.astype(np.int64) * _MORE_THAN_ANY_POSITION + positions)[self.is_message]
+        rows, steps = np.flatnonzero(self.is_message), {}
+        for step in (1, 2):
+            _, earlier, later = np.intersect1d(turns + step, turns, return_indices=True)
+            steps[step], steps[-step] = np.full((2, len(self)), -1)
+            steps[step][rows[earlier]], steps[-step][rows[later]] = rows[later], rows[earlier]
+        return steps
+
+    @cached_property
+    def _links(self) -> Mapping[str, Sequence[tuple[int, int, int]]]:
+        """For each relationship, the row, the seed's row and the fan-out of every link."""
+        links = defaultdict(list)
+        for i, row in enumerate(self.rows):
+            for link in row.links:
+                links[link.relationship].append((i, self.index[row.namespace, link.seed], link.fan_out))
+        return links
 
     def _best(self, values: Column, least: float) -> Column:
         """For each row, the best value among the same kind of content."""
         said, known = (values.max(where=side, initial=least) for side in (self.is_said, ~self.is_said))
-        return np.where(self.is_said, said, known)
+        return np.asarray(np.where(self.is_said, said, known))
 
     def _share_of_best(self, values: Column, least: float) -> Column:
         return values / self._best(values, least)
@@ -225,7 +245,7 @@ class Candidates:
 
 def _rows_or_zero(values: Column, places: NDArray[np.intp]) -> Column:
     """The rows at `places`, with zeros for -1."""
-    return np.concatenate([values, np.zeros((1, *values.shape[1:]))])[places]
+    return np.asarray(np.concatenate([values, np.zeros((1, *values.shape[1:]))])[places])
 
 
 def _without_stray_links(rows: list[Passage]) -> list[Passage]:

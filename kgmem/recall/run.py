@@ -101,10 +101,11 @@ def gather(backend: Backend, namespace: str, shared: Sequence[str], request: Req
     )
     trace.finished("read")
     meaning = _meaning(backend, question, options, trace)
+    vector = meaning.vector if meaning else None
     trace.finished("embed")
     for widen in _WIDENINGS:
         plan = plan_search(namespace, shared, options, question, moment, widen)
-        passages, generation = search.candidates(plan, meaning and meaning.vector, question.terms, TRAITS)
+        passages, generation = search.candidates(plan, vector, question.terms, TRAITS)
         if generation != search.generation:
             raise EmbedderChangedError
         c = Candidates(question, passages, meaning)

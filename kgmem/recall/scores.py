@@ -4,6 +4,7 @@ The weighted sum of signals orders the candidates, but its best is always high, 
 relevant. Raw similarity and word coverage say how much there is to find, and set the scale.
 """
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -17,6 +18,7 @@ SESSION_MATCHES = 0.4  # the score from which session content counts as a match
 _UNRELATED_SIMILARITY = 0.12  # chance alone gives this much
 _UNRELATED_FACT_SIMILARITY = 0.2  # a few plain words are somewhat like any question
 _CLEAR_MATCH = 0.35  # where the best relevance is less, all scores shrink
+_NUMBER = re.compile(r" (\d\S*)")
 _SIMILARITY_SCALE = 0.25
 _FULL_SUPPORT = 0.2  # with less relevance than this, of its own or next to it, a candidate fades out
 
@@ -71,9 +73,10 @@ def _newest_twin_first(c: Candidates, strength: Column) -> Column:
     if c.question.periods or "earliest" in c.question.intents:
         return strength
     twins: dict[object, list[int]] = {}
-    for i in np.flatnonzero(c.is_message & (c.coverage > 0)):
-        words = frozenset(t for t in c.terms[i] if t in c.question.terms or not t[0].isdigit())
-        twins.setdefault((words, c.rows[i].speaker, c.rows[i].role), []).append(int(i))
+    for i in np.flatnonzero(c.is_message & (c.coverage > 0)).tolist():
+        row = c.rows[i]
+        numbers = [term for term in _NUMBER.findall(f" {row.terms}") if term not in c.question.terms]
+        twins.setdefault((c.terms[i].difference(numbers), row.speaker, row.role), []).append(i)
     strength = strength.copy()
     for group in twins.values():
         if len(group) > 1:

@@ -53,7 +53,7 @@ def coverage(c: Candidates) -> Column:
 @signal
 def like_words(c: Candidates) -> Column:
     """It has a word like each of the question's: "pudding" for "dessert"."""
-    return c.likeness.sum(axis=1)
+    return np.asarray(c.likeness.sum(axis=1))
 
 
 @signal
@@ -109,7 +109,8 @@ def echo(c: Candidates) -> Column:
 @signal
 def session_coverage(c: Candidates) -> Column:
     """Its session as a whole has the question's words. The items of a list are seldom in one session."""
-    return c.best_in_session(c.term_shares).sum(axis=1) * ("several" not in c.question.intents)
+    held: Column = c.best_in_session(c.term_shares).sum(axis=1)
+    return held * ("several" not in c.question.intents)
 
 
 @signal
@@ -129,7 +130,7 @@ def session_focus(c: Candidates) -> Column:
 @signal
 def bridge(c: Candidates) -> Column:
     """It shares a rare entity with a good match. That counts as far as it lacks the question's words."""
-    return _through_entities(c) * (1 - np.minimum(like_words(c), 1))
+    return np.asarray(_through_entities(c) * (1 - np.minimum(like_words(c), 1)))
 
 
 @signal
@@ -208,12 +209,12 @@ def current_session(c: Candidates) -> Column:
 
 @signal
 def asks(c: Candidates) -> Column:
-    return _trait(c, "asks")
+    return c.said_trait("asks")
 
 
 @signal
 def has_question(c: Candidates) -> Column:
-    return _trait(c, "has_question")
+    return c.said_trait("has_question")
 
 
 @signal
@@ -224,7 +225,7 @@ def has_date(c: Candidates) -> Column:
 
 @signal
 def has_names(c: Candidates) -> Column:
-    return np.asarray(np.log1p(np.minimum(_trait(c, "name_count"), _MANY_NAMES)) / np.log1p(_MANY_NAMES))
+    return np.asarray(np.log1p(np.minimum(c.said_trait("name_count"), _MANY_NAMES)) / np.log1p(_MANY_NAMES))
 
 
 @signal
@@ -234,12 +235,12 @@ def tells_which(c: Candidates) -> Column:
 
 @signal
 def tells_when(c: Candidates) -> Column:
-    return _trait(c, "tells_time") * ("when" in c.question.intents)
+    return c.said_trait("tells_time") * ("when" in c.question.intents)
 
 
 @signal
 def tells_how_many(c: Candidates) -> Column:
-    return _trait(c, "has_number") * ("how_many" in c.question.intents)
+    return c.said_trait("has_number") * ("how_many" in c.question.intents)
 
 
 # Reciprocal ranks, for the baseline
@@ -277,10 +278,6 @@ def _through_entities(c: Candidates) -> Column:
 def _supplied(own: Column, *others: Column) -> Column:
     """What the others add to a row's own match, word by word of the question."""
     return np.asarray(np.minimum((np.max([own, *others], axis=0) - own).sum(axis=1), 1))
-
-
-def _trait(c: Candidates, name: str) -> Column:
-    return np.nan_to_num(c.column(c.trait(name))) * c.is_said
 
 
 def _closeness(c: Candidates, starts: Column, ends: Column, of_gap: Callable[[Column], Column]) -> Column:

@@ -26,6 +26,6 @@ def count_tokens(text: str) -> int:
 def _encoding() -> "tiktoken.Encoding":
     import tiktoken
 
-    fields = distribution("litellm").locate_file(_VOCABULARY).read_text("ascii").split()
+    fields = distribution("litellm").locate_file(_VOCABULARY).read_text().split()
     ranks = dict(zip(map(base64.b64decode, fields[::2]), map(int, fields[1::2]), strict=True))
     return tiktoken.Encoding("cl100k_base", pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
