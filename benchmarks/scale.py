@@ -1,7 +1,7 @@
 """Growth to 100,000 messages in a namespace and 2,000 namespaces in a database, on a local server.
 
-Each message joins halves of two LoCoMo turns, and its vector is a blend of theirs, so the model's time is left
-out of the write rates. Questions are embedded for real, and everything goes through the public client.
+Each message joins halves of two LoCoMo turns, and its vector is a blend of theirs, so the model's time is
+left out of the write rates. Questions are embedded for real, and everything goes through the public client.
 """
 
 import random

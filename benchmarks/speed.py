@@ -1,4 +1,4 @@
-"""One recall, one add, bulk ingest, stored links and start-up, each beside what it should be compared with."""
+"""One recall, one add, bulk ingest, stored links and start-up, each beside what it is compared with."""
 
 import os
 import statistics

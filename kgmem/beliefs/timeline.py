@@ -100,7 +100,7 @@ def _sweep(timeline: str, statements: Sequence[Event]) -> list[Period]:
             last.assertions.append(event)  # said again after the time that a person then ended it at
         else:
             # With no start of its own, a period starts where the one before it ends.
-            start = event.at or (last and last.end)
+            start = event.at or (last.end if last else None)
             if last and not agrees and (holds or last.end == start):
                 last.end, last.successor = start, event.id
             periods.append(Period(timeline, [event], start, event.until))

@@ -33,7 +33,7 @@ def test_a_real_model_finds_a_fact_and_its_dump_replays(server, tmp_path):
 def test_a_real_model_answers_after_an_absent_one(server):
     with Memory(uuid.uuid4().hex, **server, llm=["ollama_chat/absent", MODEL], extractor="none") as memory:
         memory.add("The spare key is under the fern.", session_id="s")
-        answer = memory.answer("Where is the spare key?", max_tokens=32)
+        answer = memory.answer("Where is the spare key?", max_tokens=96)
     assert "fern" in answer.text
     assert answer.usage.input_tokens > 0
 

@@ -1,0 +1,89 @@
+"""Saves a small store and its export in tests/store/releases, for every later release to open.
+
+The store is saved node by node with its schema, as kgmem wrote it. Run this once for a release, on an empty
+database: `python -m scripts.save_release 0.1.0`.
+"""
+
+import base64
+import gzip
+import json
+import sys
+
+import neo4j
+
+from benchmarks.common import ROOT, scratch_server
+from kgmem import Claim, Document, Excerpt, Extraction, Memory, Session
+
+
+class Summariser:
+    def extract(self, excerpt: Excerpt) -> Extraction:
+        [first] = excerpt.messages
+        claim = Claim(subject="Ilse", predicate="keeps", value="bees", sources=[first.id])
+        return Extraction(claims=[claim], summary="About Ilse's hives.")
+
+
+def fill(memory: Memory, with_summaries: Memory) -> None:
+    memory.configure(user_name="Noor", stored_links=True)
+    call = {"id": "c", "type": "function", "function": {"name": "weather", "arguments": "{}"}}
+    turns = [
+        {"role": "user", "id": "porto", "content": "I live in Porto.", "metadata": {"via": ["phone"]}},
+        {"role": "assistant", "id": "call", "content": None, "tool_calls": [call]},
+        {"role": "user", "id": "secret", "content": "To be forgotten."},
+        {
+            "role": "assistant",
+            "id": "long",
+            "content": "It rains a lot. " * 70 + "Bring the tartan umbrella.",
+        },
+    ]
+    memory.add(turns, session_id="winter", at="2024-01-10T09:00+02:00")
+    memory.add(
+        {"role": "user", "id": "ghent", "content": "I moved to Ghent."}, session_id="summer", at="2024-06-01"
+    )
+    memory.ingest(
+        [
+            Session(id="undated", messages=["My rent is 900."]),
+            Document(id="bins", text="Glass goes on Fridays."),
+        ]
+    )
+    memory.retract(memory.assert_fact("Tavi", "owns", "a van").id, reason="It is rented.")
+    memory.end_fact(
+        memory.assert_fact("Tavi", "desk", 3, exclusive=True, valid_from="2020-01-01").id, at="2021-01-01"
+    )
+    memory.forget(message_id="secret")
+    with_summaries.add("Ilse has three hives.", session_id="bees", at="2024-07-01")
+
+
+def tagged(value: object) -> dict[str, str]:
+    if isinstance(value, neo4j.time.DateTime):
+        return {"datetime": value.iso_format()}
+    assert isinstance(value, bytes | bytearray)
+    return {"bytes": base64.b64encode(value).decode()}
+
+
+def main() -> None:
+    folder = ROOT / "tests" / "store" / "releases" / sys.argv[1]
+    folder.mkdir()
+    with (
+        scratch_server() as server,
+        neo4j.GraphDatabase.driver(**server) as driver,
+        Memory("saved", driver=driver) as memory,
+        Memory("saved", driver=driver, extractor=Summariser()) as with_summaries,
+    ):
+        fill(memory, with_summaries)
+        memory.export(folder / "export.jsonl")
+        queries = {
+            "constraints": "SHOW CONSTRAINTS YIELD createStatement",
+            "indexes": "CYPHER 25 SHOW INDEXES YIELD type, owningConstraint, createStatement "
+            "WHERE type <> 'LOOKUP' AND owningConstraint IS NULL RETURN createStatement",
+            "nodes": "MATCH (n) RETURN {id: elementId(n), labels: labels(n), properties: properties(n)}",
+            "relationships": "MATCH (a)-[r]->(b) "
+            "RETURN {start: elementId(a), end: elementId(b), type: type(r), properties: properties(r)}",
+        }
+        store = {
+            name: [row[0] for row in driver.execute_query(query).records] for name, query in queries.items()
+        }
+    (folder / "store.json.gz").write_bytes(gzip.compress(json.dumps(store, default=tagged).encode(), mtime=0))
+
+
+if __name__ == "__main__":
+    main()
