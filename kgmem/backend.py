@@ -137,7 +137,8 @@ class Backend:
             if earlier:
                 earlier.release()
             address = self._lease.address
-            return Endpoint(address.uri, (address.username, address.password))
+            # It is known to be alive, and on a busy machine its first log-in can take long.
+            return Endpoint(address.uri, (address.username, address.password), connect_seconds=60)
 
         return locate
 

@@ -18,7 +18,7 @@ Row: TypeAlias = dict[str, Any]
 
 # The driver's own retries take up to a minute to report a dead server.
 RETRY_DELAYS = (0.0, 0.1, 0.3, 0.6, 1.0, 2.0)
-GIVE_UP_SECONDS = 8.0
+RETRY_SECONDS = 4.0
 CONNECT_SECONDS = 4.0
 
 _DISCONNECTED = (exceptions.ServiceUnavailable, exceptions.SessionExpired, OSError)
@@ -33,6 +33,7 @@ _inherited_drivers: list[neo4j.Driver] = []
 class Endpoint:
     uri: str
     auth: Any
+    connect_seconds: float = CONNECT_SECONDS
 
 
 class Graph:
@@ -143,7 +144,7 @@ class Database:
                 return attempt()
             except (exceptions.GqlError, exceptions.DriverError, OSError) as error:
                 self._lost |= isinstance(error, _DISCONNECTED)
-                deadline = deadline or time.monotonic() + GIVE_UP_SECONDS - CONNECT_SECONDS
+                deadline = deadline or time.monotonic() + RETRY_SECONDS
                 delay = next(delays, None)
                 if delay is None or time.monotonic() > deadline or not _passes(error):
                     raise self._explained(error) from error
@@ -177,8 +178,8 @@ def _open_driver(endpoint: Endpoint) -> neo4j.Driver:
         return neo4j.GraphDatabase.driver(
             endpoint.uri,
             auth=endpoint.auth,
-            connection_timeout=CONNECT_SECONDS,
-            connection_acquisition_timeout=CONNECT_SECONDS,
+            connection_timeout=endpoint.connect_seconds,
+            connection_acquisition_timeout=endpoint.connect_seconds,
             max_connection_pool_size=-1,  # so that the timeout above bounds only the handshake
             telemetry_disabled=True,
         )

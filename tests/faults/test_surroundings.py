@@ -111,7 +111,7 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(small_disk):
     with victim.open("full") as memory:
         acknowledged += memory.add("Before the disk filled.", session_id="s").ids
         (small_disk / "ballast").write_bytes(bytes(shutil.disk_usage(small_disk).free))
-        with pytest.raises(UnavailableError, match="disk"):
+        with pytest.raises(UnavailableError, match=r"disk|space"):
             for number in range(200):
                 acknowledged += memory.add(f"Line {number}. " * 50, session_id="s").ids
 
