@@ -37,6 +37,14 @@ def pytest_configure(config):
     config.add_cleanup(servers.LocalServer(home).stop)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A second server has to start and plan every statement anew, which is too slow for `make test`."""
+    for item in items:
+        if "blank_server" in getattr(item, "fixturenames", ()):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def new_server(pytestconfig, tmp_path_factory):
     """Opens an empty server by name. Under KGMEM_TEST_HOME it keeps running between runs."""

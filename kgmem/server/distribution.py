@@ -11,14 +11,15 @@ HOST = "127.0.0.1"
 JAVA_OPTIONS = (
     # Older Javas and other systems lack a few of these.
     "-XX:+IgnoreUnrecognizedVMOptions",
-    "-Xms128m",
+    "-Xms256m",
     "-Xmx1g",
     "-XX:+ExitOnOutOfMemoryError",
     # G1 is the collector that can hand memory back while nothing is happening.
     "-XX:+UseG1GC",
     "-XX:G1PeriodicGCInterval=30000",
-    "-XX:MinHeapFreeRatio=10",
-    "-XX:MaxHeapFreeRatio=30",
+    # With less room than this, collecting takes a quarter of the server's time.
+    "-XX:MinHeapFreeRatio=40",
+    "-XX:MaxHeapFreeRatio=50",
     "-XX:TrimNativeHeapInterval=15000",
     "-XX:+UseCompactObjectHeaders",
     # Its memory-mapped counters can stall a pause on disk writes.
