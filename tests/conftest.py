@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import tempfile
 import uuid
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ def pytest_configure(config):
     for name in list(os.environ):
         if name.startswith(("NEO4J_", "KGMEM_LLM", "KGMEM_EMBEDDER", "KGMEM_LOCAL_SERVER")):
             del os.environ[name]
+    # A run in the background ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     home = Path(tempfile.mkdtemp(prefix="kgmem-tests-"))
     os.environ.update(KGMEM_HOME=str(home), ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
