@@ -164,6 +164,7 @@ def test_empty_states_say_what_to_do_and_another_namespace_can_be_picked(visit, 
     page.get_by_role("link", name="Beliefs").click()
     expect(page.locator(".state")).to_contain_text("No beliefs yet")
     page.get_by_label("Namespace").select_option(demo.namespace)
+    expect(page.locator(".belief").first).to_be_visible()  # or the words go into the view that is leaving
     page.get_by_label("Filter beliefs").fill("kestrel")
     expect(page.locator(".belief")).to_have_text(["Kestrel Robotics"])
     page.go_back()
