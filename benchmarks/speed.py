@@ -78,6 +78,7 @@ def start_up(server: dict[str, Any], namespace: str) -> dict[str, float]:
 
     return {
         "import_seconds": run("-c", "import kgmem"),
+        "import_client_seconds": run("-c", "from kgmem import Memory"),
         "recall_command_seconds": run("-m", "kgmem", "recall", questions(1)[0], "--namespace", namespace),
     }
 

@@ -1,8 +1,8 @@
 """Long-term memory for AI agents, kept in Neo4j."""
 
-from kgmem.answer import Answer, Step, Timings, Usage
-from kgmem.async_memory import AsyncMemory
-from kgmem.beliefs.llm import LLMExtractor
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from kgmem.beliefs.predicates import PREDICATES
 from kgmem.errors import (
     ConflictError,
@@ -12,11 +12,34 @@ from kgmem.errors import (
     NotFoundError,
     UnavailableError,
 )
-from kgmem.memory import Memory
 from kgmem.protocols import LLM, Claim, Completion, Embedder, Excerpt, Extraction, Extractor, Progress
-from kgmem.recall import Explanation, Recall
 from kgmem.records import Context, Document, Entity, Fact, Hit, Hop, Message, Neighbour, Session, Summary
 from kgmem.reports import ExtractionReport, Forgotten, Problem, Report, Status
+
+# These bring in the Neo4j driver and NumPy, so they are imported on first use.
+if TYPE_CHECKING:
+    from kgmem.answer import Answer, Step, Timings, Usage
+    from kgmem.async_memory import AsyncMemory
+    from kgmem.beliefs.llm import LLMExtractor
+    from kgmem.memory import Memory
+    from kgmem.recall import Explanation, Recall
+else:
+    _MODULES = {
+        **dict.fromkeys(("Answer", "Step", "Timings", "Usage"), "answer"),
+        **dict.fromkeys(("Explanation", "Recall"), "recall"),
+        "AsyncMemory": "async_memory",
+        "LLMExtractor": "beliefs.llm",
+        "Memory": "memory",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'kgmem' has no attribute {name!r}")
+        return getattr(import_module(f"kgmem.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "LLM",

@@ -1,5 +1,6 @@
 """The `kgmem` command."""
 
+import gc
 import io
 import logging
 import sys
@@ -11,8 +12,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     # The driver logs each failure that kgmem then retries, or reports in its own words.
     logging.getLogger("neo4j").setLevel(logging.CRITICAL)
+    # Imports make many objects and no garbage, and searching them for it, now and at exit, is slow.
+    gc.disable()
     try:
         from kgmem.interfaces.cli.app import app
     except KeyboardInterrupt:
         sys.exit(130)
+    gc.freeze()
+    gc.enable()
     app(prog_name="kgmem")
