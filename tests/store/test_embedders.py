@@ -88,7 +88,7 @@ def test_spanish_and_chinese_are_recalled_with_a_multilingual_model(blank_server
         memory.add(lines, session_id="s")
         memory.reembed(multilingual_model)
         questions = [
-            "¿Quién tiene un huerto?",
+            "¿Qué planta mi hermana?",
             "Who takes pottery lessons?",
             "Was the railway late?",
             "宠物不舒服",
