@@ -5,6 +5,8 @@ PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11 python3.1
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST_ARGS ?=
+WORKERS ?= 2
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 # uv installs these packages several times faster than pip. pip is the fallback, because only it
 # reads pip's own settings, such as a private index.
@@ -22,14 +24,14 @@ demo: $(VENV)/.product
 	$(BIN)/kgmem demo
 
 test: venv
-	$(BIN)/pytest -m "not slow and not ollama" $(PYTEST_ARGS)
+	$(PYTEST) -m "not slow and not ollama" $(PYTEST_ARGS)
 
 test-slow: venv
-	$(BIN)/pytest -m "slow and not ollama" $(PYTEST_ARGS)
+	$(PYTEST) -m "slow and not ollama" $(PYTEST_ARGS)
 
 # Neo4j 5.26 needs Docker, or Java 17 or 21 on PATH or in JAVA_HOME.
 test-lts: venv
-	$(BIN)/pytest --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
+	$(PYTEST) --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
 		tests/store tests/ingest tests/beliefs/test_facts.py tests/recall
 
 test-faults: venv

@@ -5,13 +5,15 @@ import shutil
 import signal
 import tempfile
 import uuid
-from contextlib import contextmanager
 from pathlib import Path
 
 import hypothesis
 import pytest
 
 from tests.support import servers
+
+# The folder of the servers' homes. Parallel workers share it, since a server is slow to start and warm.
+SERVERS = pytest.StashKey[str]()
 
 hypothesis.settings.register_profile(
     "kgmem",
@@ -38,6 +40,18 @@ def pytest_configure(config):
     os.environ.update(KGMEM_HOME=str(home), ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     config.add_cleanup(servers.LocalServer(home).stop)
+    if hasattr(config, "workerinput"):
+        config.stash[SERVERS] = config.workerinput["servers"]
+    elif kept := os.environ.get("KGMEM_TEST_HOME"):
+        config.stash[SERVERS] = kept
+    else:
+        config.stash[SERVERS] = folder = tempfile.mkdtemp(prefix="kgmem-servers-")
+        config.add_cleanup(lambda: servers.remove_all(Path(folder)))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node):
+    node.workerinput["servers"] = node.config.stash[SERVERS]
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -49,24 +63,18 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def new_server(pytestconfig, tmp_path_factory):
-    """Opens an empty server by name. Under KGMEM_TEST_HOME it keeps running between runs."""
+def new_server(pytestconfig):
+    """Opens a server by name. Under KGMEM_TEST_HOME it keeps running, with its data, between runs."""
     distribution = (
         servers.long_term_support() if pytestconfig.getoption("neo4j") == "5.26" else servers.CURRENT
     )
-    kept = os.environ.get("KGMEM_TEST_HOME")
 
-    @contextmanager
     def open_server(name):
-        if not kept and servers.docker_answers():
-            source = servers.container(distribution)
-        else:
-            home = Path(kept or tmp_path_factory.getbasetemp(), f"{name}-{distribution.version}")
-            source = servers.local(distribution, home, keep=bool(kept))
-        with source as address:
-            if kept:
-                servers.wipe(address)
-            yield address
+        if "KGMEM_TEST_HOME" not in os.environ and servers.docker_answers():
+            return servers.container(distribution)
+        return servers.local(
+            distribution, Path(pytestconfig.stash[SERVERS], f"{name}-{distribution.version}")
+        )
 
     return open_server
 
@@ -86,8 +94,8 @@ def server_env(server):
 
 
 @pytest.fixture(scope="session")
-def second_server(new_server):
-    with new_server("blank") as address:
+def second_server(new_server, worker_id):
+    with new_server(f"blank-{worker_id}") as address:
         yield address
 
 

@@ -9,7 +9,7 @@ from kgmem.errors import NotFoundError
 from kgmem.language.terms import terms
 from kgmem.records import Fact, Message, Time
 from kgmem.store.connection import Graph
-from kgmem.store.keys import FAR_FUTURE, FAR_PAST, entity_id, utc
+from kgmem.store.keys import FAR_FUTURE, FAR_PAST, entity_id, time_key
 from kgmem.store.reading import settings_of
 from kgmem.store.rows import to_fact
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
@@ -34,7 +34,7 @@ def facts(
     if known:
         found = derived_facts(graph, key_of(predicate, subject or "") if predicate else "", known)
     else:
-        bounds = {"time": utc(time), "all": include_retracted or include_ended}
+        bounds = {"time": time_key(time), "all": include_retracted or include_ended}
         if subject:
             rows = graph.column("beliefs.facts_about", entity=entity_id(fold(subject)), **bounds)
         else:

@@ -10,11 +10,12 @@ import numpy as np
 from kgmem.errors import ModelError
 from kgmem.language.chunks import split
 from kgmem.language.sketches import sketched_documents
-from kgmem.language.traits import index_properties
+from kgmem.language.terms import terms
+from kgmem.language.traits import traits_of
 from kgmem.protocols import Embedder
 from kgmem.records import Document, Fact, Item, Message
 from kgmem.store.connection import Row
-from kgmem.store.keys import passage_keys
+from kgmem.store.keys import passage_card, passage_keys
 from kgmem.store.rows import LABELS, properties
 
 TEXTS_A_CALL = 256
@@ -96,16 +97,21 @@ def passage_text(text: str, title: str | None) -> str:
 def _row(namespace: str, item: Item, row: Row, passages: Sequence[tuple[str, Row | None]]) -> Row:
     own = properties(item) | {"namespace": namespace}
     row |= {"properties": own, "labels": ["Kgmem", *LABELS[type(item)]], "names": [], "chunks": []}
-    keys = passage_keys(namespace, item)
-    at = None if isinstance(item, Fact) else item.at
     if any(encoding is None for _, encoding in passages):
         row["labels"].append("KgmemUnembedded")
     if len(passages) == 1:
         text, row["encoding"] = passages[0]
-        own |= keys | index_properties(text, at)
+        own |= _searchable(namespace, item, text, None)
         row["labels"].append("KgmemPassage")
         return row
     for position, (text, encoding) in enumerate(passages):
         chunk = {"namespace": namespace, "id": f"{item.id}#{position}", "position": position, "text": text}
-        row["chunks"].append({"properties": chunk | keys | index_properties(text, at), "encoding": encoding})
+        chunk |= _searchable(namespace, item, text, position)
+        row["chunks"].append({"properties": chunk, "encoding": encoding})
     return row
+
+
+def _searchable(namespace: str, item: Item, text: str, chunk: int | None) -> Row:
+    traits = traits_of(text, None if isinstance(item, Fact) else item.at)
+    card = passage_card(namespace, item, chunk, traits)
+    return passage_keys(namespace, item) | {"terms": " ".join(terms(text)), "card": card}

@@ -7,11 +7,10 @@ from typing import Any
 import regex
 
 from kgmem.language.dates import periods
-from kgmem.language.terms import terms
 
 MAX_PERIODS = 4
 
-# The properties, besides `terms`, that recall reads back with every candidate.
+# Stored in this order with every passage, so a change to them needs a migration.
 TRAITS = ("asks", "has_question", "name_count", "has_number", "tells_time", "about_times")
 
 _VAGUE_TIME = re.compile(r"\b(?:ago|recently|lately|since|just|the other day|\w+ (?:years|months))\b", re.I)
@@ -23,15 +22,14 @@ _COUNT = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
 
 
-def index_properties(text: str, at: datetime | None) -> dict[str, Any]:
-    """A passage's `terms`, and the traits that recall reads back.
+def traits_of(text: str, at: datetime | None) -> list[Any]:
+    """A passage's TRAITS.
 
     `about_times` holds the start and the end, in Unix seconds, of each period that the text names, as seen
     from `at` and in its zone.
     """
     named = periods(text, at or _ANY_DAY)[:MAX_PERIODS]
-    return {
-        "terms": " ".join(terms(text)),
+    traits = {
         "asks": bool(_ENDS_IN_QUESTION.search(text[-400:])),
         "has_question": "?" in text or "？" in text,
         "name_count": len(_NAME.findall(text)),
@@ -39,3 +37,4 @@ def index_properties(text: str, at: datetime | None) -> dict[str, Any]:
         "tells_time": bool(named or _VAGUE_TIME.search(text)),
         "about_times": [int(t.timestamp()) for p in named for t in (p.start, p.end)] if at else [],
     }
+    return [traits[name] for name in TRAITS]

@@ -7,7 +7,8 @@ from datetime import datetime
 
 from kgmem.records import Hit
 from kgmem.store.connection import Row
-from kgmem.store.rows import local_time
+from kgmem.store.keys import time_of
+from kgmem.store.rows import in_offset
 from kgmem.store.search import Plan, Search
 
 
@@ -50,7 +51,7 @@ def _hit(row: Row) -> Hit:
     return Hit(
         **{name: columns[name] for name in plain},
         score=0.0,
-        at=local_time(columns),
+        at=None if columns["at"] is None else in_offset(time_of(columns["at"]), columns["utc_offset"]),
         metadata=json.loads(columns["metadata"] or "{}"),
         passage=row.get("passage"),
     )

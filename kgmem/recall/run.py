@@ -9,7 +9,6 @@ import numpy as np
 
 from kgmem.backend import Backend, EmbedderChangedError
 from kgmem.errors import NotFoundError
-from kgmem.language.traits import TRAITS
 from kgmem.recall.candidates import Candidates, Mask
 from kgmem.recall.explain import Trace, main_link, path_to, why_empty
 from kgmem.recall.fetch import fetch
@@ -105,7 +104,7 @@ def gather(backend: Backend, namespace: str, shared: Sequence[str], request: Req
     trace.finished("embed")
     for widen in _WIDENINGS:
         plan = plan_search(namespace, shared, options, question, moment, widen)
-        passages, generation = search.candidates(plan, vector, question.terms, TRAITS)
+        passages, generation = search.candidates(plan, vector, question.terms)
         if generation != search.generation:
             raise EmbedderChangedError
         c = Candidates(question, passages, meaning)

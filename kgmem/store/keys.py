@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from kgmem.records import Document, Fact, Item, Message, Summary
@@ -10,6 +12,8 @@ from kgmem.records import Document, Fact, Item, Message, Summary
 # An index filter has no OR, so an open end is a far date.
 FAR_PAST = datetime.min.replace(tzinfo=UTC)
 FAR_FUTURE = datetime.max.replace(tzinfo=UTC)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
 
 KINDS = {Message: "message", Summary: "summary", Fact: "fact", Document: "document"}
 
@@ -19,6 +23,7 @@ def digest(*parts: object, size: int = 10) -> str:
     return hashlib.blake2b(json.dumps(parts, sort_keys=True).encode(), digest_size=size).hexdigest()
 
 
+@lru_cache
 def namespace_key(namespace: str) -> str:
     return "n" + digest(namespace)
 
@@ -43,8 +48,17 @@ def tombstone(kind: str, *parts: object) -> str:
     return digest(kind, *parts, size=16)
 
 
-def day_key(time: datetime) -> str:
-    return f"{time.astimezone(UTC).toordinal():07d}"
+def time_key(time: datetime) -> int:
+    """Unix microseconds, which the driver sends and Neo4j compares several times faster than a datetime."""
+    return (time - _EPOCH) // _TICK
+
+
+def time_of(key: int) -> datetime:
+    return _EPOCH + key * _TICK
+
+
+def day_key(key: int) -> str:
+    return f"{time_of(key).toordinal():07d}"
 
 
 def utc(time: datetime | None) -> datetime | None:
@@ -53,10 +67,10 @@ def utc(time: datetime | None) -> datetime | None:
 
 def passage_keys(namespace: str, item: Item) -> dict[str, Any]:
     """The filter properties of an item's passages; docs/graph.md lists them."""
-    time = utc(item.valid_from if isinstance(item, Fact) else item.at)
+    time = item.valid_from if isinstance(item, Fact) else item.at
     until = FAR_FUTURE
     if isinstance(item, Fact):
-        until = FAR_PAST if item.retracted_at else utc(item.valid_to) or FAR_FUTURE
+        until = FAR_PAST if item.retracted_at else item.valid_to or FAR_FUTURE
     tags = {"ns_key": namespace_key(namespace), "kind": KINDS[type(item)]}
     if isinstance(item, Message | Summary):
         tags["session_key"] = session_key(item.session_id)
@@ -67,8 +81,19 @@ def passage_keys(namespace: str, item: Item) -> dict[str, Any]:
         **tags,
         "tags": [*tags.values(), *(metadata_key(*pair) for pair in metadata.items())],
         "item_id": item.id,
-        "time_key": time,
-        "day": time and day_key(time),
-        "from_key": time or FAR_PAST,
-        "until_key": until,
+        "day": time and day_key(time_key(time)),
+        "from_key": time_key(time or FAR_PAST),
+        "until_key": time_key(until),
     }
+
+
+def passage_card(namespace: str, item: Item, chunk: int | None, traits: Sequence[Any]) -> str:
+    """What ranking reads of a passage and never changes, as JSON, in the order of `search.Passage`.
+
+    It is one property because Neo4j walks a node's chain of properties for each one that it reads.
+    """
+    session_id = item.session_id if isinstance(item, Message | Summary) else None
+    speaker, role = (item.speaker, item.role) if isinstance(item, Message) else (None, None)
+    speaker = item.subject if isinstance(item, Fact) else speaker
+    card = [namespace, item.id, KINDS[type(item)], session_id, speaker, role, chunk, traits]
+    return json.dumps(card, ensure_ascii=False, separators=(",", ":"))

@@ -49,8 +49,10 @@ def native(time: Any) -> Any:
 
 def local_time(row: Row) -> datetime | None:
     """A node's `at`, in the UTC offset that it was given in."""
-    at: datetime | None = native(row.get("at"))
-    offset = row.get("utc_offset")
+    return in_offset(native(row.get("at")), row.get("utc_offset"))
+
+
+def in_offset(at: datetime | None, offset: int | None) -> datetime | None:
     return at.astimezone(timezone(timedelta(seconds=offset))) if at and offset else at
 
 

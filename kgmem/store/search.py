@@ -1,5 +1,6 @@
 """Searching: both indexes and the graph around their best finds in one statement, then the winners' texts."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from kgmem.records import Kind
 from kgmem.store import keys
 from kgmem.store.connection import Database, Row
-from kgmem.store.slices import Slice
+from kgmem.store.slices import UNDATED, Slice
 from kgmem.store.statements import statement
 
 TERMS_PER_QUERY = 500  # Lucene refuses more than 1,024 clauses
@@ -44,11 +45,12 @@ class Passage(NamedTuple):
     id: str
     kind: Kind
     session_id: str | None
-    position: int | None
     speaker: str | None  # for a fact, its subject
     role: str | None
-    time: float | None  # Unix seconds
     chunk: int | None
+    traits: Sequence[Any]  # see kgmem.language.traits
+    position: int | None
+    time: float | None  # Unix seconds
     terms: str
     sketch: bytes | None  # see kgmem.language.sketches
     sources: Sequence[str] | None
@@ -57,7 +59,6 @@ class Passage(NamedTuple):
     from_vector_index: bool
     at_cut: bool  # the last that a search was allowed to find, so there may be more
     links: Sequence[Link]
-    traits: Sequence[Any]
 
     @property
     def from_index(self) -> bool:
@@ -90,12 +91,13 @@ class Search:
 
     def speakers(self, namespace: str, names: Sequence[str]) -> list[str]:
         """Those of the names that have spoken in the namespace."""
-        queries = [Slice(namespaces=(namespace,), kinds=("message",), speaker=n).lucene() for n in names]
-        rows = self._read("speakers", {"queries": queries}) if names else []
-        return [names[row["i"]] for row in rows]
+        asked = {name: keys.speaker_key(name) for name in names}
+        parameters = {"ns_key": keys.namespace_key(namespace), "keys": list(asked.values())}
+        known = {row["key"] for row in self._read("speakers", parameters)} if names else set()
+        return [name for name in names if asked[name] in known]
 
     def candidates(
-        self, plan: Plan, vector: Sequence[float] | None, terms: Mapping[str, float], traits: Sequence[str]
+        self, plan: Plan, vector: Sequence[float] | None, terms: Mapping[str, float]
     ) -> tuple[list[Passage], int]:
         """The passages that any arm finds, and the generation that the store is now at."""
         # One statement has one set of index tests, so a slice with others is searched by keyword alone.
@@ -118,20 +120,17 @@ class Search:
             "by_keyword": by_keyword,
             "most": max(part.limit for part in plan.searched),
         }
-        columns = "[" + ", ".join(f"p.{name}" for name in traits) + "]"
-        (row,) = self._read(
-            "candidates", parameters | _admission(plan) | EXPANSION, vector_arm=arm, traits=columns
-        )
-        return [_passage(*values) for values in row["rows"]], row["generation"]
+        (row,) = self._read("candidates", parameters | _admission(plan) | EXPANSION, vector_arm=arm)
+        return _passages(row["rows"]), row["generation"]
 
     def winners(self, chosen: Sequence[tuple[str, str, int | None]], moment: datetime) -> list[Row]:
         """The `columns`, the matching `passage` and the `lapsed` facts of each (namespace, id, chunk)."""
-        parameters = {"winners": [list(key) for key in chosen], "moment": keys.utc(moment)}
+        parameters = {"winners": [list(key) for key in chosen], "moment": keys.time_key(moment)}
         return self._read("winners", parameters) if chosen else []
 
     def successors(self, plan: Plan, namespace: str, fact_ids: Sequence[str], moment: datetime) -> list[Row]:
         """The facts that hold in place of lapsed ones: `old`, `same`, `sources`, `columns` and `admitted`."""
-        parameters = {"ns": namespace, "ids": list(fact_ids), "moment": keys.utc(moment)}
+        parameters = {"ns": namespace, "ids": list(fact_ids), "moment": keys.time_key(moment)}
         return self._read("successors", parameters | _admission(plan)) if fact_ids else []
 
     def vectors_of(self, namespace: str, id: str) -> tuple[list[list[float]], int] | None:
@@ -181,15 +180,22 @@ def _admission(plan: Plan) -> Row:
     return {"admitted": [part.values() for part in plan.admitted], "facts_by_source": plan.facts_by_source}
 
 
-def _passage(*columns: Any) -> Passage:
-    *plain, similarity, scores, link_lists, traits = columns
+def _passages(rows: Sequence[Sequence[Any]]) -> list[Passage]:
+    cards = json.loads("[" + ",".join(row[0] for row in rows) + "]")
+    return [_passage(card, row) for card, row in zip(cards, rows, strict=True)]
+
+
+def _passage(card: Sequence[Any], row: Sequence[Any]) -> Passage:
+    _, position, from_key, terms, sketch, sources, similarity, scores, link_lists = row
     # Slices overlap, and BM25 adds up over the batches of a long question.
-    by_batch = {batch: score for batch, score, _ in scores or ()}
-    from_index = by_batch.pop(_BY_VECTOR, None)
-    similarity = similarity if from_index is None else from_index
+    by_batch, at_cut = {}, False
+    for batch, score, is_last in scores or ():
+        by_batch[batch] = score
+        at_cut |= is_last
+    from_vector_index = _BY_VECTOR in by_batch
+    similarity = by_batch.pop(_BY_VECTOR, similarity)
     cosine = None if similarity is None else 2 * similarity - 1
-    at_cut = any(last for _, _, last in scores or ())
-    links = [Link(*link) for links in link_lists for link in links]
-    return Passage._make(
-        [*plain, cosine, sum(by_batch.values()), from_index is not None, at_cut, links, traits]
-    )
+    time = None if from_key == UNDATED else from_key / 1e6
+    links = [Link._make(link) for links in link_lists for link in links]
+    found = cosine, sum(by_batch.values()), from_vector_index, at_cut, links
+    return Passage._make((*card, position, time, terms, sketch, sources, *found))

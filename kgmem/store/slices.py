@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Self
 
 from kgmem.records import Kind, Metadata
 from kgmem.store import keys
 from kgmem.store.connection import Row
 
-_TICK = timedelta(microseconds=1)
-_START_OF_TIME = keys.FAR_PAST + _TICK
-_END_OF_TIME = keys.FAR_FUTURE - _TICK
+# What is undated begins in the far past, so a time filter starts just after that.
+UNDATED = keys.time_key(keys.FAR_PAST)
+_START_OF_TIME = UNDATED + 1
+_END_OF_TIME = keys.time_key(keys.FAR_FUTURE) - 1
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -44,17 +45,16 @@ class Slice:
         """The `s` of search.cypher."""
         session = self.session_id and keys.session_key(self.session_id)
         speaker = self.speaker and keys.speaker_key(self.speaker)
-        moment = min(self.moment or _END_OF_TIME, _END_OF_TIME)
-        # What is undated begins in the far past, so a time filter starts just after that.
-        first = max(self.since or _START_OF_TIME, _START_OF_TIME) if self.is_timed else keys.FAR_PAST
-        last = min(moment, max(self.until, _START_OF_TIME) - _TICK) if self.until else moment
+        moment = min(keys.time_key(self.moment), _END_OF_TIME) if self.moment else _END_OF_TIME
+        first = max(keys.time_key(self.since or keys.FAR_PAST), _START_OF_TIME) if self.is_timed else UNDATED
+        last = min(moment, max(keys.time_key(self.until) - 1, UNDATED)) if self.until else moment
         return {
             "namespaces": [keys.namespace_key(namespace) for namespace in self.namespaces],
             "kinds": list(self.kinds),
             "limit": self.limit,
-            "first": keys.utc(first),
-            "last": keys.utc(last),
-            "moment": keys.utc(moment),
+            "first": first,
+            "last": last,
+            "moment": moment,
             "session": session,
             "speaker": speaker,
             "tags": [*filter(None, (session, speaker)), *(keys.metadata_key(*p) for p in self.where.items())],

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmem.language.dates import Period, periods
-from kgmem.language.traits import TRAITS, index_properties
+from kgmem.language.traits import TRAITS, traits_of
 
 WEDNESDAY = datetime(2024, 5, 15, 10, tzinfo=UTC)
 
@@ -78,14 +78,13 @@ def test_yesterday_is_in_the_speakers_zone():
 
 def test_a_passage_records_the_days_that_it_speaks_of():
     said = datetime(2021, 3, 10, 18, tzinfo=UTC)
-    stored = index_properties("I adopted a cat yesterday. Do you like cats?", said)
-    assert set(stored) == {"terms", *TRAITS}
+    stored = dict(zip(TRAITS, traits_of("I adopted a cat yesterday. Do you like cats?", said), strict=True))
     assert [str(datetime.fromtimestamp(t, UTC).date()) for t in stored["about_times"]] == [
         "2021-03-09",
         "2021-03-10",
     ]
     assert (stored["asks"], stored["name_count"], stored["tells_time"]) == (True, 0, True)
-    assert index_properties("I adopted a cat yesterday.", None)["about_times"] == []
+    assert traits_of("I adopted a cat yesterday.", None)[TRAITS.index("about_times")] == []
 
 
 WORDS = (

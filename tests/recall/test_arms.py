@@ -1,4 +1,4 @@
-"""Each arm by itself, the rankings, and the statements' plans."""
+"""Each arm by itself, and the rankings."""
 
 import json
 
@@ -7,9 +7,7 @@ import pytest
 from kgmem import InvalidInputError, Memory
 from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
 from kgmem.recall import load_ranking
-from kgmem.store.connection import Database
 from kgmem.store.schema import Server
-from tests.support.servers import connect
 
 NOTES = ["The ferry leaves at dawn.", "My bicycle has a puncture.", "We planted walnut trees."]
 
@@ -105,31 +103,3 @@ def test_a_broken_weights_file_is_named(tmp_path, content):
     path.write_text(content)
     with pytest.raises(InvalidInputError, match=r"broken\.json"):
         load_ranking(path)
-
-
-def test_no_statement_of_recall_scans(notes, server, monkeypatch):
-    said = notes.add("Home town: Porto.", session_id="s", at="2024-01-01").ids
-    notes.assert_fact("Ana", "lives_in", "Porto", valid_from="2024-01-01", sources=said)
-    notes.assert_fact("Ana", "lives_in", "Ghent")
-    sent, read = {}, Database.read
-
-    def recording(self, text, parameters=None):
-        sent[text] = parameters
-        return read(self, text, parameters)
-
-    monkeypatch.setattr(Database, "read", recording)
-    notes.recall("Was Ana in Porto last year?")
-    notes.recall("Porto", where={"a": 1})
-    notes.similar(said[0])
-
-    def operators(plan):
-        return [
-            plan["operatorType"],
-            *(name for child in plan.get("children", ()) for name in operators(child)),
-        ]
-
-    assert len(sent) >= 6
-    with connect(server) as driver:
-        for text, parameters in sent.items():
-            plan = driver.execute_query("EXPLAIN " + text, parameters).summary.plan
-            assert [name for name in operators(plan) if "Scan" in name] == [], text

@@ -12,7 +12,8 @@ from kgmem.evaluation.fitting import Example, fit
 from kgmem.evaluation.questions import Question
 from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
 from kgmem.language.sketches import sketched_documents
-from kgmem.language.traits import TRAITS, index_properties
+from kgmem.language.terms import terms
+from kgmem.language.traits import traits_of
 from kgmem.recall import load_ranking
 from kgmem.recall.candidates import Candidates
 from kgmem.recall.meaning import meaning_of
@@ -33,7 +34,7 @@ def candidates(query, *sessions, embedder=None, times=None):
     meaning, passages = meaning_of(embedder, question, ()), []
     for number, (session, position, speaker, text) in enumerate(turns):
         at = datetime.fromisoformat(times[session]).replace(tzinfo=UTC) if times else None
-        ((vector, sketch),), stored = sketched_documents(embedder, [text]), index_properties(text, at)
+        ((vector, sketch),) = sketched_documents(embedder, [text])
         known = {
             "namespace": "n",
             "id": f"{number:03}",
@@ -43,13 +44,13 @@ def candidates(query, *sessions, embedder=None, times=None):
             "speaker": speaker,
             "role": "user",
             "time": at and at.timestamp(),
-            "terms": stored["terms"],
+            "terms": " ".join(terms(text)),
             "sketch": sketch,
             "cosine": float(np.dot(vector, meaning.vector)),
-            "keyword": len(question.terms.keys() & set(stored["terms"].split())),
+            "keyword": len(question.terms.keys() & set(terms(text))),
             "from_vector_index": True,
             "links": [],
-            "traits": [stored[name] for name in TRAITS],
+            "traits": traits_of(text, at),
         }
         passages.append(Passage(**dict.fromkeys(Passage._fields) | known))
     return Candidates(question, passages, meaning)

@@ -28,6 +28,7 @@ def statements(monkeypatch):
 def read_in_every_way(memory, message_id):
     for options in ({}, {"session_id": "s", "speaker": "user", "since": "2020-01-01"}, {"where": {"a": 1}}):
         memory.recall("Where do I live?", explain=True, **options)
+    memory.recall("Was Ana in Porto last year?")
     memory.similar(message_id)
     memory.get(message_id, around=1)
     memory.neighbours(message_id)

@@ -56,8 +56,8 @@ def container(distribution):
 
 
 @contextmanager
-def local(distribution, home, *, keep):
-    """With `keep` the server is left for the next run, and stops by itself if none comes."""
+def local(distribution, home):
+    """The server is left running for other workers, and stops by itself if none comes."""
     if distribution.version != NEO4J.version and distribution.java is None:
         pytest.fail(f"Neo4j {distribution.version} needs Java 17 or 21 on PATH or in JAVA_HOME.")
     settings = {**distribution.settings, **WITHOUT_BROWSER}
@@ -67,8 +67,13 @@ def local(distribution, home, *, keep):
         yield {"uri": lease.address.uri, "auth": (lease.address.username, lease.address.password)}
     finally:
         lease.release()
-        if not keep:
-            server.stop()
+
+
+def remove_all(folder):
+    """Stops the servers whose homes are in a folder, and deletes it."""
+    for home in folder.iterdir():
+        LocalServer(home).stop()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def connect(server):

@@ -104,7 +104,8 @@ RETURN {{reading.columns}} AS fact
 
 // name: history
 // A switch between values of a many-valued predicate links two timelines.
-MATCH (:KgmemItem {namespace: $ns, id: $id})-[:SUPERSEDES*0..]-(linked)
+MATCH (f:KgmemItem {namespace: $ns, id: $id})-[:SUPERSEDES*0..]-(linked)
+USING INDEX SEEK f:KgmemItem(namespace, id)
 // Not WITH DISTINCT, which the planner of 2026.08 drops after a path of variable length.
 WITH collect(DISTINCT linked.timeline) AS timelines
 UNWIND timelines AS timeline

@@ -22,7 +22,7 @@ SET s += $state
 // name: create_vector_index
 CYPHER 25 CREATE VECTOR INDEX kgmem_vector_{{generation}} IF NOT EXISTS
 FOR (n:KgmemPassage) ON n.vector_{{generation}}
-WITH [n.ns_key, n.kind, n.session_key, n.speaker_key, n.time_key, n.from_key, n.until_key]
+WITH [n.ns_key, n.kind, n.session_key, n.speaker_key, n.from_key, n.until_key]
 OPTIONS {indexConfig: {
   `vector.dimensions`: {{dimensions}}, `vector.similarity_function`: 'cosine', `vector.quantization.type`: 'none'
 }}

@@ -31,7 +31,7 @@ WITH p, score ORDER BY score DESC, p.item_id LIMIT $most
 // name: keyword_arm
 // Where the Lucene query is wider than the slice, `options` has no limit and the cut follows the recheck.
 CALL db.index.fulltext.queryNodes('kgmem_keywords', s.lucene, s.options) YIELD node AS p, score
-WHERE {{search.in_slice}}
+WHERE s.options.limit IS NOT NULL OR {{search.in_slice}}
 WITH p, score LIMIT $most
 
 // name: expansion
@@ -93,28 +93,28 @@ WITH other AS item, CASE WHEN link IS NULL THEN p END AS found,
   head(collect(CASE WHEN link IS NULL THEN scores END)) AS scores, collect(link) AS links
 OPTIONAL MATCH (item)-[:HAS_CHUNK]->(opening {position: 0}) WHERE found IS NULL
 WITH item, coalesce(found, opening, item) AS p, head(collect(scores)) AS scores, collect(links) AS links
-WHERE any(s IN $admitted WHERE {{search.admits}})
+WHERE scores IS NOT NULL OR any(s IN $admitted WHERE {{search.admits}})
 WITH collect([
-  item.namespace, item.id, p.kind, item.session_id, item.position, coalesce(item.speaker, item.subject),
-  item.role, p.time_key.epochMillis / 1000.0, CASE WHEN p <> item THEN p.position END, p.terms,
-  p.sketch_{{generation}}, item.sources,
+  p.card, item.position, p.from_key, p.terms, p.sketch_{{generation}}, CASE WHEN item:Fact THEN item.sources END,
   CASE WHEN none(score IN coalesce(scores, []) WHERE score[0] < 0)
     THEN vector.similarity.cosine(p.vector_{{generation}}, $vector) END,
-  scores, links, {{traits}}
+  scores, links
 ]) AS rows
 MATCH (store:KgmemStore {id: 'store'}) USING INDEX store:KgmemStore(id)
 RETURN rows, store.generation AS generation
 
 // name: speakers
-UNWIND range(0, size($queries) - 1) AS i
-CALL db.index.fulltext.queryNodes('kgmem_keywords', $queries[i], {limit: 1}) YIELD node
-RETURN i
+UNWIND $keys AS key
+WITH key WHERE EXISTS {
+  MATCH (p:KgmemPassage {ns_key: $ns_key, speaker_key: key}) USING INDEX SEEK p:KgmemPassage(ns_key, speaker_key)
+}
+RETURN key
 
 // name: columns
 item {
   .namespace, .id, .text, kind: coalesce(item.kind, CASE WHEN item:Message THEN 'message' ELSE 'document' END),
   .title, .speaker, .role, .session_id, .position, .utc_offset, .metadata,
-  at: coalesce(item.at, item.valid_from)
+  at: [at IN [coalesce(item.at, item.valid_from)] | at.epochSeconds * 1000000 + at.microsecond][0]
 }
 
 // name: holds
@@ -123,7 +123,7 @@ item {
 // name: winners
 // Each winner's text, and the facts drawn from it that no longer hold.
 UNWIND $winners AS winner
-MATCH (item:KgmemItem {namespace: winner[0], id: winner[1]}) USING INDEX item:KgmemItem(namespace, id)
+MATCH (item:KgmemItem {namespace: winner[0], id: winner[1]}) USING INDEX SEEK item:KgmemItem(namespace, id)
 WHERE item.retracted_at IS NULL
 RETURN {{search.columns}} AS columns,
   [(item)-[:HAS_CHUNK]->(chunk) WHERE chunk.position = winner[2] | chunk.text][0] AS passage,
@@ -132,10 +132,12 @@ RETURN {{search.columns}} AS columns,
 // name: successors
 // What holds in place of each lapsed fact: in its own timeline, or in the one that it was switched for.
 UNWIND $ids AS id
-MATCH (old:KgmemItem {namespace: $ns, id: id}) USING INDEX old:KgmemItem(namespace, id)
+MATCH (old:KgmemItem {namespace: $ns, id: id}) USING INDEX SEEK old:KgmemItem(namespace, id)
 MATCH (old)<-[:SUPERSEDES*0..100]-(heir)
-WITH DISTINCT old, heir.timeline AS timeline
-MATCH (item:KgmemFact {namespace: $ns, timeline: timeline}) USING INDEX item:KgmemFact(namespace, timeline)
+WITH old, collect(DISTINCT heir.timeline) AS timelines
+UNWIND timelines AS timeline
+MATCH (item:KgmemFact {namespace: $ns, timeline: timeline})
+USING INDEX SEEK item:KgmemFact(namespace, timeline)
 WHERE {{search.holds}}
 RETURN old.id AS old, item.key = old.key AS same, item.sources AS sources, {{search.columns}} AS columns,
   any(p IN [item] WHERE any(s IN $admitted WHERE {{search.admits}})) AND (NOT $facts_by_source OR EXISTS {

@@ -27,6 +27,9 @@ CREATE CONSTRAINT kgmem_tombstone IF NOT EXISTS FOR (n:KgmemTombstone) REQUIRE (
 // name: message_order
 CREATE INDEX kgmem_message_order IF NOT EXISTS FOR (n:KgmemMessage) ON (n.namespace, n.session_id, n.position)
 
+// name: speaker
+CREATE INDEX kgmem_speaker IF NOT EXISTS FOR (n:KgmemPassage) ON (n.ns_key, n.speaker_key)
+
 // name: document_source
 CREATE INDEX kgmem_document_source IF NOT EXISTS FOR (n:KgmemDocument) ON (n.namespace, n.source)
 
