@@ -9,10 +9,11 @@ from kgmem.records import Kind, Metadata
 from kgmem.store import keys
 from kgmem.store.connection import Row
 
-# What is undated begins in the far past, so a time filter starts just after that.
+# What is undated begins in the far past, so a time filter starts just after that. The vector index compares
+# numbers as doubles, which that far from 1970 tell milliseconds apart but not microseconds.
 UNDATED = keys.time_key(keys.FAR_PAST)
-_START_OF_TIME = UNDATED + 1
-_END_OF_TIME = keys.time_key(keys.FAR_FUTURE) - 1
+_START_OF_TIME = UNDATED + 1000
+_END_OF_TIME = keys.time_key(keys.FAR_FUTURE) - 1000
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
