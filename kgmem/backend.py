@@ -138,7 +138,8 @@ class Backend:
                 earlier.release()
             address = self._lease.address
             # It is known to be alive, and on a busy machine its first log-in can take long.
-            return Endpoint(address.uri, (address.username, address.password), connect_seconds=60)
+            auth = address.username, address.password
+            return Endpoint(address.uri, auth, connect_seconds=60, kill=server.kill)
 
         return locate
 

@@ -81,6 +81,12 @@ class LocalServer:
                 supervisor.end(watcher)
         return server is not None
 
+    def kill(self) -> None:
+        """Ends a server that is ready, with no chance to write. It recovers when it next starts."""
+        folder = self._folder
+        if server := supervisor.marked(folder.read_state().pid, supervisor.server_mark(folder.path)):
+            supervisor.kill(server)
+
     def status(self) -> Address | None:
         """The address of the server if it is ready. This starts and writes nothing."""
         with self._explained():
@@ -138,5 +144,5 @@ class LocalServer:
         except OSError as error:
             raise UnavailableError(
                 f"Cannot use {self._folder.path} for the local Neo4j: {error}. "
-                "Set KGMEM_HOME to a folder that you can write to, or NEO4J_URI to a server of your own."
+                "Mend that, or set KGMEM_HOME to another folder or NEO4J_URI to a server of your own."
             ) from error

@@ -108,8 +108,13 @@ def end(process: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
         process.terminate()
         if not has_ended(process, STOP_SECONDS):
-            process.kill()
-            has_ended(process, STOP_SECONDS)
+            kill(process)
+
+
+def kill(process: psutil.Process) -> None:
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+        has_ended(process, STOP_SECONDS)
 
 
 def launch(

@@ -34,6 +34,7 @@ class Endpoint:
     uri: str
     auth: Any
     connect_seconds: float = CONNECT_SECONDS
+    kill: Callable[[], None] | None = None  # for a server of kgmem's own
 
 
 class Graph:
@@ -144,6 +145,11 @@ class Database:
                 return attempt()
             except (exceptions.GqlError, exceptions.DriverError, OSError) as error:
                 self._lost |= isinstance(error, _DISCONNECTED)
+                if _has_panicked(error) and (own := self._own) and own[0].kill:
+                    # An orderly stop would append a half-written transaction to the log a second time,
+                    # which Neo4j cannot recover from. The next call starts the server again.
+                    own[0].kill()
+                    self._lost = True
                 deadline = deadline or time.monotonic() + RETRY_SECONDS
                 delay = next(delays, None)
                 if delay is None or time.monotonic() > deadline or not _passes(error):
@@ -196,6 +202,13 @@ def _rows(result: neo4j.Result) -> list[Row]:
 
 def _code(error: Exception) -> str:
     return (error.code or "") if isinstance(error, exceptions.Neo4jError) else ""
+
+
+def _has_panicked(error: Exception) -> bool:
+    """Whether Neo4j failed to write, as on a full disk. It then serves nothing until it is restarted."""
+    return _code(error).endswith("TransactionLogError") or (
+        isinstance(error, exceptions.DatabaseError) and "needs to be restarted" in (error.message or "")
+    )
 
 
 def _passes(error: Exception) -> bool:

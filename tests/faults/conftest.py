@@ -1,13 +1,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
 import pytest
 
 from kgmem import Memory
 from kgmem.server import LocalServer
 from tests.support.embedders import StubEmbedder
-from tests.support.processes import eventually
 
 
 @dataclass
@@ -28,8 +26,8 @@ class Victim:
 
     def kill(self):
         server = LocalServer(self.home)
-        psutil.Process(server.status().pid).kill()
-        eventually(lambda: server.status() is None)
+        server.kill()
+        assert server.status() is None
 
 
 @pytest.fixture(scope="package")

@@ -114,13 +114,11 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing(small_disk):
         with pytest.raises(UnavailableError, match=r"disk|space"):
             for number in range(200):
                 acknowledged += memory.add(f"Line {number}. " * 50, session_id="s").ids
+        assert LocalServer(victim.home).status() is None
 
         (small_disk / "ballast").unlink()
-        LocalServer(victim.home).stop()
-        try:
-            acknowledged += memory.add("After it was freed.", session_id="s").ids
-        except UnavailableError:
-            pytest.xfail("known fault: after a full disk, the restarted database is sometimes unavailable")
+        LocalServer(victim.home).stop()  # as the idle timer or the machine's shutdown would
+        acknowledged += memory.add("After it was freed.", session_id="s").ids
         stored = [message.id for message in memory.messages("s")]
         # The write that failed may have reached the log, and so be there after all.
         assert [id for id in stored if id in acknowledged] == acknowledged
