@@ -87,8 +87,10 @@ def main() -> None:
     sessions = talk(MESSAGES)
     with scratch_server() as server, Memory("speed-warm-up", **server) as client:
         # The JVM compiles as it goes, so a fresh server is slower than any that has been used.
-        client.ingest(sessions)
-        milliseconds(client.recall, questions(600))
+        for _ in range(3):
+            client.forget(everything=True)
+            client.ingest(sessions)
+        milliseconds(client.recall, questions(600) * 2)
         memory = client.for_namespace("speed")
         figures: dict[str, Any] = {"spacy": "trained" if Pipeline().trained else "blank"}
         figures["ingest"] = ingest(memory, sessions)

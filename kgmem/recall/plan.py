@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 from kgmem.language.dates import Period
 from kgmem.recall.question import Question
 from kgmem.recall.request import Options
-from kgmem.store.search import Plan
+from kgmem.store.search import Passage, Plan
 from kgmem.store.slices import Slice
 
 MESSAGES_PER_INDEX = 60
 KNOWLEDGE_PER_INDEX = 15
 FOCUS_PER_INDEX = 15
+MAX_FOCUSED_SPEAKERS = 3
 TOLD_WITHIN = timedelta(days=7)  # people tell of an event in the days after it
 
 
@@ -65,6 +66,20 @@ def plan_search(
     )
 
 
+def plans_by_speaker(
+    wide: Plan, found: Sequence[Passage], question: Question, speakers: Sequence[str]
+) -> Iterator[Plan]:
+    """A search of their own for each named speaker whom other people crowded out of the wide one."""
+    said = wide.searched[0]
+    if "message" not in said.kinds or said.speaker or not any(passage.at_cut for passage in found):
+        return
+    for speaker in speakers[:MAX_FOCUSED_SPEAKERS]:
+        heard = sum(p.from_index and p.kind == "message" and speaker == (p.speaker or p.role) for p in found)
+        if question.only_who_or_when or heard < FOCUS_PER_INDEX:
+            own = replace(said, speaker=speaker, limit=max(said.limit // 2, FOCUS_PER_INDEX))
+            yield replace(wide, searched=[own, *_focuses(own, question)])
+
+
 def told_in(period: Period) -> Period:
     """When something that happened in `period` would be spoken of."""
     room = datetime.max.replace(tzinfo=period.end.tzinfo) - period.end - timedelta(days=1)
@@ -74,10 +89,15 @@ def told_in(period: Period) -> Period:
 def _focuses(said: Slice, question: Question) -> Iterator[Slice]:
     """Narrower searches. In a large namespace, a boost is no use to what the wide one left out."""
     focus = said.finding(FOCUS_PER_INDEX)
-    for mention in question.periods:
-        told = told_in(mention.period)
-        since, until = max(told.start, said.since or told.start), min(told.end, said.until or told.end)
+    periods = [(told_in(mention.period), focus) for mention in question.periods]
+    if question.only_who_or_when:  # no topic chooses among the days after, so they must not take the places
+        periods += [(mention.period, said) for mention in question.periods]
+    for period, part in periods:
+        since, until = (
+            max(period.start, said.since or period.start),
+            min(period.end, said.until or period.end),
+        )
         if since < until and since.year > 1:
-            yield replace(focus, since=since, until=until)
+            yield replace(part, since=since, until=until)
     if question.current_session and not said.session_id:
         yield replace(focus, session_id=question.current_session)

@@ -32,7 +32,7 @@ _INTENTS = {
     r"|\b(?:our|the) (?:\w+ )?(?:chat|conversation|discussion)\b|\bwe (?:discussed|talked)\b",
 }
 _INTENT_PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _INTENTS.items()}
-_WORD = re.compile(r"\w+(?:-\w+)*")
+_WORD = re.compile(r"(?:[OD]['’])?\w+(?:-\w+)*")
 _FULL_NAME = re.compile(r"(?=\b([^\W\d_][\w.-]*(?: [^\W\d_][\w-]*){1,2}))")
 
 

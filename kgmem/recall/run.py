@@ -14,7 +14,7 @@ from kgmem.recall.explain import Trace, main_link, path_to, why_empty
 from kgmem.recall.fetch import fetch
 from kgmem.recall.meaning import Meaning, meaning_of
 from kgmem.recall.order import best_first, with_replacements
-from kgmem.recall.plan import plan_search
+from kgmem.recall.plan import plan_search, plans_by_speaker
 from kgmem.recall.question import Question, possible_names, read_question
 from kgmem.recall.ranking import Ranking
 from kgmem.recall.request import Options, Request, checked_limit
@@ -22,7 +22,7 @@ from kgmem.recall.result import Recall
 from kgmem.recall.scores import scores_of, shares_of, weighted_sum
 from kgmem.recall.signals import signals_of
 from kgmem.records import Hit, Hop
-from kgmem.store.search import Plan, Search
+from kgmem.store.search import Passage, Plan, Search
 from kgmem.store.slices import Slice
 from kgmem.validation import as_name
 
@@ -91,22 +91,29 @@ def gather(backend: Backend, namespace: str, shared: Sequence[str], request: Req
     """Read the question and find its candidates. Fitting starts here too."""
     options, search, trace, clock = request.options, searcher(backend), Trace(), datetime.now(UTC)
     moment = options.as_of or max(clock, options.now or clock)
+    speakers = search.speakers(namespace, possible_names(options.query))
     question = read_question(
         options.query,
         now=options.now or options.as_of or clock,
-        speakers=search.speakers(namespace, possible_names(options.query)),
+        speakers=list(speakers),
         rewordings=options.rewordings,
         current_session=options.current_session,
     )
     trace.finished("read")
     meaning = _meaning(backend, question, options, trace)
-    vector = meaning.vector if meaning else None
     trace.finished("embed")
-    for widen in _WIDENINGS:
-        plan = plan_search(namespace, shared, options, question, moment, widen)
-        passages, generation = search.candidates(plan, vector, question.terms)
+
+    def find(plan: Plan) -> list[Passage]:
+        passages, generation = search.candidates(plan, meaning.vector if meaning else None, question.terms)
         if generation != search.generation:
             raise EmbedderChangedError
+        return passages
+
+    for widen in _WIDENINGS:
+        plan = plan_search(namespace, shared, options, question, moment, widen)
+        passages = find(plan)
+        further = plans_by_speaker(plan, passages, question, [speakers[name] for name in question.speakers])
+        passages += [passage for own in further for passage in find(own)]
         c = Candidates(question, passages, meaning)
         in_scope = (
             np.ones(len(c), bool) if options.scope == "all" else c.is_said == (options.scope == "session")

@@ -33,11 +33,17 @@ def session_key(session_id: str) -> str:
 
 
 def speaker_key(speaker: str) -> str:
-    return "p" + digest(speaker.casefold())
+    """It starts with the key of the name's first word, so that "Ben" leads to Ben Okafor."""
+    first, space, rest = speaker.casefold().partition(" ")
+    return "p" + digest(first) + (digest(rest) if space else "")
 
 
 def metadata_key(name: str, value: object) -> str:
-    return "m" + digest(name, int(value) if isinstance(value, float) and value.is_integer() else value)
+    return "m" + digest(name, json.loads(json.dumps(value), parse_float=_whole_if_possible))
+
+
+def _whole_if_possible(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() else number
 
 
 def entity_id(folded_name: str) -> str:

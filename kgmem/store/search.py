@@ -89,12 +89,17 @@ class Search:
     generation: int
     filters_vectors: bool
 
-    def speakers(self, namespace: str, names: Sequence[str]) -> list[str]:
-        """Those of the names that have spoken in the namespace."""
+    def speakers(self, namespace: str, names: Sequence[str]) -> dict[str, str]:
+        """Those of the names that are a speaker's name or first name, each with that speaker's whole name."""
         asked = {name: keys.speaker_key(name) for name in names}
         parameters = {"ns_key": keys.namespace_key(namespace), "keys": list(asked.values())}
-        known = {row["key"] for row in self._read("speakers", parameters)} if names else set()
-        return [name for name in names if asked[name] in known]
+        known = {row["key"]: row["speaker"] for row in self._read("speakers", parameters)} if names else {}
+        found: dict[str, str] = {}
+        for name, key in asked.items():
+            speaker = known.get(key)
+            if speaker and speaker not in found.values() and (name[0].isupper() or " " not in speaker):
+                found[name] = speaker
+        return found
 
     def candidates(
         self, plan: Plan, vector: Sequence[float] | None, terms: Mapping[str, float]

@@ -21,6 +21,40 @@ def texts(hits):
     return [hit.text for hit in hits]
 
 
+def test_a_named_speaker_and_a_named_day_are_not_crowded_out(memory):
+    for day in range(1, 9):
+        turns = [
+            Message(text=f"The bicycle repair is done{'!' * (turn % 3)}", speaker=("Ana", "Carl")[turn % 2])
+            for turn in range(24)
+        ]
+        memory.add(turns, session_id=str(day), at=f"2024-01-0{day}")
+    for speaker in ("Dora", "Ben Okafor", "O'Brien"):
+        memory.add(
+            Message(text="My old bicycle went to the shop for a quick repair.", speaker=speaker),
+            session_id=speaker,
+        )
+
+    for name in ("Dora", "Ben", "Ben Okafor", "O'Brien"):
+        assert memory.recall(f"What did {name} say?")[0].speaker.startswith(name)
+    assert "Dora" in {hit.speaker for hit in memory.recall("What did Dora say about the bicycle repair?")}
+    hits = memory.recall("What did Carl say on 3 January 2024?")
+    assert [(hit.speaker, hit.at.day) for hit in hits] == [("Carl", 3)] * 10
+
+
+@pytest.mark.parametrize("at", ["1969-12-31T23:59:59.5Z", "1900-01-01T00:00:00.123457+05:45", "9999-01-01"])
+def test_a_hit_has_its_messages_exact_time(memory, at):
+    [id] = memory.add("The lander is down.", session_id="s", at=at).ids
+    assert memory.recall("lander")[0].at.isoformat() == memory.messages("s")[0].at.isoformat()
+    assert [hit.id for hit in memory.recall("spacecraft landing", since=at)] == [id]
+    assert memory.recall("lander", until=at) == []
+
+
+def test_where_takes_equal_numbers_as_equal_at_any_depth(memory):
+    memory.add("The lander is down.", session_id="s", metadata={"legs": [4.0, 0.5]})
+    assert memory.recall("lander", where={"legs": [4, 0.5]})
+    assert not memory.recall("lander", where={"legs": [4, 0]})
+
+
 def test_query_syntax_is_only_text(memory):
     store(memory, "We compared TCP/IP stacks in C++", *GARDEN)
     for query in ["TCP/IP (C++", "~stacks", "stacks AND", "stacks-", 'stacks" OR tags:*', "stacks\\"]:

@@ -105,16 +105,20 @@ RETURN rows, store.generation AS generation
 
 // name: speakers
 UNWIND $keys AS key
-WITH key WHERE EXISTS {
-  MATCH (p:KgmemPassage {ns_key: $ns_key, speaker_key: key}) USING INDEX SEEK p:KgmemPassage(ns_key, speaker_key)
+CALL (key) {
+  MATCH (p:KgmemPassage) USING INDEX SEEK p:KgmemPassage(ns_key, speaker_key)
+  WHERE p.ns_key = $ns_key AND p.speaker_key STARTS WITH key
+  RETURN p ORDER BY p.ns_key, p.speaker_key LIMIT 1
 }
-RETURN key
+WITH key, coalesce(head([(whole)-[:HAS_CHUNK]->(p) | whole]), p) AS message
+RETURN key, coalesce(message.speaker, message.role) AS speaker
 
 // name: columns
+// `at` is in Unix microseconds. Not from epochSeconds, which rounds up before 1970.
 item {
   .namespace, .id, .text, kind: coalesce(item.kind, CASE WHEN item:Message THEN 'message' ELSE 'document' END),
   .title, .speaker, .role, .session_id, .position, .utc_offset, .metadata,
-  at: [at IN [coalesce(item.at, item.valid_from)] | at.epochSeconds * 1000000 + at.microsecond][0]
+  at: [at IN [coalesce(item.at, item.valid_from)] | at.epochMillis * 1000 + at.microsecond % 1000][0]
 }
 
 // name: holds
