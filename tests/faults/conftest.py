@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from kgmem import Memory
-from kgmem.server import LocalServer
+from kgmem.server import LocalServer, distribution
 from tests.support.embedders import StubEmbedder
+from tests.support.servers import QUICK
 
 
 @dataclass
@@ -28,6 +29,12 @@ class Victim:
         server = LocalServer(self.home)
         server.kill()
         assert server.status() is None
+
+
+@pytest.fixture(autouse=True)
+def quick_restarts(monkeypatch):
+    """Here the client starts the server itself, and so cannot be handed the tests' distribution."""
+    monkeypatch.setattr(distribution, "JAVA_OPTIONS", (*distribution.JAVA_OPTIONS, *QUICK))
 
 
 @pytest.fixture(scope="package")
