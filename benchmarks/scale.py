@@ -1,33 +1,24 @@
 """Growth to 100,000 messages in a namespace and 2,000 namespaces in a database, on a local server.
 
-Each message joins halves of two LoCoMo turns, and its vector is a blend of theirs, so the model's time is
-left out of the write rates. Questions are embedded for real, and everything goes through the public client.
+The messages' vectors are blends, so the write rates leave out the embedder. Questions are embedded for real,
+and everything goes through the public client.
 """
 
-import random
-import resource
 import statistics
 import tempfile
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import neo4j
-import numpy as np
-import psutil
 
+from benchmarks.blends import SIZES, Blender, running, warm_up
 from benchmarks.common import save
-from benchmarks.timing import milliseconds, questions, seconds, talk
-from kgmem import Memory, Message, Session
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, hub
-from kgmem.language.embeddings.local import Encoded, OnnxEmbedder
+from benchmarks.timing import milliseconds, questions, seconds
+from kgmem import Memory
 from kgmem.server import LocalServer
 from kgmem.store.keys import namespace_key
 
-SIZES = (1_000, 10_000, 100_000)
 NAMESPACES = 2_000
-TURNS_A_SESSION = 25
 DEPTHS = (20, 60, 200)
 
 INDEX = """CYPHER 25 MATCH (p:KgmemPassage)
@@ -36,43 +27,6 @@ SCAN = """MATCH (p:KgmemItem {namespace: $ns}) WHERE p.id IS NOT NULL AND p.vect
 WITH p ORDER BY vector.similarity.cosine(p.vector_1, $vector) DESC LIMIT 10 RETURN collect(p.id)"""
 QUANTIZED = """CYPHER 25 CREATE VECTOR INDEX {kind} FOR (p:KgmemPassage) ON p.vector_1 WITH [p.ns_key{more}]
 OPTIONS {{indexConfig: {{`vector.dimensions`: 384, `vector.quantization.type`: '{kind}'}}}}"""
-
-
-class Blender(OnnxEmbedder):
-    """The default model, but for texts made by `sessions`, whose parts it has encoded before."""
-
-    def __init__(self) -> None:
-        super().__init__(DEFAULT_EMBEDDER, hub.fetch(DEFAULT_EMBEDDER))
-        turns = [message.text.split() for session in talk(3_000) for message in session.messages]
-        halves = sorted({" ".join(words[len(words) // 2 :]) for words in turns})
-        self._parts = dict(
-            zip(halves, self.map_documents(halves, lambda text, encoded: encoded), strict=True)
-        )
-        self._random = random.Random(0)
-
-    def encode_document(self, text: str) -> Encoded:
-        first, _, second = text.partition("\n")
-        if not second or first not in self._parts or second not in self._parts:
-            return super().encode_document(text)
-        a, b, shift = self._parts[first], self._parts[second], len(first) + 1
-        vector = a.vector + b.vector
-        spans = [*a.spans, *((start + shift, end + shift) for start, end in b.spans)]
-        return Encoded(vector / np.linalg.norm(vector), np.vstack([a.token_vectors, b.token_vectors]), spans)
-
-    def sessions(self, start: int, stop: int, turns: int = TURNS_A_SESSION) -> Iterator[Session]:
-        halves = list(self._parts)
-        for number in range(start // turns, stop // turns):
-            messages = [
-                Message(
-                    text="\n".join(self._random.sample(halves, 2)), speaker=("Caroline", "Melanie")[turn % 2]
-                )
-                for turn in range(turns)
-            ]
-            yield Session(
-                id=str(number),
-                at=datetime(2020, 1, 1, tzinfo=UTC) + timedelta(hours=8 * number),
-                messages=messages,
-            )
 
 
 def vector_search(
@@ -114,7 +68,7 @@ def quantized(driver: neo4j.Driver, vectors: list[list[float]]) -> dict[str, Any
 
 def grow(client: Memory, driver: neo4j.Driver, blender: Blender) -> dict[str, Any]:
     large, small, asked = client.for_namespace("large"), client.for_namespace("small"), questions(150)
-    vectors = [blender.embed_query(question) for question in asked[:12]]
+    vectors = [blender.embed_query(question) for question in asked[:30]]
     small.ingest(blender.sessions(0, 400))
     figures, stored = {}, 0
     for size in SIZES:
@@ -151,35 +105,30 @@ def many_namespaces(client: Memory, blender: Blender) -> dict[str, Any]:
     }
 
 
+def peak_mb(pid: int | str) -> float:
+    """Linux's record of the most memory that a process has held."""
+    _, _, rest = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")
+    return int(rest.split()[0]) * 1024 / 1e6
+
+
 def main() -> None:
     blender = Blender()
     with tempfile.TemporaryDirectory(prefix="kgmem-benchmark-") as home:
         server = LocalServer(Path(home))
-        address = server.start()
-        try:
-            with (
-                neo4j.GraphDatabase.driver(address.uri, auth=(address.username, address.password)) as driver,
-                Memory("warm-up", driver=driver, embedder=blender) as client,
-            ):
-                client.ingest(blender.sessions(0, 2_000))
-                milliseconds(client.recall, questions(600))
-                client.forget(everything=True)
+        with running(server) as (driver, pid), Memory("large", driver=driver, embedder=blender) as client:
+            warm_up(client, blender)
+            figures = grow(client, driver, blender) | {"namespaces": many_namespaces(client, blender)}
+            (messages,) = driver.execute_query("MATCH (m:Message) RETURN count(m)").records[0]
+            server_mb = peak_mb(pid)
 
-                figures = grow(client, driver, blender)
-                files = next(Path(home).rglob("databases/neo4j")).rglob("*")
-                disk = sum(file.stat().st_size for file in files if file.is_file())
-                figures |= {"kb_per_message": disk / 1e3 / SIZES[-1]}
-                figures["server_mb"] = psutil.Process(address.pid).memory_info().rss / 1e6
-                figures["namespaces"] = many_namespaces(client, blender)
-                large = client.for_namespace("large")
-                figures["forget_seconds"] = seconds(lambda: large.forget(before="2100-01-01"))
-                assert not any(large.status().counts.values())
-                figures["server_mb"] = max(
-                    figures["server_mb"], psutil.Process(address.pid).memory_info().rss / 1e6
-                )
-                figures["client_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-        finally:
-            server.stop()
+        # Only a stopped server has written everything out.
+        files = next(Path(home).rglob("databases/neo4j")).rglob("*")
+        figures["kb_per_message"] = sum(f.stat().st_size for f in files if f.is_file()) / 1e3 / messages
+
+        with running(server) as (driver, pid), Memory("large", driver=driver, embedder=blender) as client:
+            figures["forget_seconds"] = seconds(lambda: client.forget(before="2100-01-01"))
+            assert not any(client.status().counts.values())
+            figures |= {"server_mb": max(server_mb, peak_mb(pid)), "client_mb": peak_mb("self")}
     save("scale", figures)
 
 
