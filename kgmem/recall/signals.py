@@ -98,6 +98,8 @@ def two_turns_back(c: Candidates) -> Column:
 @signal
 def echo(c: Candidates) -> Column:
     """It repeats the other speaker's words, so the news was theirs."""
+    if c.question.only_who_or_when:  # no news is asked for, and this would outweigh the day that is
+        return np.zeros(len(c))
     others = c.replied_to(np.arange(1.0, len(c) + 1)).astype(int) - 1
     pairs = zip(c.terms, others.tolist(), strict=True)
     return c.column([len(own & c.terms[other]) / (len(own) + 3) if other >= 0 else 0 for own, other in pairs])

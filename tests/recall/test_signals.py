@@ -93,6 +93,11 @@ def test_only_another_speakers_words_are_an_echo():
     assert values("echo", c) == [0, 2 / 5, 0, 0]
 
 
+def test_an_echo_does_not_count_where_no_topic_is_asked_about():
+    c = candidates("What did Bo say yesterday?", ["Ana: A new job.", "Bo: A new job!"])
+    assert values("echo", c) == [0, 0]
+
+
 def test_a_place_in_a_session_counts_the_strictly_better():
     c = candidates("x", ["Ana: a"] * 4, ["Ana: b"] * 2, embedder=StubEmbedder())
     assert c.place_in_session(np.array([0.2, 0.9, 0.2, 0.1, 0.1, 0.5])).tolist() == [1, 0, 1, 3, 1, 0]
