@@ -28,7 +28,7 @@ test: venv
 	$(PYTEST) -m "not slow and not ollama" $(PYTEST_ARGS)
 
 test-slow: venv
-	$(PYTEST) -m "slow and not ollama" $(PYTEST_ARGS)
+	$(PYTEST) -m "slow and not long and not ollama" $(PYTEST_ARGS)
 
 # Neo4j 5.26 needs Docker, or Java 17 or 21 on PATH or in JAVA_HOME.
 test-lts: venv
@@ -37,6 +37,7 @@ test-lts: venv
 
 test-faults: venv
 	KGMEM_FAULT_ROUNDS=50 $(BIN)/pytest tests/faults $(PYTEST_ARGS)
+	$(PYTEST) -m long $(PYTEST_ARGS)
 
 test-ollama: venv
 	$(BIN)/pytest -m ollama $(PYTEST_ARGS)

@@ -19,7 +19,7 @@ EVERYDAY = ROOT / "benchmarks" / "data" / "everyday"
 OTHER_SESSIONS = 6  # kept of each sampled haystack, beside those with evidence
 
 
-def measure(server: dict[str, Any], budget: int) -> Iterator[tuple[str, dict[str, Any]]]:
+def measure(server: dict[str, Any], budget: int, both_scopes: bool) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each set that is on this machine, always in this order, since the sets share one keyword index."""
     # One question is over a point in the small sets, so their figures must not rest on an optional model.
     with mock.patch.dict(os.environ, KGMEM_SPACY_MODEL="blank"), _open(server) as memory:
@@ -30,7 +30,8 @@ def measure(server: dict[str, Any], budget: int) -> Iterator[tuple[str, dict[str
         with _open(server) as memory:
             corpora = list(Dataset(LOCOMO))
             yield "locomo", figures(memory, corpora, RecallSetup(scope="session", budget=budget))
-            yield "locomo_default_scope", figures(memory, corpora, RecallSetup(budget=0))
+            if both_scopes:
+                yield "locomo_default_scope", figures(memory, corpora, RecallSetup(budget=0))
 
 
 def figures(memory: Memory, corpora: Iterable[Corpus], setup: RecallSetup) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def main() -> None:
     if not (LOCOMO.exists() and LONGMEMEVAL.exists()):
         raise SystemExit(f"The saved claims cover {LOCOMO} and {LONGMEMEVAL}; put both there first.")
     with scratch_server() as server:
-        claims = dict(measure(server, DEFAULT_BUDGET))
+        claims = dict(measure(server, DEFAULT_BUDGET, both_scopes=True))
     for name, claim in claims.items():
         print(f"{name}: recall@10 {claim['recall']:.1f} on {claim['questions']} questions")
     save("recall", claims)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from uuid import uuid4
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
@@ -109,6 +110,7 @@ class TwoNamespaces(RuleBasedStateMachine):
             assert {hit.id for hit in hits} == {turn.id for turn in own.turns}
 
 
+@pytest.mark.slow
 def test_random_operations_match_the_model(shared_client):
     run_state_machine_as_test(
         lambda: TwoNamespaces(shared_client), settings=settings(max_examples=8, stateful_step_count=25)
