@@ -134,13 +134,13 @@ def test_bad_input_names_its_cause_and_writes_nothing(memory, turns, options, ca
 
 def test_eight_writers_make_one_chain_and_two_entities(memory):
     def write(worker):
-        for _ in range(10):
+        for _ in range(25):
             memory.add("Ana met Bo" if worker % 2 else "Bo met Ana", session_id=f"s{worker % 3}")
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(write, range(8)))
     status = memory.status(check=True)
-    assert (status.counts["messages"], status.counts["entities"], status.problems) == (80, 2, [])
+    assert (status.counts["messages"], status.counts["entities"], status.problems) == (200, 2, [])
 
 
 def test_handles_on_one_client_never_mix_their_writes(memory):
