@@ -168,7 +168,6 @@ def test_forget_asks_on_a_terminal_and_ctrl_c_leaves_no_traceback(process, memor
 
 
 @pytest.mark.slow
-@pytest.mark.long
 def test_the_local_server_is_started_used_and_stopped(bare, tmp_path):
     env = {"KGMEM_HOME": str(tmp_path)}
     try:

@@ -128,7 +128,6 @@ def test_a_lost_state_file_does_not_cost_a_restart(local, folder):
     assert local.acquire().address == before
 
 
-@pytest.mark.long
 def test_a_killed_server_comes_back_at_its_address_with_its_data(local):
     before = local.acquire().address
     run(before, "CREATE (:Survivor)")
@@ -159,7 +158,6 @@ def test_a_refused_start_names_the_cause(local, home):
         LocalServer(home, distribution=broken).acquire()
 
 
-@pytest.mark.long
 def test_a_taken_port_and_an_interrupted_start_are_recovered_from(local, home, folder):
     local.stop()
     port = folder.read_state().bolt_port
@@ -173,7 +171,6 @@ def test_a_taken_port_and_an_interrupted_start_are_recovered_from(local, home, f
     assert run(address, "RETURN 1") == [[1]]
 
 
-@pytest.mark.long
 def test_a_lost_password_can_be_replaced_as_the_error_says(local, folder):
     before = local.acquire().address
     run(before, "CREATE (:Kept)")
