@@ -1,18 +1,24 @@
-"""Saves a small store and its export in tests/store/releases, for every later release to open.
+"""Saves what every later release must keep working. Run it once: `python -m scripts.save_release 0.1.0`.
 
-The store is saved node by node with its schema, as kgmem wrote it. Run this once for a release, on an empty
-database: `python -m scripts.save_release 0.1.0`.
+tests/store/releases gets a small store, node by node with its schema, and its export. tests/releases gets the
+public surface and the weights files.
 """
 
 import base64
 import gzip
 import json
+import shutil
 import sys
+import tempfile
+import uuid
+from pathlib import Path
+from typing import Any
 
 import neo4j
 
 from benchmarks.common import ROOT, scratch_server
 from kgmem import Claim, Document, Excerpt, Extraction, Memory, Session
+from tests.support import replies, surface
 
 
 class Summariser:
@@ -60,11 +66,8 @@ def tagged(value: object) -> dict[str, str]:
     return {"bytes": base64.b64encode(value).decode()}
 
 
-def main() -> None:
-    folder = ROOT / "tests" / "store" / "releases" / sys.argv[1]
-    folder.mkdir()
+def save_store(folder: Path, server: dict[str, Any]) -> None:
     with (
-        scratch_server() as server,
         neo4j.GraphDatabase.driver(**server) as driver,
         Memory("saved", driver=driver) as memory,
         Memory("saved", driver=driver, extractor=Summariser()) as with_summaries,
@@ -83,6 +86,36 @@ def main() -> None:
             name: [row[0] for row in driver.execute_query(query).records] for name, query in queries.items()
         }
     (folder / "store.json.gz").write_bytes(gzip.compress(json.dumps(store, default=tagged).encode(), mtime=0))
+
+
+def save_surface(folder: Path, server: dict[str, Any]) -> None:
+    username, password = server["auth"]
+    env = {"NEO4J_URI": server["uri"], "NEO4J_USERNAME": username, "NEO4J_PASSWORD": password}
+    parts = {name: describe() for name, describe in surface.DECLARED.items()}
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Memory(f"surface-{uuid.uuid4().hex}", llm=lambda messages: replies.ANSWER, **server) as memory,
+    ):
+        parts["signals"] = surface.signals(Path(scratch))
+        parts["routes"] = surface.routes(memory)
+        parts["integration keys"] = replies.integrations(memory)
+        parts["command keys"] = replies.commands(env, Path(scratch))
+        parts["evaluation keys"] = replies.evaluations(env, Path(scratch))
+        parts["server keys"] = replies.server_commands(Path(scratch))
+    (folder / "surface.json").write_text(json.dumps(parts, indent=1) + "\n", "utf-8")
+    for name in ("weights.json", "rrf.json"):
+        [path] = (ROOT / "kgmem").rglob(name)
+        shutil.copy(path, folder)
+
+
+def main() -> None:
+    stored = ROOT / "tests" / "store" / "releases" / sys.argv[1]
+    public = ROOT / "tests" / "releases" / sys.argv[1]
+    stored.mkdir()
+    public.mkdir()
+    with scratch_server() as server:
+        save_store(stored, server)  # first, while the database is empty
+        save_surface(public, server)
 
 
 if __name__ == "__main__":
