@@ -33,7 +33,7 @@ test-slow: venv
 # Neo4j 5.26 needs Docker, or Java 17 or 21 on PATH or in JAVA_HOME.
 test-lts: venv
 	$(PYTEST) --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
-		tests/store tests/ingest tests/beliefs/test_facts.py tests/recall
+		tests/store tests/write tests/lifecycle tests/beliefs/test_facts.py tests/recall
 
 test-faults: venv
 	KGMEM_FAULT_ROUNDS=50 $(BIN)/pytest tests/faults $(PYTEST_ARGS)

@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.timing import milliseconds, questions, talk
 from kgmem import Memory, Message, Session
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, hub
-from kgmem.language.embeddings.local import Encoded, OnnxEmbedder
+from kgmem.models.embedders import DEFAULT_EMBEDDER, hub
+from kgmem.models.embedders.local import Encoded, OnnxEmbedder
 from kgmem.server import LocalServer
 
 SIZES = (1_000, 10_000, 100_000)

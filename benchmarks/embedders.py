@@ -18,10 +18,10 @@ from benchmarks.common import LOCOMO, load, save, scratch_server
 from benchmarks.ranking import Folds, folds_of, held_out, ingest, rank
 from kgmem import Memory
 from kgmem.evaluation.datasets import Dataset
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, canonical_name, load_embedder
-from kgmem.language.embeddings.hub import fetch
-from kgmem.language.embeddings.layout import read_layout
-from kgmem.language.sketches import sketched_documents, sketched_query
+from kgmem.models.embedders import DEFAULT_EMBEDDER, canonical_name, load_embedder
+from kgmem.models.embedders.hub import fetch
+from kgmem.models.embedders.layout import read_layout
+from kgmem.models.sketches import sketched_documents, sketched_query
 from kgmem.recall import load_ranking
 from kgmem.recall.ranking import Ranking
 

@@ -17,7 +17,7 @@ from kgmem.evaluation.datasets import Dataset
 from kgmem.evaluation.questions import Corpus, last_time
 from kgmem.evaluation.retrieval import DEFAULT_BUDGET, RecallSetup, evaluate_recall
 from kgmem.evaluation.summaries import summarise
-from kgmem.recall.context import count_tokens
+from kgmem.text.tokens import count_tokens
 
 CODING = ROOT / "benchmarks" / "data" / "coding.json"
 TOKENS = 400_000

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from benchmarks.common import save
 from kgmem import Claim, Excerpt, ExtractionReport, LLMExtractor, Message
-from kgmem.language.llm import load_llm, require
+from kgmem.models.llm import load_llm, require
 
 SAID = datetime(2024, 9, 12, 10, tzinfo=UTC)
 

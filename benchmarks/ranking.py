@@ -25,7 +25,7 @@ from kgmem.evaluation.datasets import Dataset
 from kgmem.evaluation.fitting import Example, examples_of, fit, write_ranking
 from kgmem.evaluation.questions import Corpus
 from kgmem.evaluation.retrieval import DEFAULT_BUDGET, hits_to_fill
-from kgmem.language.embeddings import DEFAULT_EMBEDDER
+from kgmem.models.embedders import DEFAULT_EMBEDDER
 from kgmem.recall import load_ranking
 from kgmem.recall.order import best_first
 from kgmem.recall.ranking import Ranking

@@ -13,7 +13,7 @@ from kgmem.evaluation.datasets import Dataset
 from kgmem.evaluation.questions import Corpus
 from kgmem.evaluation.retrieval import DEFAULT_BUDGET, RecallSetup, evaluate_recall
 from kgmem.evaluation.summaries import summarise
-from kgmem.language.embeddings import DEFAULT_EMBEDDER
+from kgmem.models.embedders import DEFAULT_EMBEDDER
 
 EVERYDAY = ROOT / "benchmarks" / "data" / "everyday"
 OTHER_SESSIONS = 6  # kept of each sampled haystack, beside those with evidence

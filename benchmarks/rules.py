@@ -26,8 +26,8 @@ from typing import Any, NamedTuple
 
 from benchmarks import common
 from kgmem import Memory
-from kgmem.beliefs.rules import RuleExtractor
-from kgmem.language.entities import Pipeline
+from kgmem.extract.rules import RuleExtractor
+from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Message, Session
 

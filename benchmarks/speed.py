@@ -11,8 +11,8 @@ from typing import Any
 from benchmarks.common import save, scratch_server
 from benchmarks.timing import milliseconds, questions, seconds, talk
 from kgmem import Memory, Session
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
-from kgmem.language.entities import Pipeline
+from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
+from kgmem.models.spacy_pipeline import Pipeline
 
 MESSAGES = 1_000
 LONG_SESSION = 20_000

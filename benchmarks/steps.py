@@ -19,8 +19,8 @@ from benchmarks.common import save, scratch_server
 from kgmem import Context, Memory
 from kgmem.answer.similarity import Similarity
 from kgmem.answer.steps import read_step, wording
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
-from kgmem.language.llm import load_llm, require, without_reasoning
+from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
+from kgmem.models.llm import load_llm, require, without_reasoning
 
 SAVED = Path(__file__).with_name("saved_steps.jsonl")
 SORTS = ("repeat", "drift", "progress")

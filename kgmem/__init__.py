@@ -20,7 +20,7 @@ from kgmem.reports import ExtractionReport, Forgotten, Problem, Report, Status
 if TYPE_CHECKING:
     from kgmem.answer import Answer, Step, Timings, Usage
     from kgmem.async_memory import AsyncMemory
-    from kgmem.beliefs.llm import LLMExtractor
+    from kgmem.extract.llm import LLMExtractor
     from kgmem.memory import Memory
     from kgmem.recall import Explanation, Recall
 else:
@@ -28,7 +28,7 @@ else:
         **dict.fromkeys(("Answer", "Step", "Timings", "Usage"), "answer"),
         **dict.fromkeys(("Explanation", "Recall"), "recall"),
         "AsyncMemory": "async_memory",
-        "LLMExtractor": "beliefs.llm",
+        "LLMExtractor": "extract.llm",
         "Memory": "memory",
     }
 

@@ -8,8 +8,8 @@ from typing import Any, NoReturn, TypeVar
 import neo4j
 
 from kgmem.errors import ConflictError, InvalidInputError, KgmemError, ModelError, UnavailableError
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, canonical_name, load_embedder
-from kgmem.language.entities import Pipeline
+from kgmem.models.embedders import DEFAULT_EMBEDDER, canonical_name, load_embedder
+from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Embedder
 from kgmem.server import Address, Lease, LocalServer
 from kgmem.settings import env, home_dir

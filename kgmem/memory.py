@@ -11,24 +11,14 @@ import neo4j
 from kgmem import answer as answering
 from kgmem import recall as recalling
 from kgmem.backend import Backend
-from kgmem.beliefs import reading as beliefs
-from kgmem.beliefs.extractors import load_extractor
-from kgmem.health import status_of
-from kgmem.ingest import (
-    append,
-    assertions,
-    configuring,
-    exporting,
-    forgetting,
-    importing,
-    pending,
-    reembedding,
-    restoring,
-)
-from kgmem.ingest.writer import Writer
-from kgmem.language.llm import load_llm, require
+from kgmem.beliefs import assertions
+from kgmem.beliefs import queries as beliefs
+from kgmem.context.profile import facts_context
+from kgmem.extract.extractors import load_extractor
+from kgmem.lifecycle import export, forget, reembed, restore
+from kgmem.lifecycle.status import status_of
+from kgmem.models.llm import load_llm, require
 from kgmem.protocols import LLM, Embedder, Extractor, Progress
-from kgmem.recall.context import facts_context
 from kgmem.records import (
     Context,
     Document,
@@ -47,6 +37,9 @@ from kgmem.reports import Forgotten, Report, Status
 from kgmem.store import reading
 from kgmem.store.connection import Graph
 from kgmem.validation import as_count, as_name, as_names
+from kgmem.write import append, configure, pending
+from kgmem.write.sync import importing
+from kgmem.writer import Writer
 
 Path: TypeAlias = str | os.PathLike[str]
 Turn: TypeAlias = str | Mapping[str, Any] | Message
@@ -120,7 +113,7 @@ class Memory:
 
     def configure(self, *, user_name: str | None = None, stored_links: bool | None = None) -> None:
         """Set who "I" is when a turn names no speaker, and whether SIMILAR_TO links are stored."""
-        configuring.configure(self._writer, user_name, stored_links)
+        configure.configure(self._writer, user_name, stored_links)
 
     def close(self) -> None:
         if self._owns_backend:
@@ -336,7 +329,7 @@ class Memory:
         progress: Progress | None = None,
     ) -> Forgotten:
         """Erase what exactly one selector names, with all that rested only on it."""
-        return forgetting.forget(
+        return forget.forget(
             self._writer,
             dry_run,
             progress or (lambda label, done, total: None),
@@ -351,17 +344,17 @@ class Memory:
 
     def export(self, path_or_file: Path | IO[str] | IO[bytes]) -> int:
         """Write the whole namespace as JSON Lines, and return the number of records."""
-        return exporting.export(self._writer, path_or_file)
+        return export.export(self._writer, path_or_file)
 
     def restore(
         self, path_or_file: Path | IO[str] | IO[bytes], *, progress: Progress | None = None
     ) -> Report:
         """Read an export into this namespace, which must be empty."""
-        return restoring.restore(self._writer, path_or_file, progress)
+        return restore.restore(self._writer, path_or_file, progress)
 
     def reembed(self, embedder: str | Embedder, *, progress: Progress | None = None) -> int:
         """Move the whole database to another embedder, and return the number of vectors made."""
-        return reembedding.reembed(self._backend, embedder, progress)
+        return reembed.reembed(self._backend, embedder, progress)
 
     def status(self, check: bool = False) -> Status:
         """The health check. `check` also verifies the graph's invariants, which reads the whole namespace."""

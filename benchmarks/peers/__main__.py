@@ -14,7 +14,7 @@ from benchmarks.peers.measuring import Setting, count_messages, measure
 from benchmarks.peers.systems import KGMEM, SYSTEMS
 from kgmem.evaluation.datasets import Dataset
 from kgmem.evaluation.questions import Corpus
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, hub
+from kgmem.models.embedders import DEFAULT_EMBEDDER, hub
 from kgmem.server import download
 from kgmem.server.distribution import NEO4J
 from kgmem.settings import env

@@ -21,9 +21,9 @@ from benchmarks.peers.job import Conversation, Job, K, Turn
 from benchmarks.peers.systems import KGMEM, System
 from kgmem.evaluation import metrics
 from kgmem.evaluation.questions import Corpus
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
-from kgmem.language.embeddings.hub import fetch
-from kgmem.language.embeddings.layout import read_layout
+from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
+from kgmem.models.embedders.hub import fetch
+from kgmem.models.embedders.layout import read_layout
 from kgmem.settings import cache_dir
 
 # The JVM compiles a query's code only after it has run many times. Python has little to warm.

@@ -14,8 +14,8 @@ from kgmem.answer.results import Answer, Step, Timings, Usage
 from kgmem.answer.similarity import Embed, Similarity
 from kgmem.answer.steps import read_step, wording
 from kgmem.errors import InvalidInputError, ModelError
-from kgmem.language.llm import Chat, Reply, explain, require
-from kgmem.recall.context import hits_context
+from kgmem.models.llm import Chat, Reply, explain, require
+from kgmem.recall.prompt import hits_context
 from kgmem.records import Context, Hit, Time
 from kgmem.validation import as_count, as_text, as_time
 

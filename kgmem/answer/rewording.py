@@ -3,7 +3,7 @@
 import re
 import threading
 
-from kgmem.language.llm import Chat
+from kgmem.models.llm import Chat
 
 MAX_REWORDINGS = 3
 MAX_CHARACTERS = 300

@@ -1,1 +1,1 @@
-"""What may be believed: events, the timelines that turn them into facts, and the extractors."""
+"""Facts, derived from append-only events: timelines, the ledger, assertions and queries."""

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Literal, Self
 
 from kgmem.beliefs.predicates import OPPOSITES, PREDICATES
-from kgmem.language.entities import name_key
 from kgmem.store.connection import Graph, Row
 from kgmem.store.keys import digest, utc
 from kgmem.store.rows import native
+from kgmem.text.entities import name_key
 
 # A key is three hashes in a row: predicate, subject, value. So a prefix of it selects all that is said
 # with one predicate, or with one predicate of one subject.

@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from kgmem.beliefs.llm import LLMExtractor
 from kgmem.errors import InvalidInputError
 from kgmem.evaluation.answering import AnswerSetup, evaluate_answers
 from kgmem.evaluation.jobs import Job
@@ -14,8 +13,9 @@ from kgmem.evaluation.readers import ModelReader, Reader
 from kgmem.evaluation.results import AnswerResult
 from kgmem.evaluation.runs import Run
 from kgmem.evaluation.shapes import shaped
-from kgmem.language.llm import load_llm, require
+from kgmem.extract.llm import LLMExtractor
 from kgmem.memory import Memory
+from kgmem.models.llm import load_llm, require
 from kgmem.recall import load_ranking
 
 

@@ -9,7 +9,7 @@ from kgmem.evaluation.metrics import is_refusal
 from kgmem.evaluation.readers import Reader
 from kgmem.evaluation.results import AnswerResult, Verdict
 from kgmem.evaluation.runs import Run
-from kgmem.language.llm import without_reasoning
+from kgmem.models.llm import without_reasoning
 from kgmem.protocols import Progress
 
 _RULES = """You check an answer against the gold answer. You get a JSON object with the question and both.

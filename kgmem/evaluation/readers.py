@@ -13,10 +13,10 @@ from kgmem.evaluation.results import Call
 from kgmem.evaluation.runs import Settings, append_line
 from kgmem.evaluation.shapes import shaped, whole_records
 from kgmem.formats import files
-from kgmem.language.llm import Chat, explain
+from kgmem.models.llm import Chat, explain
 from kgmem.protocols import Completion
-from kgmem.recall.context import count_tokens
 from kgmem.reports import Problem
+from kgmem.text.tokens import count_tokens
 
 MAX_DELAY = 3_600
 

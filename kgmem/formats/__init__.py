@@ -1,5 +1,5 @@
 """Files in, Sessions and Documents out. Each format is one module, and none knows the database."""
 
-from kgmem.formats.reading import FORMATS, conversations, read
+from kgmem.formats.reader import FORMATS, conversations, read
 
 __all__ = ["FORMATS", "conversations", "read"]

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from kgmem.language.sketches import best_matches
-from kgmem.language.terms import terms
-from kgmem.language.traits import TRAITS
+from kgmem.models.sketches import best_matches
 from kgmem.recall.meaning import Meaning
 from kgmem.recall.question import Question
 from kgmem.store.search import Passage
+from kgmem.text.terms import terms
+from kgmem.text.traits import TRAITS
 
 Column: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmem.errors import ModelError
-from kgmem.language.sketches import WORD_BYTES, best_matches, sketched_documents, sketched_query
+from kgmem.models.sketches import WORD_BYTES, best_matches, sketched_documents, sketched_query
 from kgmem.protocols import Embedder
 from kgmem.recall.question import Question
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from kgmem.language.dates import Period
 from kgmem.recall.question import Question
 from kgmem.recall.request import Options
 from kgmem.store.search import Passage, Plan
 from kgmem.store.slices import Slice
+from kgmem.text.dates import Period
 
 MESSAGES_PER_INDEX = 60
 KNOWLEDGE_PER_INDEX = 15

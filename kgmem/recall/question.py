@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from kgmem.language.dates import Mention, mentions
-from kgmem.language.terms import STOP_WORDS, terms
+from kgmem.text.dates import Mention, mentions
+from kgmem.text.terms import STOP_WORDS, terms
 
 MAX_NAMES = 24
 MAX_PERIODS = 3

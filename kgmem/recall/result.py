@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import overload
 
-from kgmem.recall.context import hits_context
+from kgmem.recall.prompt import hits_context
 from kgmem.records import Context, Hit
 
 

@@ -48,11 +48,11 @@ class Passage(NamedTuple):
     speaker: str | None  # for a fact, its subject
     role: str | None
     chunk: int | None
-    traits: Sequence[Any]  # see kgmem.language.traits
+    traits: Sequence[Any]  # see kgmem.text.traits
     position: int | None
     time: float | None  # Unix seconds
     terms: str
-    sketch: bytes | None  # see kgmem.language.sketches
+    sketch: bytes | None  # see kgmem.models.sketches
     sources: Sequence[str] | None
     cosine: float | None  # None while it or the question has no vector
     keyword: float  # Lucene's BM25; 0 unless the full-text index found it

@@ -9,7 +9,7 @@ import pytest
 from kgmem import InvalidInputError, Memory, ModelError
 from kgmem.answer import reword
 from kgmem.answer.prompts import kind_of
-from kgmem.language.llm import Chat
+from kgmem.models.llm import Chat
 from tests.support.llm_server import MODEL, Scripted
 
 QUESTION = "Where is the spare key?"

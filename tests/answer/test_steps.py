@@ -8,7 +8,7 @@ import pytest
 from kgmem import Memory
 from kgmem.answer.similarity import Similarity, measure
 from kgmem.answer.steps import read_step
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
+from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
 from kgmem.records import Context
 
 QUESTION = "In which city is the employer of Ana's brother?"

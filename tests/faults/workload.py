@@ -6,7 +6,9 @@ Run as `python -m tests.faults.workload OPERATION NAMESPACE [ARGUMENT]`; the env
 import sys
 
 from kgmem import Claim, Extraction, Memory, Message, Session
-from kgmem.ingest import forgetting, importing, pending, restoring
+from kgmem.lifecycle import forget, restore
+from kgmem.write import pending
+from kgmem.write.sync import importing
 from tests.support.embedders import StubEmbedder
 
 SESSIONS, TURNS = 12, 6
@@ -62,7 +64,7 @@ def run(memory, operation, argument, step):
 
 def main(operation, namespace, argument="", embedder="stub"):
     # Small batches give a short operation many commits to be killed between.
-    importing.BATCH_ITEMS = restoring.BATCH_ITEMS = forgetting.ITEMS_A_BATCH = pending.ITEMS_A_PAGE = TURNS
+    importing.BATCH_ITEMS = restore.BATCH_ITEMS = forget.ITEMS_A_BATCH = pending.ITEMS_A_PAGE = TURNS
     extractor = OneFactAMessage() if operation == "extract" else "none"
     with Memory(
         namespace, embedder=StubEmbedder(embedder) if embedder else None, extractor=extractor

@@ -2,7 +2,7 @@ import pytest
 
 from kgmem import Document
 from kgmem.interfaces.cli import demo
-from kgmem.language.terms import terms
+from kgmem.text.terms import terms
 from tests.support.llm_server import configured
 
 RED, BLUE = "The key is red", "The key is blue"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from kgmem import Memory
-from kgmem.language.embeddings import DEFAULT_EMBEDDER
+from kgmem.models.embedders import DEFAULT_EMBEDDER
 from tests.support.embedders import StubEmbedder
 from tests.support.llm_server import Scripted, configured
 

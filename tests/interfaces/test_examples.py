@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from kgmem import Memory
-from kgmem.language.llm import import_litellm
+from kgmem.models.llm import import_litellm
 from tests.support.llm_server import configured
 
 ROOT = Path(__file__).parents[2]

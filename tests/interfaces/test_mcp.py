@@ -11,8 +11,8 @@ from mcp import Client, StdioServerParameters
 
 from kgmem import AsyncMemory, Document
 from kgmem.interfaces.mcp import create_server
-from kgmem.recall.context import count_tokens
 from kgmem.server.folder import Folder
+from kgmem.text.tokens import count_tokens
 from tests.support.llm_server import LLMServer, Scripted
 
 pytestmark = pytest.mark.anyio

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kgmem import InvalidInputError, Memory
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
+from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
 from kgmem.recall import load_ranking
 from kgmem.store.schema import Server
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from kgmem.errors import InvalidInputError
 from kgmem.recall import Recall
-from kgmem.recall.context import count_tokens
 from kgmem.records import Hit
+from kgmem.text.tokens import count_tokens
 
 
 def hit(id, text, day=8, **fields):

@@ -10,10 +10,8 @@ from hypothesis import strategies as st
 from kgmem import InvalidInputError
 from kgmem.evaluation.fitting import Example, fit
 from kgmem.evaluation.questions import Question
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
-from kgmem.language.sketches import sketched_documents
-from kgmem.language.terms import terms
-from kgmem.language.traits import traits_of
+from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
+from kgmem.models.sketches import sketched_documents
 from kgmem.recall import load_ranking
 from kgmem.recall.candidates import Candidates
 from kgmem.recall.meaning import meaning_of
@@ -21,6 +19,8 @@ from kgmem.recall.question import read_question
 from kgmem.recall.scores import weighted_sum
 from kgmem.recall.signals import SIGNALS, signals_of
 from kgmem.store.search import Passage
+from kgmem.text.terms import terms
+from kgmem.text.traits import traits_of
 from tests.support.embedders import StubEmbedder
 
 NOW = datetime(2024, 6, 1, tzinfo=UTC)

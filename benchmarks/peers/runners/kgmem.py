@@ -7,7 +7,7 @@ from datetime import datetime
 
 from benchmarks.peers.job import Conversation, Job, K, Runner
 from kgmem import Memory, Message, Session
-from kgmem.language.embeddings import DEFAULT_EMBEDDER, load_embedder
+from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
 
 
 class Kgmem:

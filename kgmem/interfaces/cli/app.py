@@ -6,7 +6,16 @@ import typer
 from typer.core import TyperGroup
 
 from kgmem import KgmemError
-from kgmem.interfaces.cli import beliefs, control, demo, evaluate, reading, server, serving, writing
+from kgmem.interfaces.cli import (
+    beliefs,
+    control,
+    demo,
+    evaluate,
+    read_commands,
+    server,
+    serving,
+    write_commands,
+)
 from kgmem.interfaces.cli.options import FAILED
 from kgmem.interfaces.cli.terminal import show, tell
 
@@ -52,10 +61,10 @@ def kgmem(
 
 
 app.command()(demo.demo)
-app.command()(writing.ingest)
-app.command()(writing.extract)
-app.command()(reading.recall)
-app.command()(reading.answer)
+app.command()(write_commands.ingest)
+app.command()(write_commands.extract)
+app.command()(read_commands.recall)
+app.command()(read_commands.answer)
 app.command()(beliefs.facts)
 app.command("assert")(beliefs.assert_fact)
 app.command()(beliefs.retract)

@@ -289,7 +289,7 @@ def _job(
 def _judge(runs: Sequence["Run[Any]"], model: str | None, delay: float) -> None:
     from kgmem.evaluation.judge import judge
     from kgmem.evaluation.readers import ModelReader
-    from kgmem.language.llm import Chat
+    from kgmem.models.llm import Chat
 
     if model is None:
         return

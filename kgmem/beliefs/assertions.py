@@ -1,0 +1,149 @@
+"""What people say of facts themselves: assert, end, retract and reinstate."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from kgmem.beliefs import ledger, queries
+from kgmem.beliefs.events import BUILT_IN, Event, exclusivity, key_of
+from kgmem.beliefs.timeline import Period
+from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
+from kgmem.records import Fact, Time
+from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_names, as_time
+from kgmem.writer import Transaction, Writer
+
+
+def assert_fact(
+    writer: Writer,
+    subject: str,
+    predicate: str,
+    value: str | float,
+    valid_from: Time | None,
+    valid_to: Time | None,
+    confidence: float,
+    sources: Iterable[str],
+    exclusive: bool | None,
+) -> Fact:
+    subject = queries.subject_named(writer.graph, subject)
+    predicate = as_name(predicate, "predicate").strip()
+    value = as_name(str(value) if isinstance(value, int | float) else value, "value", MAX_VALUE_CHARACTERS)
+    start, end = as_time(valid_from, "valid_from"), as_time(valid_to, "valid_to")
+    confidence, cited = as_confidence(confidence), as_names(sources, "sources")
+    if start and end and end <= start:
+        raise InvalidInputError(f"valid_to ({end}) must be after valid_from ({start}).")
+    family = key_of(predicate)
+    if exclusive is not None and (not isinstance(exclusive, bool) or BUILT_IN.get(family) is (not exclusive)):
+        raise InvalidInputError(
+            f"exclusive={exclusive!r} does not fit {predicate!r}: it must be True, False or None, and "
+            "kgmem.PREDICATES fixes it for the built-in predicates."
+        )
+    ids = [ledger.new_id("f") for _ in cited or [None]]
+
+    def work(tx: Transaction) -> Fact:
+        found = {row["id"]: row for row in tx("items.lookup", ids=list(cited), tombstones=[])[0]["taken"]}
+        for id in cited:
+            if id not in found or not (found[id]["is_message"] or found[id]["is_document"]):
+                raise NotFoundError(f"The source {id!r} is no message or document of {tx.namespace!r}.")
+        redeclared = exclusive is not None and exclusivity(tx, [family]).get(family) != exclusive
+        if redeclared:
+            ledger.declare(tx, {family: bool(exclusive)})
+        events = [
+            ledger.new_event(
+                tx,
+                id=id,
+                action="assert",
+                key=key_of(predicate, subject, value),
+                subject=subject,
+                predicate=predicate,
+                value=value.strip(),
+                # Something that is already over, with no start given, has an open start.
+                at=start or (None if end and end <= tx.now else tx.now),
+                until=end,
+                confidence=confidence,
+                source=source,
+                session_id=(found[source]["session_id"] or "") if source else "",
+            )
+            for id, source in zip(ids, cited or [None], strict=True)
+        ]
+        ledger.record(tx, events, also=[family] if redeclared else [])
+        return queries.fact(tx, ids[0])
+
+    return writer.commit(work)[0]
+
+
+def end_fact(writer: Writer, fact_id: str, at: Time | None) -> Fact:
+    given = as_time(at, "at")
+
+    def decide(tx: Transaction, period: Period) -> list[Event]:
+        fact, end = period.fact(), given or tx.now
+        if fact.retracted_at:
+            raise ConflictError(f"The fact {fact.id} is retracted; reinstate it before you end it.")
+        if fact.valid_from and end < fact.valid_from:
+            raise InvalidInputError(
+                f"The fact {fact.id} became true at {fact.valid_from}, so it cannot end at {end}. "
+                "Give a later time, or retract it if it never was true."
+            )
+        if given and fact.valid_to and fact.valid_to < given:
+            raise ConflictError(
+                f"The fact {fact.id} already ended at {fact.valid_to}. To move that later, reinstate it "
+                "or assert it again."
+            )
+        if fact.valid_to and fact.valid_to <= end:
+            return []
+        key, targets = period.founder.key, tuple(event.id for event in period.assertions)
+        return [
+            ledger.new_event(tx, action="end", key=key, predicate=fact.predicate, at=end, targets=targets)
+        ]
+
+    return _revise(writer, fact_id, decide)
+
+
+def retract(writer: Writer, fact_id: str, reason: str) -> Fact:
+    reason = as_name(reason, "reason", MAX_VALUE_CHARACTERS)
+
+    def decide(tx: Transaction, period: Period) -> list[Event]:
+        if period.retraction and period.retraction.origin == "person":
+            return []
+        groups = [period.assertions, *_endings_made_with(tx, period)]
+        return [ledger.verdict(tx, "retract", group, reason=reason) for group in groups]
+
+    return _revise(writer, fact_id, decide)
+
+
+def reinstate(writer: Writer, fact_id: str) -> Fact:
+    def decide(tx: Transaction, period: Period) -> list[Event]:
+        if period.retraction:
+            groups = [period.assertions, *_endings_made_with(tx, period)]
+            return [ledger.verdict(tx, "reinstate", group) for group in groups]
+        if period.successor and not period.ending:
+            raise ConflictError(
+                f"The fact {period.id} was superseded, not retracted. Retract the fact that replaced it, "
+                "or assert this one again."
+            )
+        return [ledger.verdict(tx, "retract", [period.ending])] if period.ending else []
+
+    return _revise(writer, fact_id, decide)
+
+
+def _revise(writer: Writer, fact_id: str, decide: Callable[[Transaction, Period], Sequence[Event]]) -> Fact:
+    first_id = ledger.new_id("v")  # tells a repeat of this very write, after a lost connection
+
+    def work(tx: Transaction) -> Fact:
+        period = period_of(tx, fact_id)
+        if not ledger.stored(tx, [first_id]) and (events := decide(tx, period)):
+            ledger.record(tx, [replace(events[0], id=first_id), *events[1:]])
+        return queries.fact(tx, fact_id)
+
+    return writer.commit(work)[0]
+
+
+def period_of(tx: Transaction, fact_id: str) -> Period:
+    fact = queries.fact(tx, fact_id)
+    periods = ledger.periods_around(tx, [key_of(fact.predicate, fact.subject, fact.value)])[1]
+    return next(period for period in periods if period.id == fact.id)
+
+
+def _endings_made_with(tx: Transaction, period: Period) -> list[list[Event]]:
+    """If "we switched from A to B" never was true of B, then A did not end either."""
+    ids = {event.id for event in period.assertions}
+    sources = [event.source for event in period.assertions if event.source]
+    return [[event] for event in ledger.stated_in(tx, sources) if event.successor in ids]

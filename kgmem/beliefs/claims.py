@@ -1,0 +1,144 @@
+"""An extractor's claims, checked and turned into events."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from kgmem.beliefs import ledger
+from kgmem.beliefs.events import PART, Event, exclusivity, fold, fold_predicate, key_of
+from kgmem.errors import InvalidInputError
+from kgmem.protocols import Claim
+from kgmem.records import Message
+from kgmem.reports import REJECTED_LINES_KEPT, ExtractionReport, Problem
+from kgmem.store.keys import digest, tombstone
+from kgmem.store.rows import native
+from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_names, as_text, as_time
+from kgmem.writer import Transaction
+
+CORRECTED = "The speaker corrected it."
+
+
+def apply(
+    tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message], *, reread: Sequence[str] = ()
+) -> ExtractionReport:
+    """Record the claims made of these stored messages.
+
+    Of the messages in `reread`, what was extracted before and is not claimed again is withdrawn.
+    """
+    accepted, rejected = [], []
+    for claim in claims:
+        try:
+            accepted.append(_checked(claim, messages))
+        except InvalidInputError as error:
+            rejected.append(_rejection(claim, str(error)))
+
+    exclusive = exclusivity(tx, (key_of(claim.predicate) for claim in accepted))
+    hints = {key_of(c.predicate): bool(c.exclusive) for c in reversed(accepted) if c.exclusive is not None}
+    declared = {family: hint for family, hint in hints.items() if family not in exclusive}
+    ledger.declare(tx, declared)
+    for claim in [claim for claim in accepted if not claim.value]:
+        if not (exclusive | declared).get(key_of(claim.predicate)):
+            accepted.remove(claim)
+            rejected.append(_rejection(claim, "The predicate holds many values, so name one."))
+
+    events = _events(tx, accepted, messages)
+    earlier = [event for event in ledger.stated_in(tx, reread) if event.origin == "extractor"]
+    ledger.record(tx, _news(tx, events), also=declared)
+    ledger.withdraw(tx, [event for event in earlier if event.id not in events])
+    return ExtractionReport(
+        emitted=len(claims),
+        executed=len(accepted),
+        exec_failed=len(rejected),
+        rejected_lines=tuple(rejected[:REJECTED_LINES_KEPT]),
+    )
+
+
+def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
+    sources = as_names(claim.sources, "sources")
+    if not sources or not all(source in messages for source in sources):
+        raise InvalidInputError("It must cite messages of the excerpt, and only those.")
+    if claim.action not in ("assert", "end", "retract"):
+        raise InvalidInputError(f"{claim.action!r} is no action.")
+    check_value = as_name if claim.action == "assert" else as_text
+    reason = claim.reason or (CORRECTED if claim.action == "retract" else None)
+    return replace(
+        claim,
+        subject=as_name(claim.subject, "subject", MAX_VALUE_CHARACTERS).strip(),
+        predicate=as_name(claim.predicate, "predicate").strip(),
+        value=check_value(claim.value, "value", MAX_VALUE_CHARACTERS).strip(),
+        sources=sources,
+        at=as_time(claim.at, "at"),
+        confidence=as_confidence(claim.confidence),
+        reason=reason and as_text(reason, "reason", MAX_VALUE_CHARACTERS),
+    )
+
+
+def _rejection(claim: Claim, reason: str) -> Problem:
+    return Problem(
+        place=f"{claim.action} {claim.subject} {claim.predicate} {claim.value}"[:200], reason=reason
+    )
+
+
+def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message]) -> dict[str, Event]:
+    """One event for each claim and source. The same claim from the same message always has the same id."""
+    said_at = {source: messages[source].at for claim in claims for source in claim.sources}
+    if undated := [source for source, at in said_at.items() if at is None]:
+        said_at |= {row["id"]: native(row["said_at"]) for row in tx("beliefs.undated_sources", ids=undated)}
+
+    events: dict[str, Event] = {}
+    for claim in claims:
+        key, asserts = key_of(claim.predicate, claim.subject, claim.value), claim.action == "assert"
+        for source in claim.sources:
+            # The user can be renamed, and what was retracted or forgotten must still be known then.
+            is_user = not messages[source].speaker and fold(claim.subject) == fold(tx.settings.user)
+            said = claim.action, None if is_user else fold(claim.subject), fold_predicate(claim.predicate)
+            id = ("f_" if asserts else "v_") + digest(source, *said, fold(claim.value))
+            events[id] = ledger.new_event(
+                tx,
+                id=id,
+                action=claim.action,
+                key=key,
+                origin="extractor",
+                # Only an assertion keeps words, so that forgetting a fact leaves none behind.
+                subject=claim.subject if asserts else "",
+                predicate=claim.predicate,
+                value=claim.value if asserts else "",
+                at=claim.at or said_at[source],
+                said_at=said_at[source],
+                confidence=claim.confidence,
+                reason=None if asserts else claim.reason,
+                source=source,
+                session_id=messages[source].session_id,
+            )
+
+    # "We switched from A to B" ends A in favour of B, even where a predicate holds many values.
+    started = {(e.source, e.key[: 2 * PART]): e for e in events.values() if e.action == "assert"}
+    for id, event in events.items():
+        successor = started.get((event.source, event.key[: 2 * PART]))
+        if event.action == "end" and successor:
+            events[id] = replace(event, successor=successor.id)
+    return events
+
+
+def _news(tx: Transaction, events: Mapping[str, Event]) -> list[Event]:
+    """The events that are neither forgotten nor stored already, and what brings withdrawn ones back."""
+    if not events:
+        return []
+    graves = {id: tombstone("event", id) for id in events}
+    buried = set(tx("items.lookup", ids=[], tombstones=list(graves.values()))[0]["buried"])
+    stored = ledger.stored(tx, events)
+    news = []
+    for id, event in events.items():
+        old = stored.get(id)
+        if graves[id] in buried:
+            continue
+        if old is None:
+            news.append(event)
+        elif old.withdrawn or (old.at, old.said_at, old.successor) != (
+            event.at,
+            event.said_at,
+            event.successor,
+        ):
+            news.append(replace(event, recorded_at=old.recorded_at, serial=old.serial, heir_to=old.heir_to))
+            if old.withdrawn:
+                news.append(ledger.verdict(tx, "reinstate", [old], origin="source"))
+    return news

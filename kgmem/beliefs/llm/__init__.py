@@ -1,5 +1,0 @@
-"""The extractor that lets a language model propose facts, and checks each one."""
-
-from kgmem.beliefs.llm.extractor import LLMExtractor
-
-__all__ = ["LLMExtractor"]

@@ -1,0 +1,104 @@
+"""Facts as of one time, as believed at another, and their history."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from kgmem.beliefs.events import events_under, exclusivity, fold, fold_predicate, key_of
+from kgmem.beliefs.timeline import derive, facts_of
+from kgmem.errors import NotFoundError
+from kgmem.records import Fact, Message, Time
+from kgmem.store.connection import Graph
+from kgmem.store.keys import FAR_FUTURE, FAR_PAST, entity_id, time_key
+from kgmem.store.reading import settings_of
+from kgmem.store.rows import to_fact
+from kgmem.text.terms import terms
+from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
+
+
+def facts(
+    graph: Graph,
+    subject: str | None = None,
+    predicate: str | None = None,
+    as_of: Time | None = None,
+    known_at: Time | None = None,
+    include_retracted: bool = False,
+    include_ended: bool = False,
+) -> list[Fact]:
+    asked, known = as_time(as_of, "as_of"), as_time(known_at, "known_at")
+    time = asked or known or datetime.now(UTC)
+    if subject is not None:
+        subject = subject_named(graph, subject)
+    if predicate is not None:
+        predicate = as_name(predicate, "predicate")
+
+    if known:
+        found = derived_facts(graph, key_of(predicate, subject or "") if predicate else "", known)
+    else:
+        bounds = {"time": time_key(time), "all": include_retracted or include_ended}
+        if subject:
+            rows = graph.column("beliefs.facts_about", entity=entity_id(fold(subject)), **bounds)
+        else:
+            rows = graph.column("beliefs.facts", **bounds)
+        found = [to_fact(row) for row in rows]
+
+    def wanted(fact: Fact) -> bool:
+        if subject and fold(fact.subject) != fold(subject):
+            return False
+        if predicate and fold_predicate(fact.predicate) != fold_predicate(predicate):
+            return False
+        in_time = (fact.valid_from or FAR_PAST) <= time and (
+            include_ended or not fact.valid_to or time < fact.valid_to
+        )
+        return include_retracted and (in_time or not asked) if fact.retracted_at else in_time
+
+    return sorted(filter(wanted, found), key=lambda f: (fold(f.subject), f.predicate, _oldest_first(f)))
+
+
+def derived_facts(graph: Graph, prefix: str = "", known_at: datetime = FAR_FUTURE) -> list[Fact]:
+    """The facts that follow from the events recorded by a time."""
+    events = [event for event in events_under(graph, [prefix]) if event.recorded_at <= known_at]
+    return facts_of(derive(events, exclusivity(graph, (event.key for event in events))))
+
+
+def fact(graph: Graph, fact_id: str) -> Fact:
+    rows = graph.column("beliefs.fact", id=as_name(fact_id, "fact_id"))
+    if not rows:
+        raise NotFoundError(f"Namespace {graph.namespace!r} has no fact {fact_id!r}; facts() lists them.")
+    return to_fact(rows[0])
+
+
+def history(graph: Graph, fact_id: str) -> list[Fact]:
+    chain = [to_fact(row) for row in graph.column("beliefs.history", id=fact(graph, fact_id).id)]
+    successors = {link.id: link.superseded_by for link in chain}
+
+    def steps_to_the_end(id: str) -> int:
+        seen = {id}
+        while (id := successors.get(id) or id) not in seen:
+            seen.add(id)
+        return len(seen)
+
+    # Several changes can share one instant, as in a session with a single date.
+    starts = [link.valid_from for link in chain]
+    tied = {link.id: steps_to_the_end(link.id) for link in chain if starts.count(link.valid_from) > 1}
+    return sorted(chain, key=lambda f: (f.valid_from or FAR_PAST, -tied.get(f.id, 0), _oldest_first(f)))
+
+
+def bearing_on(graph: Graph, messages: Sequence[Message], limit: int) -> list[Fact]:
+    """Live facts for an extractor's prompt: those that share words with the messages, then the newest."""
+    said = {term for message in messages for term in terms(message.text)}
+
+    def relevance(fact: Fact) -> tuple[int, datetime, datetime, str]:
+        shared = said.intersection(terms(f"{fact.subject} {fact.predicate.replace('_', ' ')} {fact.value}"))
+        return len(shared), fact.valid_from or FAR_PAST, fact.asserted_at, fact.text
+
+    return sorted(facts(graph), key=relevance, reverse=True)[:limit]
+
+
+def subject_named(graph: Graph, subject: str) -> str:
+    """A caller's subject, with "I" standing for the namespace's user."""
+    subject = as_name(subject, "subject", MAX_VALUE_CHARACTERS).strip()
+    return settings_of(graph).user if subject == "I" else subject
+
+
+def _oldest_first(fact: Fact) -> tuple[datetime, datetime, str, str]:
+    return fact.valid_from or FAR_PAST, fact.asserted_at, fact.value, fact.id

@@ -1,0 +1,1 @@
+"""Prompt text that is put together for an application."""

@@ -1,0 +1,24 @@
+"""The extractor that `Memory(extractor=...)` names."""
+
+from collections.abc import Callable
+
+from kgmem.errors import InvalidInputError
+from kgmem.extract.llm import LLMExtractor
+from kgmem.extract.rules import RuleExtractor
+from kgmem.models.llm import Chat, require
+from kgmem.models.spacy_pipeline import Pipeline
+from kgmem.protocols import Extractor
+
+
+def load_extractor(choice: str | Extractor, chat: Chat | None) -> Callable[[Pipeline], Extractor | None]:
+    """Check the choice now, before any server is started; the pipeline comes later."""
+    if choice == "rules":
+        return RuleExtractor
+    if choice == "none":
+        return lambda pipeline: None
+    extractor = LLMExtractor(require(chat)) if choice == "llm" else choice
+    if not isinstance(extractor, Extractor):
+        raise InvalidInputError(
+            f'extractor must be "rules", "llm", "none" or an object with extract(excerpt), not {choice!r}.'
+        )
+    return lambda pipeline: extractor

@@ -1,1 +1,0 @@
-"""The write path: adding, importing, believing, forgetting, restoring and re-embedding."""

@@ -1,0 +1,1 @@
+"""The embedders, the LLM and spaCy."""

@@ -1,0 +1,121 @@
+"""An ONNX embedder that runs in this process."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kgmem.errors import ModelError
+from kgmem.models.embedders.layout import read_layout
+
+_MAX_WORKERS = 8
+_TEXTS_PER_WORKER = 4  # fewer than this do not repay a thread
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    """A text's unit vector, and the vector of each of its tokens with the characters that it covers."""
+
+    vector: NDArray[np.float32]
+    token_vectors: NDArray[np.float32]
+    spans: Sequence[tuple[int, int]]
+
+
+class OnnxEmbedder:
+    """Runs one text at a time, because int8 models scale by the batch: a vector would depend on its company.
+
+    The session has no threads of its own, so it is safe after a fork. Bulk work starts some for the call.
+    """
+
+    def __init__(self, name: str, folder: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self.name = name
+        self._layout = layout = read_layout(folder)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4  # failures arrive as exceptions
+        try:
+            self._tokenizer = Tokenizer.from_file(str(layout.tokenizer))
+            self._session = onnxruntime.InferenceSession(layout.weights, options, ["CPUExecutionProvider"])
+        except Exception as error:  # both libraries raise plain Exceptions
+            raise ModelError(
+                f"Cannot load the embedder in {folder}: {error}. Delete the folder and get the model again."
+            ) from error
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a message is only text
+        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._room = layout.max_length - self._tokenizer.num_special_tokens_to_add(False)
+        self.max_tokens: int = self._room - self.count_tokens(layout.document_prefix)
+        self.dimensions = len(self._encode("", "size").vector)
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text, add_special_tokens=False))
+
+    def embed_query(self, text: str) -> list[float]:
+        vector: list[float] = self.encode_query(text).vector.tolist()
+        return vector
+
+    def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
+        return self.map_documents(texts, lambda text, encoded: encoded.vector.tolist())
+
+    def map_documents(self, texts: Sequence[str], keep: Callable[[str, Encoded], T]) -> list[T]:
+        """What `keep` takes from each text's encoding. All their tokens' vectors would fill the memory."""
+
+        def one(text: str) -> T:
+            return keep(text, self.encode_document(text))
+
+        workers = min(_MAX_WORKERS, os.cpu_count() or 1, len(texts) // _TEXTS_PER_WORKER)
+        if workers < 2:
+            return [one(text) for text in texts]
+        with ThreadPoolExecutor(workers, thread_name_prefix="kgmem-embed") as pool:
+            return list(pool.map(one, texts))
+
+    def encode_query(self, text: str) -> Encoded:
+        return self._encode(self._layout.query_prefix, text)
+
+    def encode_document(self, text: str) -> Encoded:
+        return self._encode(self._layout.document_prefix, text)
+
+    def _encode(self, prefix: str, text: str) -> Encoded:
+        tokens = self._tokenizer.encode(prefix + text, add_special_tokens=False)
+        tokens.truncate(self._room)
+        tokens = self._tokenizer.post_process(tokens)
+        states = self._run(tokens.ids)
+        if states.ndim == 1:  # the model pools by itself
+            return Encoded(_unit(states), np.empty((0, len(states)), np.float32), [])
+        pooled = {"mean": states.mean(axis=0), "first": states[0], "last": states[-1]}[self._layout.pooling]
+        offsets, skip = tokens.offsets, len(prefix)
+        own = [index for index, (_, end) in enumerate(offsets) if end > skip]
+        spans = [(max(offsets[index][0] - skip, 0), offsets[index][1] - skip) for index in own]
+        return Encoded(_unit(pooled), states[own], spans)
+
+    def _run(self, ids: Sequence[int]) -> NDArray[np.float32]:
+        row = np.array([ids], dtype=np.int64)
+        known = {
+            "input_ids": row,
+            "attention_mask": np.ones_like(row),
+            "token_type_ids": np.zeros_like(row),
+            "position_ids": np.arange(len(ids), dtype=np.int64)[None],
+        }
+        try:
+            outputs = self._session.run(None, {name: known[name] for name in self._inputs})
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise ModelError(
+                f"The embedder {self.name!r} failed: {error}. It must be a text encoder exported to ONNX."
+            ) from error
+        return np.asarray(outputs[0][0], dtype=np.float32)
+
+
+def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:
+    return vector / max(float(np.linalg.norm(vector)), 1e-12)

@@ -1,0 +1,1 @@
+"""Text with no model: terms, dates, names, chunks and tokens."""

@@ -1,0 +1,234 @@
+"""Names that spelling alone gives away: identifiers, paths, capitalised runs and words English lacks."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kgmem.text.english import (
+    CALENDAR,
+    CHATTER,
+    FUNCTION_WORDS,
+    is_also_a_name,
+    is_common,
+    looks_english,
+    word_set,
+)
+
+LONGEST_NAME = 120
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    type: str | None = None
+
+
+_EXTENSIONS = (
+    "bash|c|cc|cfg|conf|cpp|cs|css|csv|cypher|docx|env|go|h|hpp|html|ini|ipynb|java|jpg|js|json|jsonl|jsx|kt|"
+    "lock|log|md|pdf|php|png|proto|py|rb|rs|rst|scss|sh|sql|svg|swift|tf|toml|ts|tsx|txt|vue|xlsx|xml|yaml|yml"
+)
+# Every branch starts at a word's edge and never backtracks into one, so hostile text stays linear.
+_TOKEN = re.compile(
+    rf"""
+    (?P<url>https?://[^\s<>"')\]]++)
+  | `(?P<quoted>[A-Za-z_][\w.:-]{{1,80}}+)(?:\(\))?`
+  | (?<![\w./\\~@-])(?:
+        (?P<path>(?:~|\.\.?)?(?:/[\w.@-]++){{2,}}+ | (?:~|\.\.?)/[\w.@-]++ | [A-Z]:(?:\\[\w.@-]++)++
+          | (?:[\w.-]++/)*+(?:[\w-]++\.){{1,4}}(?:{_EXTENSIONS})\b | (?:src|lib|tests?|docs)(?:/[\w.-]++)++)
+      | (?P<email>[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++)
+      | (?P<dotted>\.NET\b | [A-Za-z_]\w++(?:(?:\.|::)[a-z_]\w++)++ | [A-Za-z_]\w++(?=\(\))
+          | [A-Z]{{2,10}}+-\d++\b | [A-Za-z]{{1,12}}+(?:\+\+|\#)(?![\w+\#]))
+    )
+  | (?P<word>\w[\w\u0300-\u036f]*+(?:(?:[-&]|['’](?!(?i:s|m|d|t|ll|ve|re)\b))\w++)*+)
+    (?P<clitic>['’](?i:s|m|d|t|ll|ve|re)\b)?
+    """,
+    re.VERBOSE,
+)
+_IDENTIFIER = re.compile(r"_*[A-Za-z][A-Za-z\d]*+_\w*|[a-z]{2,}+[A-Z]\w+|[A-Za-z]++\d\w*", re.ASCII)
+_ENDS_SENTENCE = re.compile(r"[.!?:\n\"“”(\[*|•#>…—–]|\s-|-\s|[^\x00-\u2000’]")
+_COMPOUND = re.compile(r"([A-Z]\w+)-([a-z]{4,})")  # "Ghent-based"
+_NUMBER = re.compile(r"\d{1,6}[A-Za-z]?")
+_TITLES = word_set("dr mr mrs ms prof sir st")
+# Common words that begin many names, and twins of names that more often begin an order.
+_FIRST_WORDS = word_set("Big East Fort Grand Lake Mount National New North Royal Saint South United West")
+_ORDERS = word_set("Book Call Drive Find Go Keep Meet Read See Tell Use Watch")
+_PARTICLES = word_set("of de del della der di du da van von bin al la le")
+# Things that a number names, whatever their case: "locker 214".
+_NUMBERED = word_set(
+    "apartment bay building bus desk flat flight gate invoice issue locker platform room route "
+    "seat suite ticket unit ward"
+)
+_NOT_NUMBERED = (
+    CALENDAR | FUNCTION_WORDS | CHATTER | word_set("step day week part option tip top last around")
+)
+_BEFORE_A_PERSON = word_set("tell told ask asked met with friend sister daughter")
+_BEFORE_A_MONTH = word_set("in of on last next this since until by from")
+_UNITS = word_set("am pm cm mm km kg mg ml oz lb lbs ft hr hrs min mins sec tbsp tsp mph st nd rd th")
+_PAST = word_set(
+    "is was has had does did said told met went got took gave made bought sold left came found wrote ran won "
+    "lost kept sent built broke brought taught flew drove paid saw began"
+)
+
+
+class _Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    opens: bool  # first in its sentence, where a capital says nothing
+    joined: bool  # one space after the word before
+    clitic: str
+
+
+def shaped_names(text: str) -> list[Span]:
+    """The names in a text, in order and without overlap."""
+    spans, words = _scan(text)
+    plain = [word.text for word in words if word.text.isalpha() and word.text.islower()]
+    # In another language every word is unknown, which then says nothing.
+    english = sum(not is_common(word) for word in plain) <= max(1, len(plain) / 3)
+    shouting = not plain and sum(word.text.isupper() for word in words) > 2
+    index = 0
+    while index < len(words):
+        word = words[index]
+        last = index
+        if _IDENTIFIER.fullmatch(word.text):
+            spans.append(Span(word.start, word.end, "code"))
+        elif _is_numbered(words, index, text):
+            last = index + 1
+            spans.append(Span(word.start, words[last].end))
+        elif _starts_name(words, index, shouting):
+            last = index if shouting else _end_of_run(words, index)
+            last += _is_numbered(words, last, text)
+            if not _is_heading(words[index : last + 1], text):
+                spans.append(Span(word.start, words[last].end))
+        elif english and _is_unknown(word):
+            spans.append(Span(word.start, word.end))
+        index = last + 1
+    return sorted((span for span in spans if span.end - span.start <= LONGEST_NAME), key=lambda s: s.start)
+
+
+def is_filler(word: str) -> bool:
+    """Whether a word is no part of a name even with a capital."""
+    lower = word.lower()
+    return lower in FUNCTION_WORDS or lower in CHATTER or lower in CALENDAR or lower in _UNITS
+
+
+def _scan(text: str) -> tuple[list[Span], list[_Word]]:
+    spans: list[Span] = []
+    words: list[_Word] = []
+    previous = 0
+    for match in _TOKEN.finditer(text):
+        if match["word"]:
+            gap = text[previous : match.start()]
+            after_title = gap == ". " and bool(words) and words[-1].text.lower() in _TITLES
+            opens = not previous or (gap != " " and not after_title and bool(_ENDS_SENTENCE.search(gap)))
+            joined = gap == " " and bool(words) and words[-1].end == previous
+            word = match["word"]
+            if (compound := _COMPOUND.fullmatch(word)) and is_common(compound[2]):
+                word = compound[1]
+            start = match.start("word")
+            words.append(_Word(word, start, start + len(word), opens, joined, match["clitic"] or ""))
+        elif (kind := match.lastgroup) and kind != "url":
+            start = match.start(kind)
+            label = kind if kind in ("path", "email") else "code"
+            spans.extend(_code(match[kind].rstrip("."), start, label))
+        previous = match.end()
+    return spans, words
+
+
+def _code(text: str, start: int, label: str) -> Iterator[Span]:
+    if text.lower() not in FUNCTION_WORDS and any(map(str.isalpha, text)):
+        yield Span(start, start + len(text), label)
+
+
+def _is_capitalised(word: _Word) -> bool:
+    text = word.text
+    if len(text) < 2 or word.clitic[1:].lower() == "t" or text.lower() in _TITLES:
+        return False
+    if text in ("US", "WHO"):
+        return True
+    return (text[0].isupper() or text[1].isupper()) and not text[0].isdigit() and not is_filler(text)
+
+
+def _starts_name(words: Sequence[_Word], index: int, shouting: bool) -> bool:
+    word = words[index]
+    following = words[index + 1] if index + 1 < len(words) and words[index + 1].joined else None
+    if word.text in ("April", "May", "June", "August", "Jan"):
+        before = words[index - 1].text.lower() if word.joined else ""
+        return before in _BEFORE_A_PERSON or (
+            before not in _BEFORE_A_MONTH and _acts_as_a_name(word, following)
+        )
+    if not _is_capitalised(word):
+        return False
+    if word.text.isupper():
+        # Capitals in a short word make an acronym, and in a long common one only emphasis.
+        return not is_common(word.text) or (len(word.text) <= 4 and not shouting)
+    if not word.opens or not all(map(is_common, word.text.split("-"))):
+        return not (word.opens and len(word.text) > 7 and looks_english(word.text) and _is_derived(word.text))
+    if following and _is_capitalised(following):
+        return word.text in _FIRST_WORDS or (is_also_a_name(word.text) and word.text not in _ORDERS)
+    return is_also_a_name(word.text) and _acts_as_a_name(word, following)
+
+
+def _is_heading(run: Sequence[_Word], text: str) -> bool:
+    """Whether a run is plain words in title case before a colon, as in "Next Steps:"."""
+    return text.startswith((":", "**:"), run[-1].end) and all(
+        is_common(word.text) and not word.text.isupper() for word in run
+    )
+
+
+def _is_derived(word: str) -> bool:
+    return word.endswith(("ing", "ly", "ed", "ness", "tion", "ful", "ity"))
+
+
+def _acts_as_a_name(word: _Word, following: _Word | None) -> bool:
+    """Whether a word that may be a name owns something or is the subject of a verb."""
+    if word.clitic:
+        return True
+    if following is None or (word.text.lower() in CALENDAR and following.text in ("is", "was", "has", "had")):
+        return False
+    verb = following.text
+    if verb in _PAST or (verb.endswith("ed") and len(verb) > 4):
+        return True
+    stem = verb.removesuffix("s")
+    return stem != verb and not is_filler(verb) and is_common(stem.removesuffix("e") + "ing")
+
+
+def _end_of_run(words: Sequence[_Word], index: int) -> int:
+    while True:
+        ahead = words[index + 1 : index + 3]
+        if ahead and ahead[0].joined and _is_capitalised(ahead[0]):
+            index += 1
+        elif len(ahead) == 2 and ahead[0].text in _PARTICLES and all(word.joined for word in ahead):
+            if not _is_capitalised(ahead[1]):
+                return index
+            index += 2
+        else:
+            return index
+
+
+def _is_numbered(words: Sequence[_Word], index: int, text: str) -> bool:
+    """Whether the number after a word is part of its name, as in "Locker 214" and "Apollo 11"."""
+    if index + 1 == len(words) or not (number := words[index + 1]).joined:
+        return False
+    word = words[index]
+    if not _NUMBER.fullmatch(number.text) or re.match(r"[.,:/]\d|%", text[number.end : number.end + 2]):
+        return False
+    lower = word.text.lower()
+    unit = words[index + 2].text if index + 2 < len(words) and words[index + 2].joined else ""
+    if lower in _NOT_NUMBERED or unit in _UNITS or re.fullmatch(r"(?:year|month|week|day|hour|time)s?", unit):
+        return False
+    if lower in _NUMBERED:
+        return True
+    return _is_capitalised(word) and not (word.opens and is_common(lower)) and not _is_year(number.text)
+
+
+def _is_year(number: str) -> bool:
+    return len(number) == 4 and number.startswith(("19", "20"))
+
+
+def _is_unknown(word: _Word) -> bool:
+    """A lower-case word that English lacks is most often a name typed in haste: "qzl", "postgres"."""
+    text = word.text
+    if len(text) < 3 or not (text.isascii() and text.isalpha() and text.islower()):
+        return False
+    return word.clitic[1:].lower() in ("", "s") and not is_filler(text) and not looks_english(text)

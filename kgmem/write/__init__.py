@@ -1,0 +1,1 @@
+"""The one write path: `add`, imports, and the work that follows a commit."""

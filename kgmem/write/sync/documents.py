@@ -1,0 +1,59 @@
+"""Makes stored documents match their source."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from kgmem.beliefs import ledger
+from kgmem.errors import ConflictError
+from kgmem.records import Document
+from kgmem.store.connection import Graph
+from kgmem.write import tombstones
+from kgmem.write.append import id_in_use
+from kgmem.write.checks import content_digest
+from kgmem.write.preparing import Prepared
+from kgmem.writer import Transaction
+
+
+@dataclass
+class Plan:
+    writes: list[Document] = field(default_factory=list)
+    edits: list[str] = field(default_factory=list)
+    forgotten: list[str] = field(default_factory=list)
+    conflicts: dict[str, ConflictError] = field(default_factory=dict)
+
+
+def plan_for(graph: Graph, documents: Sequence[Document]) -> Plan:
+    graves = {document.id: tombstones.of_document(document) for document in documents}
+    [found] = graph("items.lookup", ids=list(graves), tombstones=list(graves.values()))
+    holders, buried = {row["id"]: row for row in found["taken"]}, set(found["buried"])
+    plan = Plan()
+    for document in documents:
+        holder = holders.get(document.id)
+        if holder and not holder["is_document"]:
+            plan.conflicts[document.id] = id_in_use(holder)
+        elif holder and holder["digest"] == content_digest(document):
+            continue
+        elif graves[document.id] in buried:
+            plan.forgotten.append(document.id)
+        else:
+            plan.writes.append(document)
+            plan.edits += [document.id] if holder else []
+    return plan
+
+
+def apply(tx: Transaction, documents: Sequence[Document], prepared: Prepared) -> list[str]:
+    plan = plan_for(tx, documents)
+    for conflict in plan.conflicts.values():
+        raise conflict
+    rows = []
+    for number, document in enumerate(plan.writes):
+        # Documents are listed by when they were recorded, which so keeps a file's order.
+        rows += prepared.rows_for([document.id], tx.now - timedelta(microseconds=len(plan.writes) - number))
+    tx.write(rows, replacing=plan.edits)
+    return [document.id for document in plan.writes]
+
+
+def remove(tx: Transaction, ids: Sequence[str]) -> None:
+    ledger.withdraw(tx, ledger.stated_in(tx, ids))
+    tx.delete(ids)
