@@ -14,14 +14,15 @@ from kgmem.protocols import Embedder
 from kgmem.server import Address, Lease, LocalServer
 from kgmem.settings import env, home_dir
 from kgmem.store import schema
-from kgmem.store.connection import Database, Endpoint, Graph
+from kgmem.store.connection import Database, Endpoint
+from kgmem.store.graph import Graph
 from kgmem.store.schema import Generation
 
 T = TypeVar("T")
 
 
 class EmbedderChangedError(ConflictError):
-    """Another client moved the store to a new embedder. `Backend.following` catches this."""
+    """Another client moved the store to a new embedder. `Backend.with_current_embedder` catches this."""
 
     def __init__(self) -> None:
         super().__init__("The store's embedder changed during this call; try again.")
@@ -76,7 +77,7 @@ class Backend:
         """A namespace's graph, for reading."""
         return Graph(self.database.read, namespace, self.current.generation)
 
-    def following(self, work: Callable[[], T]) -> T:
+    def with_current_embedder(self, work: Callable[[], T]) -> T:
         """Do work that uses vectors, and do it again if the store's embedder changed under it."""
         used = self.current
         try:

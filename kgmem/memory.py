@@ -35,7 +35,7 @@ from kgmem.records import (
 )
 from kgmem.reports import Forgotten, Report, Status
 from kgmem.store import reading
-from kgmem.store.connection import Graph
+from kgmem.store.graph import Graph
 from kgmem.validation import as_count, as_name, as_names
 from kgmem.write import append, configure, pending
 from kgmem.write.sync import importing
@@ -199,7 +199,7 @@ class Memory:
             request = replace(
                 request, rewordings=answering.reword(require(self._chat), request.options.query)
             )
-        return self._backend.following(
+        return self._backend.with_current_embedder(
             lambda: recalling.recall(self._backend, self._namespace, self._shared, self._ranking, request)
         )
 
@@ -238,7 +238,9 @@ class Memory:
 
     def similar(self, id: str, *, limit: int = 10) -> list[Hit]:
         """The items nearest in meaning to one."""
-        return self._backend.following(lambda: recalling.similar(self._backend, self._namespace, id, limit))
+        return self._backend.with_current_embedder(
+            lambda: recalling.similar(self._backend, self._namespace, id, limit)
+        )
 
     def neighbours(self, id: str, *, limit: int = 50) -> list[Neighbour]:
         """The nodes one relationship away from an item, an entity or a session."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Protocol, TypeAlias, runtime_checkable
 
-from kgmem.records import Fact, Message
+from kgmem.records import Fact, FactKind, Message
 from kgmem.reports import ExtractionReport
 
 # Called as long work advances, with what is being done, how much is done, and the total if known.
@@ -69,6 +69,8 @@ class Claim:
     confidence: float = 1.0
     exclusive: bool | None = None  # whether a predicate that is not built in holds one value
     reason: str | None = None  # needed to retract
+    kind: FactKind | None = None  # by default, what its predicate implies
+    lasting: float | None = None  # from 0, for what soon passes, to 1, for what holds for years
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

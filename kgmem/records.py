@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 Time: TypeAlias = datetime | date | str
 Metadata: TypeAlias = Mapping[str, Any]
 Kind: TypeAlias = Literal["message", "summary", "fact", "document"]
+FactKind: TypeAlias = Literal["state", "preference", "event", "plan", "instruction"]
 Scope: TypeAlias = Literal["all", "session", "knowledge"]
 
 

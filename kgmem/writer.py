@@ -10,7 +10,7 @@ from typing import TypeVar
 from kgmem.backend import Backend, EmbedderChangedError
 from kgmem.protocols import Extractor
 from kgmem.store import links
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.passages import Encoder
 from kgmem.store.reading import Settings
 from kgmem.store.schema import refuse_newer
@@ -107,7 +107,7 @@ class Writer:
                 transaction("links.mark", ids=transaction.embedded)
             return result, transaction
 
-        result, transaction = self.backend.following(lambda: self.backend.database.write(locked))
+        result, transaction = self.backend.with_current_embedder(lambda: self.backend.database.write(locked))
         if transaction.settings.stored_links and transaction.embedded:
             self.fill_links()
         return result, transaction

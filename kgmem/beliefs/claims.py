@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from kgmem.beliefs import ledger
-from kgmem.beliefs.events import PART, Event, exclusivity, fold, fold_predicate, key_of
+from kgmem.beliefs.events import PART, Event, exclusivity, fold_predicate, key_of
 from kgmem.errors import InvalidInputError
 from kgmem.protocols import Claim
 from kgmem.records import Message
 from kgmem.reports import REJECTED_LINES_KEPT, ExtractionReport, Problem
 from kgmem.store.keys import digest, tombstone
 from kgmem.store.rows import native
+from kgmem.text.entities import fold
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_names, as_text, as_time
 from kgmem.writer import Transaction
 

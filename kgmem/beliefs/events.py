@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Literal, Self
 
 from kgmem.beliefs.predicates import OPPOSITES, PREDICATES
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import digest, utc
 from kgmem.store.rows import native
-from kgmem.text.entities import name_key
+from kgmem.text.entities import fold
 
 # A key is three hashes in a row: predicate, subject, value. So a prefix of it selects all that is said
 # with one predicate, or with one predicate of one subject.
@@ -53,11 +53,6 @@ class Event:
         converted: Row = {name: native(known[name]) for name in _TIMES if name in known}
         converted["targets"] = tuple(row["targets"])
         return cls(**known | converted)
-
-
-def fold(text: str) -> str:
-    """What makes two subjects or two values the same."""
-    return name_key(text) or text.strip().casefold()
 
 
 def fold_predicate(predicate: str) -> str:

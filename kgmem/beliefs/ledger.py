@@ -11,15 +11,15 @@ from kgmem.beliefs.events import (
     Event,
     events_under,
     exclusivity,
-    fold,
     fold_predicate,
     timeline_of,
 )
 from kgmem.beliefs.timeline import Period, derive
 from kgmem.records import Fact
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 from kgmem.store.keys import digest, entity_id, passage_keys
 from kgmem.store.rows import properties
+from kgmem.text.entities import fold
 from kgmem.writer import Transaction
 
 WITHDRAWN = "Its source no longer says so."

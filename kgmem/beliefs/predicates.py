@@ -16,6 +16,9 @@ PREDICATES: Mapping[str, bool] = MappingProxyType(
     dict.fromkeys(_ONE_VALUE.split(), True) | dict.fromkeys(_MANY_VALUES.split(), False)
 )
 
+# The predicate of a fact whose value is a clause in its speaker's own words.
+STATEMENT = "statement"
+
 # A predicate shares its timeline with its opposite, so that one supersedes the other.
 OPPOSITES: Mapping[str, str] = {"dislikes": "likes"}
 

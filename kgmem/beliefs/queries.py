@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from kgmem.beliefs.events import events_under, exclusivity, fold, fold_predicate, key_of
+from kgmem.beliefs.events import events_under, exclusivity, fold_predicate, key_of
 from kgmem.beliefs.timeline import derive, facts_of
 from kgmem.errors import NotFoundError
 from kgmem.records import Fact, Message, Time
-from kgmem.store.connection import Graph
+from kgmem.store.graph import Graph
 from kgmem.store.keys import FAR_FUTURE, FAR_PAST, entity_id, time_key
 from kgmem.store.reading import settings_of
 from kgmem.store.rows import to_fact
+from kgmem.text.entities import fold
 from kgmem.text.terms import terms
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
 

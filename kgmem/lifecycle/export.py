@@ -14,7 +14,7 @@ from typing import IO, Any, TypeAlias
 
 from kgmem.beliefs.events import events_under
 from kgmem.errors import InvalidInputError, NotFoundError
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.reading import namespaces, settings_of
 from kgmem.store.rows import native, to_item, to_session
 from kgmem.validation import as_path

@@ -11,7 +11,7 @@ from kgmem.beliefs.events import Event
 from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.lifecycle.export import FORMAT, VERSION
 from kgmem.records import Document, Message, Session, Summary
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 from kgmem.store.reading import Settings
 from kgmem.text.entities import Name
 from kgmem.validation import as_confidence, as_count, as_name, as_names, as_text, as_time

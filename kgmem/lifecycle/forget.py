@@ -9,15 +9,16 @@ from typing import Any
 
 from kgmem.beliefs import ledger
 from kgmem.beliefs.assertions import period_of
-from kgmem.beliefs.events import Event, fold
+from kgmem.beliefs.events import Event
 from kgmem.errors import InvalidInputError, NotFoundError
 from kgmem.protocols import Progress
 from kgmem.records import Document, Message
 from kgmem.reports import Forgotten
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import entity_id, tombstone, utc
 from kgmem.store.rows import to_item
 from kgmem.text.english import is_common
+from kgmem.text.entities import fold
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
 from kgmem.write import tombstones
 from kgmem.write.sync.sessions import file_of

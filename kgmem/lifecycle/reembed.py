@@ -9,7 +9,7 @@ from kgmem.errors import InvalidInputError, ModelError
 from kgmem.models.embedders import load_embedder
 from kgmem.protocols import Embedder, Progress
 from kgmem.store import reading, schema
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 from kgmem.store.passages import Encoder
 from kgmem.store.schema import Generation
 from kgmem.write.pending import missing_vectors, pages

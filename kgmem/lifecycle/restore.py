@@ -26,7 +26,7 @@ from kgmem.lifecycle.export_records import (
 from kgmem.protocols import Progress
 from kgmem.records import Message, Summary
 from kgmem.reports import Report
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 from kgmem.store.keys import utc
 from kgmem.store.reading import Settings
 from kgmem.store.rows import properties
@@ -54,7 +54,7 @@ def restore(writer: Writer, source: File, progress: Progress | None) -> Report:
 
         job = _Restore(writer)
         for batch in _batches(records):
-            writer.backend.following(partial(job.take, batch))
+            writer.backend.with_current_embedder(partial(job.take, batch))
             if progress:
                 progress("Restoring", len(job.tally.ids) + job.tally.skipped, total)
         job.believe()

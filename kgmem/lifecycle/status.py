@@ -12,7 +12,7 @@ from kgmem.models.llm import Chat
 from kgmem.protocols import Extractor
 from kgmem.reports import Status
 from kgmem.store import schema
-from kgmem.store.connection import Graph
+from kgmem.store.graph import Graph
 from kgmem.store.keys import FAR_FUTURE
 from kgmem.store.reading import settings_of
 from kgmem.store.schema import Generation

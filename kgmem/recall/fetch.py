@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from kgmem.records import Hit
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 from kgmem.store.keys import time_of
 from kgmem.store.rows import in_offset
 from kgmem.store.search import Plan, Search

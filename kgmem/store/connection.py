@@ -5,16 +5,15 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import neo4j
 from neo4j import exceptions
 
 from kgmem.errors import InvalidInputError, KgmemError, UnavailableError
-from kgmem.store.statements import statement
+from kgmem.store.graph import Row
 
 T = TypeVar("T")
-Row: TypeAlias = dict[str, Any]
 
 # The driver's own retries take up to a minute to report a dead server.
 RETRY_DELAYS = (0.0, 0.1, 0.3, 0.6, 1.0, 2.0)
@@ -35,27 +34,6 @@ class Endpoint:
     auth: Any
     connect_seconds: float = CONNECT_SECONDS
     kill: Callable[[], None] | None = None  # for a server of kgmem's own
-
-
-class Graph:
-    """One namespace's side of the graph, inside a transaction or out of one."""
-
-    def __init__(self, run: Callable[[str, Row], list[Row]], namespace: str, generation: int) -> None:
-        self._run = run
-        self.namespace = namespace
-        self.generation = generation
-
-    def __call__(self, name: str, /, **parameters: Any) -> list[Row]:
-        """Run a named statement, which gets the namespace as `$ns` and the embedder's `{{generation}}`."""
-        return self._run(statement(name, generation=self.generation), {"ns": self.namespace, **parameters})
-
-    def of_generation(self, generation: int) -> "Graph":
-        """The same graph, with statements that name another embedder's vectors."""
-        return Graph(self._run, self.namespace, generation)
-
-    def column(self, name: str, /, **parameters: Any) -> list[Any]:
-        """The values of a statement that returns one column."""
-        return [value for row in self(name, **parameters) for value in row.values()]
 
 
 class Database:

@@ -1,6 +1,6 @@
 """Stored SIMILAR_TO links, for the namespaces that ask for them."""
 
-from kgmem.store.connection import Graph
+from kgmem.store.graph import Graph
 from kgmem.store.schema import Server
 
 LINKS_A_MESSAGE = 5

@@ -11,7 +11,7 @@ from kgmem.errors import ModelError
 from kgmem.models.sketches import sketched_documents
 from kgmem.protocols import Embedder
 from kgmem.records import Document, Fact, Item, Message
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 from kgmem.store.keys import passage_card, passage_keys
 from kgmem.store.rows import LABELS, properties
 from kgmem.text.chunks import split

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from kgmem.errors import NotFoundError
 from kgmem.records import Document, Entity, Item, Message, Neighbour, Session, Time
-from kgmem.store.connection import Graph
+from kgmem.store.graph import Graph
 from kgmem.store.keys import FAR_FUTURE, utc
 from kgmem.store.rows import to_document, to_item, to_message, to_session
 from kgmem.validation import as_count, as_name, as_time

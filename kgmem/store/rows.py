@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 from kgmem.records import Document, Fact, Item, Message, Session, Summary
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 from kgmem.store.keys import utc
 
 LABELS = {

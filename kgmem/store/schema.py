@@ -7,7 +7,8 @@ from dataclasses import asdict, dataclass, fields
 from typing import Self
 
 from kgmem.errors import ConflictError, UnavailableError
-from kgmem.store.connection import Database, Row
+from kgmem.store.connection import Database
+from kgmem.store.graph import Row
 from kgmem.store.statements import statement, statements_in
 
 # Append only. The format version is the number of migrations.

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from kgmem.records import Kind
 from kgmem.store import keys
-from kgmem.store.connection import Database, Row
+from kgmem.store.connection import Database
+from kgmem.store.graph import Row
 from kgmem.store.slices import UNDATED, Slice
 from kgmem.store.statements import statement
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from kgmem.records import Kind, Metadata
 from kgmem.store import keys
-from kgmem.store.connection import Row
+from kgmem.store.graph import Row
 
 # What is undated begins in the far past, so a time filter starts just after that. The vector index compares
 # numbers as doubles, which that far from 1970 tell milliseconds apart but not microseconds.

@@ -23,3 +23,8 @@ def name_key(text: str) -> str:
     folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
     plain = " ".join(_ACCENTS.sub("", folded).translate(_STROKES).split())
     return unicodedata.normalize("NFC", _ARTICLE.sub("", _POSSESSIVE.sub("", plain)))
+
+
+def fold(text: str) -> str:
+    """What makes two subjects or two values the same."""
+    return name_key(text) or text.strip().casefold()

@@ -9,7 +9,7 @@ from kgmem.beliefs.ledger import new_id
 from kgmem.errors import ConflictError
 from kgmem.records import Message, Metadata, Session, Time
 from kgmem.reports import ExtractionReport, Report
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.reading import Settings
 from kgmem.store.rows import native, properties, to_message
 from kgmem.validation import as_metadata, as_name, as_time
@@ -37,7 +37,7 @@ def add(writer: Writer, turns: object, session_id: str, at: Time | None, metadat
     tally = Tally()
     rest = distinct(given)
     while rest:
-        rest = writer.backend.following(partial(_append_batch, writer, rest, now, tally))
+        rest = writer.backend.with_current_embedder(partial(_append_batch, writer, rest, now, tally))
     tally.skipped = len(given) - len(tally.ids)
     if tally.ids:
         tally.sessions[session_id] = None

@@ -9,7 +9,7 @@ from kgmem.errors import InvalidInputError
 from kgmem.protocols import Excerpt, Extraction, Extractor, Progress
 from kgmem.records import Summary
 from kgmem.reports import ExtractionReport, Problem, Report
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import digest
 from kgmem.store.passages import TEXTS_A_CALL, Encoder, passage_text
 from kgmem.store.reading import settings_of
@@ -32,7 +32,7 @@ def finish(writer: Writer, *, redo: bool, progress: Progress | None) -> Report:
         ids = writer.graph.column("pending.unembedded")
         for start in range(0, len(ids), ITEMS_A_PAGE):
             page = ids[start : start + ITEMS_A_PAGE]
-            if not writer.backend.following(partial(_embed, writer, page, at_once, tally)):
+            if not writer.backend.with_current_embedder(partial(_embed, writer, page, at_once, tally)):
                 break
             if progress:
                 progress("Embedding", start + len(page), len(ids))

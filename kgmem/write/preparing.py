@@ -7,16 +7,15 @@ from datetime import datetime
 from functools import partial
 
 from kgmem.beliefs import claims
-from kgmem.beliefs.events import fold
 from kgmem.beliefs.queries import bearing_on
 from kgmem.extract.rules import RuleExtractor
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Document, Message
 from kgmem.reports import ExtractionReport
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import entity_id
 from kgmem.store.passages import passage_text
-from kgmem.text.entities import Name
+from kgmem.text.entities import Name, fold
 from kgmem.write.checks import content_digest
 from kgmem.writer import Transaction, Writer
 

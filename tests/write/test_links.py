@@ -3,7 +3,7 @@ import io
 import pytest
 
 from kgmem import Session
-from kgmem.store.connection import Graph
+from kgmem.store.graph import Graph
 
 LINES = [
     *(f"The {animal} sleeps in the barn." for animal in ("cow", "horse", "goat", "sheep")),

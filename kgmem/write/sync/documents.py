@@ -7,7 +7,7 @@ from datetime import timedelta
 from kgmem.beliefs import ledger
 from kgmem.errors import ConflictError
 from kgmem.records import Document
-from kgmem.store.connection import Graph
+from kgmem.store.graph import Graph
 from kgmem.write import tombstones
 from kgmem.write.append import id_in_use
 from kgmem.write.checks import content_digest

@@ -171,7 +171,7 @@ class Import:
             if self._dry_run:
                 plans = sessions.plans_for(self._writer.graph, drafts, whole=True)
             else:
-                plans = self._writer.backend.following(partial(self._commit_sessions, drafts))
+                plans = self._writer.backend.with_current_embedder(partial(self._commit_sessions, drafts))
             for plan in plans:
                 self._tally.ids += [message.id for message in plan.writes]
                 self._tally.removed += len(plan.removals)
@@ -218,7 +218,7 @@ class Import:
 
         ids = [document.id for document in plan.writes]
         if ids and not self._dry_run:
-            ids = self._writer.backend.following(commit)
+            ids = self._writer.backend.with_current_embedder(commit)
         self._tally.ids += ids
         self._tally.forgotten.update(plan.forgotten)
         self._tally.skipped += len(batch) - len(ids) - len(plan.conflicts)

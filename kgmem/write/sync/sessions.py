@@ -11,7 +11,7 @@ from kgmem.errors import ConflictError
 from kgmem.protocols import Excerpt
 from kgmem.records import Message, Session
 from kgmem.reports import ExtractionReport
-from kgmem.store.connection import Graph, Row
+from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import digest, tombstone
 from kgmem.store.rows import native, properties
 from kgmem.write import tombstones
