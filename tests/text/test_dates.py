@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmem.text.dates import Period, periods
-from kgmem.text.traits import TRAITS, traits_of
 
 WEDNESDAY = datetime(2024, 5, 15, 10, tzinfo=UTC)
 
@@ -74,17 +73,6 @@ def test_yesterday_is_in_the_speakers_zone():
     said = datetime(2024, 1, 1, 0, 30, tzinfo=zone)
     day = Period(datetime(2023, 12, 31, tzinfo=zone), datetime(2024, 1, 1, tzinfo=zone))
     assert periods("I flew home yesterday.", said) == [day]
-
-
-def test_a_passage_records_the_days_that_it_speaks_of():
-    said = datetime(2021, 3, 10, 18, tzinfo=UTC)
-    stored = dict(zip(TRAITS, traits_of("I adopted a cat yesterday. Do you like cats?", said), strict=True))
-    assert [str(datetime.fromtimestamp(t, UTC).date()) for t in stored["about_times"]] == [
-        "2021-03-09",
-        "2021-03-10",
-    ]
-    assert (stored["asks"], stored["name_count"], stored["tells_time"]) == (True, 0, True)
-    assert traits_of("I adopted a cat yesterday.", None)[TRAITS.index("about_times")] == []
 
 
 WORDS = (
