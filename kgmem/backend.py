@@ -7,7 +7,14 @@ from typing import Any, NoReturn, TypeVar
 
 import neo4j
 
-from kgmem.errors import ConflictError, InvalidInputError, KgmemError, ModelError, UnavailableError
+from kgmem.errors import (
+    ConflictError,
+    EmbedderChangedError,
+    InvalidInputError,
+    KgmemError,
+    ModelError,
+    UnavailableError,
+)
 from kgmem.models.embedders import DEFAULT_EMBEDDER, canonical_name, load_embedder
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Embedder
@@ -19,13 +26,6 @@ from kgmem.store.graph import Graph
 from kgmem.store.schema import Generation
 
 T = TypeVar("T")
-
-
-class EmbedderChangedError(ConflictError):
-    """Another client moved the store to a new embedder. `Backend.with_current_embedder` catches this."""
-
-    def __init__(self) -> None:
-        super().__init__("The store's embedder changed during this call; try again.")
 
 
 class Backend:

@@ -23,3 +23,10 @@ class UnavailableError(KgmemError):
 
 class ModelError(KgmemError):
     """An LLM or an embedder failed, or none is set."""
+
+
+class EmbedderChangedError(ConflictError):
+    """Another client moved the store to a new embedder. `Backend.with_current_embedder` catches this."""
+
+    def __init__(self) -> None:
+        super().__init__("The store's embedder changed during this call; try again.")

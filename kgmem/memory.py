@@ -34,7 +34,7 @@ from kgmem.records import (
     Time,
 )
 from kgmem.reports import Forgotten, Report, Status
-from kgmem.store import reading
+from kgmem.store import namespaces, reading
 from kgmem.store.graph import Graph
 from kgmem.validation import as_count, as_name, as_names
 from kgmem.write import append, configure, pending
@@ -263,7 +263,7 @@ class Memory:
 
     def namespaces(self) -> list[str]:
         """The name of every namespace in the database."""
-        return reading.namespaces(self._graph)
+        return namespaces.names(self._graph)
 
     # Beliefs
 

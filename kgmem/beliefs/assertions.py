@@ -8,8 +8,10 @@ from kgmem.beliefs.events import BUILT_IN, Event, exclusivity, key_of
 from kgmem.beliefs.timeline import Period
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
 from kgmem.records import Fact, Time
+from kgmem.store import items
+from kgmem.store.transaction import Transaction
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_names, as_time
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 
 def assert_fact(
@@ -39,9 +41,9 @@ def assert_fact(
     ids = [ledger.new_id("f") for _ in cited or [None]]
 
     def work(tx: Transaction) -> Fact:
-        found = {row["id"]: row for row in tx("items.lookup", ids=list(cited), tombstones=[])[0]["taken"]}
+        found = items.lookup(tx, cited).holders
         for id in cited:
-            if id not in found or not (found[id]["is_message"] or found[id]["is_document"]):
+            if id not in found or found[id].kind not in ("message", "document"):
                 raise NotFoundError(f"The source {id!r} is no message or document of {tx.namespace!r}.")
         redeclared = exclusive is not None and exclusivity(tx, [family]).get(family) != exclusive
         if redeclared:
@@ -60,7 +62,7 @@ def assert_fact(
                 until=end,
                 confidence=confidence,
                 source=source,
-                session_id=(found[source]["session_id"] or "") if source else "",
+                session_id=(found[source].session_id or "") if source else "",
             )
             for id, source in zip(ids, cited or [None], strict=True)
         ]

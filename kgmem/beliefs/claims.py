@@ -9,11 +9,12 @@ from kgmem.errors import InvalidInputError
 from kgmem.protocols import Claim
 from kgmem.records import Message
 from kgmem.reports import REJECTED_LINES_KEPT, ExtractionReport, Problem
+from kgmem.store import items
 from kgmem.store.keys import digest, tombstone
 from kgmem.store.rows import native
+from kgmem.store.transaction import Transaction
 from kgmem.text.entities import fold
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_names, as_text, as_time
-from kgmem.writer import Transaction
 
 CORRECTED = "The speaker corrected it."
 
@@ -125,7 +126,7 @@ def _news(tx: Transaction, events: Mapping[str, Event]) -> list[Event]:
     if not events:
         return []
     graves = {id: tombstone("event", id) for id in events}
-    buried = set(tx("items.lookup", ids=[], tombstones=list(graves.values()))[0]["buried"])
+    buried = items.lookup(tx, (), graves.values()).tombstones
     stored = ledger.stored(tx, events)
     news = []
     for id, event in events.items():

@@ -19,8 +19,8 @@ from kgmem.records import Fact
 from kgmem.store.graph import Row
 from kgmem.store.keys import digest, entity_id, passage_keys
 from kgmem.store.rows import properties
+from kgmem.store.transaction import Transaction
 from kgmem.text.entities import fold
-from kgmem.writer import Transaction
 
 WITHDRAWN = "Its source no longer says so."
 
@@ -119,7 +119,7 @@ def settle(tx: Transaction, keys: Collection[str]) -> None:
 
     tx.delete([id for id in before if id not in facts])
     new = [fact for id, fact in facts.items() if id not in before or before[id]["text"] != fact.text]
-    tx.write(tx.encoder.rows(tx.namespace, new), replacing=[fact.id for fact in new if fact.id in before])
+    tx.write(tx.encoded(new), replacing=[fact.id for fact in new if fact.id in before])
 
     moved = [
         {"id": event.id, "fact_id": period.id}

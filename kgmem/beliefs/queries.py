@@ -9,7 +9,7 @@ from kgmem.errors import NotFoundError
 from kgmem.records import Fact, Message, Time
 from kgmem.store.graph import Graph
 from kgmem.store.keys import FAR_FUTURE, FAR_PAST, entity_id, time_key
-from kgmem.store.reading import settings_of
+from kgmem.store.namespaces import settings_of
 from kgmem.store.rows import to_fact
 from kgmem.text.entities import fold
 from kgmem.text.terms import terms

@@ -14,8 +14,9 @@ from typing import IO, Any, TypeAlias
 
 from kgmem.beliefs.events import events_under
 from kgmem.errors import InvalidInputError, NotFoundError
+from kgmem.store import namespaces
 from kgmem.store.graph import Graph, Row
-from kgmem.store.reading import namespaces, settings_of
+from kgmem.store.namespaces import settings_of
 from kgmem.store.rows import native, to_item, to_session
 from kgmem.validation import as_path
 from kgmem.writer import Writer
@@ -31,7 +32,7 @@ def export(writer: Writer, target: File) -> int:
     replaces = (
         isinstance(target, str | os.PathLike) and as_path(target).is_file() and as_path(target).stat().st_size
     )
-    if replaces and writer.namespace not in namespaces(writer.graph):
+    if replaces and writer.namespace not in namespaces.names(writer.graph):
         raise NotFoundError(
             f"There is no namespace {writer.namespace!r}, so {target} was left as it is. Check the name."
         )
@@ -88,6 +89,7 @@ def _item(row: Row) -> Row:
     }
     if node["kind"] == "message":
         record |= {"position": node["position"], "source": node["source"], "unread": row["unread"]}
+        record["pinned"] = row["pinned"]
     if node["kind"] != "summary":
         record |= {"recorded_at": native(node["recorded_at"]), "mentions": row["mentions"]}
     return record

@@ -12,7 +12,7 @@ from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.lifecycle.export import FORMAT, VERSION
 from kgmem.records import Document, Message, Session, Summary
 from kgmem.store.graph import Row
-from kgmem.store.reading import Settings
+from kgmem.store.namespaces import Settings
 from kgmem.text.entities import Name
 from kgmem.validation import as_confidence, as_count, as_name, as_names, as_text, as_time
 from kgmem.write.checks import Masker, checked_document, checked_messages, checked_session
@@ -33,6 +33,7 @@ class StoredItem:
     position: int = 0
     source: str | None = None
     unread: bool = False
+    pinned: bool = False
 
 
 @dataclass(frozen=True)
@@ -170,6 +171,7 @@ def _message(row: Row) -> StoredItem:
         as_count(row["position"], "position"),
         _optional(row, "source"),
         bool(row["unread"]),
+        bool(row.get("pinned")),
     )
 
 

@@ -14,15 +14,17 @@ from kgmem.errors import InvalidInputError, NotFoundError
 from kgmem.protocols import Progress
 from kgmem.records import Document, Message
 from kgmem.reports import Forgotten
+from kgmem.store import sessions
 from kgmem.store.graph import Graph, Row
+from kgmem.store.items import lookup
 from kgmem.store.keys import entity_id, tombstone, utc
 from kgmem.store.rows import to_item
+from kgmem.store.transaction import Transaction
 from kgmem.text.english import is_common
 from kgmem.text.entities import fold
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
 from kgmem.write import tombstones
-from kgmem.write.sync.sessions import file_of
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 ITEMS_A_BATCH = 2_000
 NODES_A_BATCH = 5_000
@@ -56,25 +58,25 @@ def forget(writer: Writer, dry_run: bool, progress: Progress, **selectors: Any) 
     steps = [partial(_erase_facts, ids=ids, graves=selection.graves) for ids in _batches(selection.facts)]
     steps += [partial(_erase_items, ids=ids, graves=selection.graves) for ids in _batches(selection.items)]
     for step in steps:
-        deleted += writer.commit(step)[1].deleted
+        deleted.update({kind.title(): n for kind, n in writer.commit(step)[1].deleted.items()})
         progress("Forgetting", deleted["Message"] + deleted["Document"], len(set(selection.items)))
     return _counts(deleted)
 
 
 def _item(kind: str, graph: Graph, id: object) -> Selection:
     id = as_name(id, f"{kind}_id")
-    [found] = graph("items.lookup", ids=[id], tombstones=[tombstone("item", id)])
-    if not found["buried"] and not any(row[f"is_{kind}"] for row in found["taken"]):
+    found = lookup(graph, [id], [tombstone("item", id)])
+    if not found.tombstones and not any(holder.kind == kind for holder in found.holders.values()):
         raise _missing(graph, kind, id)
-    return Selection(items=[row["id"] for row in found["taken"]])
+    return Selection(items=list(found.holders))
 
 
 def _session(graph: Graph, id: object) -> Selection:
     id = as_name(id, "session_id")
-    items = [message for row in graph("sessions.listing", ids=[id]) for message in row["ids"]]
+    turns = sessions.turns(graph, [id]).get(id, [])
     facts = graph.column("forgetting.withdrawn_facts", session_id=id, before=None)
-    longest = [tombstones.of_session(id, text) for text in graph.column("forgetting.longest_turn", id=id)]
-    return _or_missing(graph, Selection(items, facts, [tombstone("session", id), *longest]), "session", id)
+    selection = Selection([turn.id for turn in turns], facts, tombstones.of_session(id, turns))
+    return _or_missing(graph, selection, "session", id)
 
 
 def _fact(graph: Graph, id: object) -> Selection:
@@ -128,11 +130,7 @@ _SELECTORS: dict[str, Callable[[Graph, object], Selection]] = {
 
 def _or_missing(graph: Graph, selection: Selection, kind: str, name: str) -> Selection:
     """Forgetting twice is no error, but a mistyped name is."""
-    if (
-        selection.items
-        or selection.facts
-        or graph("items.lookup", ids=[], tombstones=selection.graves)[0]["buried"]
-    ):
+    if selection.items or selection.facts or lookup(graph, (), selection.graves).tombstones:
         return selection
     raise _missing(graph, kind, name)
 
@@ -147,7 +145,7 @@ def _erase_items(tx: Transaction, ids: Sequence[str], graves: Sequence[str]) -> 
     own = {tombstone("item", id) for id in ids}
     for row in rows:
         if isinstance(item := to_item(row), Message):
-            own.update(tombstones.of_message(item, file_of(row["source"])))
+            own.update(tombstones.of_message(item, row["source"]))
         elif isinstance(item, Document):
             own.add(tombstones.of_document(item))
     tx("forgetting.bury", ids=[*own, *graves])

@@ -7,13 +7,12 @@ from functools import partial
 from kgmem.backend import Backend, as_embedder, generation_of, is_same_embedder
 from kgmem.errors import InvalidInputError, ModelError
 from kgmem.models.embedders import load_embedder
+from kgmem.models.encoder import Encoder
 from kgmem.protocols import Embedder, Progress
-from kgmem.store import reading, schema
-from kgmem.store.graph import Row
-from kgmem.store.passages import Encoder
+from kgmem.store import items, links, namespaces, pending, schema
 from kgmem.store.schema import Generation
-from kgmem.write.pending import missing_vectors, pages
-from kgmem.writer import Transaction, Writer
+from kgmem.store.transaction import Transaction
+from kgmem.writer import Writer
 
 NEXT = "next_"  # the store records the coming embedder under this prefix, so that a move can resume
 
@@ -67,28 +66,28 @@ def reembed(backend: Backend, embedder: str | Embedder, progress: Progress | Non
 
 def _sweep(backend: Backend, encoder: Encoder, stale: Sequence[int], progress: Progress | None) -> int:
     """Give every passage the encoder's vector, and take away those of the stale generations."""
-    writers = [Writer(backend, name) for name in reading.namespaces(backend.graph(""))]
+    writers = [Writer(backend, name) for name in namespaces.names(backend.graph(""))]
     total = sum(writer.graph.column("health.count_items")[0] for writer in writers)
     made = done = 0
     for writer in writers:
         writer.commit(lambda tx: None)  # waits for a write that began under the old embedder
-        for ids in pages(writer.graph):
-            rows = missing_vectors(writer.graph, encoder, ids)
-            writer.commit(partial(_store, generation=encoder.generation, rows=rows, ids=ids, stale=stale))
+        for ids in items.pages(writer.graph):
+            vectors = pending.missing_vectors(writer.graph, encoder, ids)
+            writer.commit(partial(_store, vectors=vectors, ids=ids, stale=stale))
             if encoder.errors:
                 raise ModelError(
                     f"{encoder.errors[0]} Nothing is lost: run reembed again to go on from here."
                 )
-            made, done = made + len(rows), done + len(ids)
+            made, done = made + len(vectors.passages), done + len(ids)
             if progress:
                 progress("Embedding", done, max(done, total))
     return made
 
 
-def _store(tx: Transaction, generation: int, rows: list[Row], ids: list[str], stale: Sequence[int]) -> None:
-    tx.of_generation(generation)("pending.encode", rows=rows)
-    for old in stale:
-        tx.of_generation(old)("pending.drop_vectors", ids=ids)
+def _store(tx: Transaction, vectors: pending.Vectors, ids: list[str], stale: Sequence[int]) -> None:
+    pending.write_vectors(tx, vectors)
+    for generation in stale:
+        pending.drop_vectors(tx, generation, ids)
     if stale:
-        tx("links.drop", ids=ids)  # their scores are the old embedder's
-        tx.embedded += tx.column("pending.mark_embedded", ids=ids)
+        links.drop(tx, ids)  # their scores are the old embedder's
+        tx.embedded += pending.mark_embedded(tx, ids)

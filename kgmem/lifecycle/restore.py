@@ -26,17 +26,15 @@ from kgmem.lifecycle.export_records import (
 from kgmem.protocols import Progress
 from kgmem.records import Message, Summary
 from kgmem.reports import Report
-from kgmem.store.graph import Row
-from kgmem.store.keys import utc
-from kgmem.store.reading import Settings
-from kgmem.store.rows import properties
+from kgmem.store import items, sessions
+from kgmem.store.namespaces import Settings
+from kgmem.store.transaction import Transaction
 from kgmem.validation import as_path
 from kgmem.write.checks import content_digest
-from kgmem.write.pending import write_summary
-from kgmem.write.preparing import MAX_BATCH_CHARACTERS, MAX_BATCH_MESSAGES, name_rows
+from kgmem.write.preparing import MAX_BATCH_CHARACTERS, MAX_BATCH_MESSAGES, size_of
 from kgmem.write.sync.importing import BATCH_ITEMS
 from kgmem.write.tally import Tally
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 EVENTS_A_BATCH = 500
 
@@ -84,18 +82,19 @@ class _Restore:
 
     def take(self, batch: Sequence[Record]) -> None:
         stored = [record for record in batch if isinstance(record, StoredItem)]
-        [found] = self._writer.graph("items.lookup", ids=[s.item.id for s in stored], tombstones=[])
-        there = {row["id"] for row in found["taken"]}
+        there = items.lookup(self._writer.graph, [s.item.id for s in stored]).holders
         new = [record for record in stored if record.item.id not in there]
         encoder = self._writer.encoder()
-        rows = list(map(_completed, encoder.rows(self._writer.namespace, [s.item for s in new]), new))
+        rows = list(
+            map(_completed, items.encoded(encoder, self._writer.namespace, [s.item for s in new]), new)
+        )
         arrangements, place = self._arranged(batch)
 
         def work(tx: Transaction) -> None:
             tx.write(rows, replacing=[record.item.id for record in new])
-            tx("sessions.arrange", sessions=arrangements)
+            sessions.arrange(tx, arrangements)
             for summary in (record for record in batch if isinstance(record, Summary)):
-                write_summary(tx, summary)
+                tx.write_summary(summary)
             ledger.declare(tx, {r.id: r.exclusive for r in batch if isinstance(r, Predicate)})
             tx("forgetting.bury", ids=[record.id for record in batch if isinstance(record, Tombstone)])
 
@@ -103,7 +102,7 @@ class _Restore:
         self.tally.ids += [record.item.id for record in new]
         self.tally.skipped += len(there)
         self.tally.pending += sum(record.unread for record in stored)
-        self.tally.sessions |= dict.fromkeys(row["id"] for row in arrangements)
+        self.tally.sessions |= dict.fromkeys(each.session.id for each in arrangements)
         self._session, self._placed, self._last = place
         self._events += [record for record in batch if isinstance(record, Event)]
 
@@ -122,32 +121,32 @@ class _Restore:
 
     def _arranged(
         self, batch: Sequence[Record]
-    ) -> tuple[list[Row], tuple[StoredSession | None, int, str | None]]:
+    ) -> tuple[list[sessions.Arrangement], tuple[StoredSession | None, int, str | None]]:
         current, placed, last = self._session, self._placed, self._last
-        arrangements: dict[str, Row] = {}
+        arrangements: dict[str, sessions.Arrangement] = {}
+        placements = defaultdict[str, list[sessions.Placement]](list)
         for record in batch:
             if isinstance(record, StoredSession):
                 current, placed, last = record, 0, None
             elif current and isinstance(record, StoredItem) and isinstance(record.item, Message):
                 session, placed = current.session, placed + 1
                 whole = placed == session.message_count
-                row = arrangements.setdefault(session.id, {"id": session.id, "growth": 0, "moves": []})
-                row["on_create"] = properties(session) | {"recorded_at": utc(current.recorded_at)}
-                row["properties"] = {
-                    "message_count": placed,
-                    "complete": whole and session.complete,
-                    "digest": current.digest if whole else None,
-                }
-                move = {"id": record.item.id, "position": record.position, "source": record.source}
-                row["moves"].append(move | {"previous": last})
+                own = placements[session.id]
+                own.append(
+                    sessions.Placement(record.item.id, record.position, last, record.source, record.pinned)
+                )
+                state = replace(session, message_count=placed, complete=whole and session.complete)
+                digest = current.digest if whole else None
+                arrangements[session.id] = sessions.Arrangement(state, digest, current.recorded_at, own)
                 last = record.item.id
         return list(arrangements.values()), (current, placed, last)
 
 
-def _completed(row: Row, stored: StoredItem) -> Row:
-    row["properties"] |= {"recorded_at": utc(stored.recorded_at), "digest": content_digest(stored.item)}
-    row["labels"] += ["KgmemUnread"] if stored.unread else []
-    return row | {"names": name_rows(stored.names)}
+def _completed(new: items.NewItem, stored: StoredItem) -> items.NewItem:
+    digest = content_digest(stored.item)
+    return replace(
+        new, names=stored.names, digest=digest, unread=stored.unread, recorded_at=stored.recorded_at
+    )
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -161,7 +160,7 @@ def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
             yield batch
             batch, characters = [], 0
         batch.append(record)
-        characters += len(record.item.text) if isinstance(record, StoredItem) else 0
+        characters += size_of(record.item) if isinstance(record, StoredItem) else 0
     yield batch
 
 

@@ -14,7 +14,7 @@ from kgmem.reports import Status
 from kgmem.store import schema
 from kgmem.store.graph import Graph
 from kgmem.store.keys import FAR_FUTURE
-from kgmem.store.reading import settings_of
+from kgmem.store.namespaces import settings_of
 from kgmem.store.schema import Generation
 
 _COUNTS = {

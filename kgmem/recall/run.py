@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from kgmem.backend import Backend, EmbedderChangedError
-from kgmem.errors import NotFoundError
+from kgmem.backend import Backend
+from kgmem.errors import EmbedderChangedError, NotFoundError
 from kgmem.recall.candidates import Candidates, Mask
 from kgmem.recall.explain import Trace, main_link, path_to, why_empty
 from kgmem.recall.fetch import fetch

@@ -1,5 +1,7 @@
 """Stored SIMILAR_TO links, for the namespaces that ask for them."""
 
+from collections.abc import Sequence
+
 from kgmem.store.graph import Graph
 from kgmem.store.schema import Server
 
@@ -7,7 +9,6 @@ LINKS_A_MESSAGE = 5
 # A new message may be among the nearest of an older one that is not among its own, so it looks further.
 PROBE = 40
 FILLED_AT_ONCE = 200
-SWITCHED_AT_ONCE = 5_000
 
 
 def fill(graph: Graph, server: Server) -> bool:
@@ -17,8 +18,14 @@ def fill(graph: Graph, server: Server) -> bool:
     return bool(filled == FILLED_AT_ONCE)
 
 
-def switch(graph: Graph, *, on: bool, after: str) -> str | None:
-    """Mark a page of messages as waiting, or drop their links. Gives where the next page starts."""
-    ids: list[str] = graph.column("items.page", after=after, limit=SWITCHED_AT_ONCE)
-    graph("links.mark" if on else "links.drop", ids=ids)
-    return ids[-1] if ids else None
+def mark(graph: Graph, ids: Sequence[str]) -> None:
+    """Mark messages as waiting for their links."""
+    graph("links.mark", ids=ids)
+
+
+def drop(graph: Graph, ids: Sequence[str]) -> None:
+    graph("links.drop", ids=ids)
+
+
+def are_waiting(graph: Graph) -> bool:
+    return bool(graph.column("links.count_waiting")[0])

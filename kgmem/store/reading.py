@@ -1,6 +1,6 @@
-"""Plain reads: items, sessions, neighbours and a namespace's settings."""
+"""Plain reads: items, sessions and neighbours."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from kgmem.errors import NotFoundError
 from kgmem.records import Document, Entity, Item, Message, Neighbour, Session, Time
@@ -10,21 +10,6 @@ from kgmem.store.rows import to_document, to_item, to_message, to_session
 from kgmem.validation import as_count, as_name, as_time
 
 NO_LIMIT = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class Settings:
-    user_name: str | None = None
-    stored_links: bool | None = None
-
-    @property
-    def user(self) -> str:
-        return self.user_name or "user"
-
-
-def settings_of(graph: Graph) -> Settings:
-    rows = graph.column("namespaces.settings")
-    return Settings(**rows[0]) if rows else Settings()
 
 
 def get(graph: Graph, id: str, around: int) -> Item | Entity:
@@ -37,27 +22,24 @@ def get(graph: Graph, id: str, around: int) -> Item | Entity:
     item = to_item(rows[0])
     if not (around and isinstance(item, Message)):
         return item
-    place = {"session_id": item.session_id, "position": rows[0]["position"], "limit": around}
-    return replace(
-        item,
-        before=tuple(map(to_message, reversed(graph.column("reading.before", **place)))),
-        after=tuple(map(to_message, graph.column("reading.after", **place))),
-    )
+    position = rows[0]["position"]
+    earlier = messages_before(graph, item.session_id, position, around)
+    later = graph.column("reading.after", session_id=item.session_id, position=position, limit=around)
+    return replace(item, before=tuple(earlier), after=tuple(map(to_message, later)))
 
 
 def messages(graph: Graph, session_id: str | None, last: int | None) -> list[Message]:
     limit = NO_LIMIT if last is None else as_count(last, "last")
-    if session_id is None:
-        rows = graph.column("reading.latest", limit=limit)
-    else:
-        session_id = as_name(session_id, "session_id")
-        rows = graph.column("reading.before", session_id=session_id, position=NO_LIMIT, limit=limit)
-    return [to_message(row) for row in reversed(rows)]
+    if session_id is not None:
+        return messages_before(graph, as_name(session_id, "session_id"), NO_LIMIT, limit)
+    return list(map(to_message, reversed(graph.column("reading.latest", limit=limit))))
 
 
 def sessions(graph: Graph, limit: int | None, before: Time | Session | None) -> list[Session]:
-    after_id = before.id if isinstance(before, Session) else None
-    time = as_time(before.at if isinstance(before, Session) else before, "before")
+    after_id = None
+    if isinstance(before, Session):
+        after_id, before = before.id, before.at
+    time = as_time(before, "before")
     rows = graph.column(
         "reading.sessions",
         limit=NO_LIMIT if limit is None else as_count(limit, "limit"),
@@ -71,8 +53,10 @@ def documents(graph: Graph) -> list[Document]:
     return [to_document(row) for row in graph.column("reading.documents")]
 
 
-def namespaces(graph: Graph) -> list[str]:
-    return graph.column("namespaces.all")
+def messages_before(graph: Graph, session_id: str, position: int, limit: int) -> list[Message]:
+    """The last messages before a position, in order."""
+    rows = graph.column("reading.before", session_id=session_id, position=position, limit=limit)
+    return list(map(to_message, reversed(rows)))
 
 
 def neighbours(graph: Graph, id: str, limit: int) -> list[Neighbour]:

@@ -12,7 +12,7 @@ from kgmem.store.graph import Row
 from kgmem.store.statements import statement, statements_in
 
 # Append only. The format version is the number of migrations.
-MIGRATIONS = ("001_first_format",)
+MIGRATIONS = ("001_first_format", "002_session_sources")
 FORMAT_VERSION = len(MIGRATIONS)
 
 OLDEST_SERVER = (5, 26)

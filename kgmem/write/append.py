@@ -6,36 +6,35 @@ from datetime import UTC, datetime
 from functools import partial
 
 from kgmem.beliefs.ledger import new_id
-from kgmem.errors import ConflictError
 from kgmem.records import Message, Metadata, Session, Time
 from kgmem.reports import ExtractionReport, Report
-from kgmem.store.graph import Graph, Row
-from kgmem.store.reading import Settings
-from kgmem.store.rows import native, properties, to_message
+from kgmem.store import sessions
+from kgmem.store.graph import Graph
+from kgmem.store.items import Found
+from kgmem.store.sessions import Tail
+from kgmem.store.transaction import Transaction
 from kgmem.validation import as_metadata, as_name, as_time
 from kgmem.write import pending, tombstones
-from kgmem.write.checks import checked_messages, distinct
+from kgmem.write.checks import checked_messages, distinct, id_in_use, id_reused
 from kgmem.write.preparing import EARLIER_TURNS, excerpt_of, first_batch, prepare, reads_later
 from kgmem.write.tally import Tally
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 
 def add(writer: Writer, turns: object, session_id: str, at: Time | None, metadata: Metadata | None) -> Report:
     session_id, shared = as_name(session_id, "session_id"), as_metadata(metadata)
     now = datetime.now(UTC)
     time = as_time(at, "at") or now
-    given = [
-        replace(
-            message,
-            id=message.id or new_id("m"),
-            session_id=session_id,
-            at=message.at or time,
-            metadata={**shared, **message.metadata},
-        )
-        for message in checked_messages(turns)
-    ]
+    given = []
+    for message in checked_messages(turns):
+        # Checked again, since the two together may be too large to restore.
+        both = as_metadata({**shared, **message.metadata}, "The message's metadata, with metadata=,")
+        id = message.id or new_id("m")
+        given.append(replace(message, id=id, session_id=session_id, at=message.at or time, metadata=both))
+
     tally = Tally()
-    rest = distinct(given)
+    rest, reused = distinct(given)
+    tally.rejected += reused
     while rest:
         rest = writer.backend.with_current_embedder(partial(_append_batch, writer, rest, now, tally))
     tally.skipped = len(given) - len(tally.ids)
@@ -51,74 +50,56 @@ def add(writer: Writer, turns: object, session_id: str, at: Time | None, metadat
 def _append_batch(writer: Writer, messages: list[Message], now: datetime, tally: Tally) -> list[Message]:
     """Append as many as fit one transaction, and return the others."""
     # Tool turns are no context, so more turns are read than an extractor gets.
-    seen = _survey(writer.graph, messages, earlier=3 * EARLIER_TURNS)
-    new = _unseen(messages, seen)
-    tally.forgotten.update(seen["buried"])
+    tail = _tail(writer.graph, messages, last=3 * EARLIER_TURNS)
+    new = _unseen(messages, tail.found)
+    tally.forgotten.update(tail.found.tombstones)
+    _report_reused_ids(messages, tail.found, tally)
     if not new:
         return []
     size = first_batch(new)
     batch, rest = new[:size], new[size:]
-    earlier = [to_message(row) for row in reversed(seen["last"])]
     prepared = prepare(
-        writer, batch, [excerpt_of(writer.graph, batch, earlier, Settings(**seen["settings"] or {}).user)]
+        writer, batch, [excerpt_of(writer.graph, batch, tail.last_messages, tail.settings.user)]
     )
+    session = Session(id=batch[0].session_id, at=batch[0].at, complete=not rest)
 
-    def work(tx: Transaction) -> tuple[list[str], ExtractionReport]:
-        seen = _survey(tx, batch, earlier=1)
-        ids = [message.id for message in _unseen(batch, seen)]
-        tx.write(prepared.rows_for(ids, now))
+    def work(tx: Transaction) -> tuple[Found, list[str], ExtractionReport]:
+        tail = _tail(tx, batch, last=1)
+        ids = [message.id for message in _unseen(batch, tail.found)]
+        tx.write(prepared.recorded(ids, now))
         if ids:
-            tx("sessions.arrange", sessions=[_arrangement(batch[0], ids, seen, now, complete=not rest)])
-        # After a lost connection this runs again, and may find that its first commit went through.
-        own = [row["id"] for row in seen["taken"] if native(row["recorded_at"]) == now]
-        return own + ids, prepared.believe(tx, ids)
+            sessions.append(tx, session, ids, tail, now)
+        return tail.found, ids, prepared.believe(tx, ids)
 
-    (ids, extraction), tx = writer.commit(work)
+    (found, ids, extraction), tx = writer.commit(work)
+    # After a lost connection the work runs again, and may find that its first commit went through.
+    tally.ids += [holder.id for holder in found.holders.values() if holder.recorded_at == now]
     tally.ids += ids
+    _report_reused_ids(batch, found, tally)
     tally.extraction += extraction
     tally.count(tx, prepared.errors)
     return rest
 
 
-def _survey(graph: Graph, messages: Sequence[Message], *, earlier: int) -> Row:
+def _tail(graph: Graph, messages: Sequence[Message], *, last: int) -> Tail:
     ids = [message.id for message in messages]
-    graves = [tombstones.of_id_and_text(message) for message in messages]
-    return graph(
-        "sessions.survey", session_id=messages[0].session_id, ids=ids, tombstones=graves, limit=earlier
-    )[0]
+    marks = list(map(tombstones.of_id_and_text, messages))
+    return sessions.tail(graph, messages[0].session_id, last=last, ids=ids, tombstones=marks)
 
 
-def _unseen(messages: Sequence[Message], seen: Row) -> list[Message]:
-    for row in seen["taken"]:
-        if not row["is_message"] or row["session_id"] != messages[0].session_id:
-            raise id_in_use(row)
-    taken, buried = {row["id"] for row in seen["taken"]}, set(seen["buried"])
-    return [m for m in messages if m.id not in taken and tombstones.of_id_and_text(m) not in buried]
+def _unseen(messages: Sequence[Message], found: Found) -> list[Message]:
+    unseen = []
+    for message in messages:
+        if holder := found.holders.get(message.id):
+            if holder.kind != "message" or holder.session_id != message.session_id:
+                raise id_in_use(holder)
+        elif tombstones.of_id_and_text(message) not in found.tombstones:
+            unseen.append(message)
+    return unseen
 
 
-def _arrangement(first: Message, ids: Sequence[str], seen: Row, now: datetime, *, complete: bool) -> Row:
-    tail: Row = seen["last"][0] if seen["last"] else {"id": None, "position": -1}
-    moves = [
-        {"id": id, "position": position, "previous": previous}
-        for position, (previous, id) in enumerate(
-            zip([tail["id"], *ids], ids, strict=False), tail["position"] + 1
-        )
-    ]
-    return {
-        "id": first.session_id,
-        "on_create": properties(Session(id=first.session_id, at=first.at)) | {"recorded_at": now},
-        # Only its import can complete an imported session.
-        "properties": {} if seen["source"] else {"complete": complete},
-        "growth": len(ids),
-        "moves": moves,
-    }
-
-
-def id_in_use(holder: Row) -> ConflictError:
-    owner = (
-        f"a message of session {holder['session_id']!r}" if holder["is_message"] else "another kind of item"
-    )
-    return ConflictError(
-        f"The id {holder['id']!r} already belongs to {owner}. Ids are unique in a namespace: "
-        "use another id, or another namespace."
-    )
+def _report_reused_ids(messages: Sequence[Message], found: Found, tally: Tally) -> None:
+    for message in messages:
+        holder = found.holders.get(message.id)
+        if holder and holder.text != message.text:
+            tally.rejected.append(id_reused(message))

@@ -1,16 +1,21 @@
 """Callers' and files' records, checked, with their secrets masked and their content hashed."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kgmem.errors import InvalidInputError
-from kgmem.formats.chat import to_message, to_messages
+from kgmem.errors import ConflictError, InvalidInputError
+from kgmem.formats.chat import to_messages
 from kgmem.formats.secrets import mask
 from kgmem.records import Document, Message, Session
+from kgmem.reports import Problem
+from kgmem.store.items import Holder
 from kgmem.store.keys import digest
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_metadata, as_name, as_text, as_time
+
+# The OpenAI Agents SDK gives this id to every reply of a model that has none.
+PLACEHOLDER_ID = "__fake_id__"
 
 
 @dataclass
@@ -39,17 +44,19 @@ def checked_messages(turns: object) -> list[Message]:
     messages: list[Message] = []
     for number, turn in enumerate(listed, start=1):
         try:
-            messages += [_checked(turn)] if isinstance(turn, Message) else to_messages(turn)
+            messages += _checked(turn)
         except InvalidInputError as error:
             raise InvalidInputError(f"Message {number}: {error}" if len(listed) > 1 else str(error)) from None
     return messages
 
 
-def _checked(message: Message) -> Message:
-    at, metadata = as_time(message.at, "at"), as_metadata(message.metadata)
-    return to_message(
-        replace(message, at=at, metadata=metadata, tool_calls=message.tool_calls or ()).to_dict()
-    )
+def _checked(turn: object) -> list[Message]:
+    if isinstance(turn, Message):
+        at, metadata = as_time(turn.at, "at"), as_metadata(turn.metadata)
+        turn = replace(turn, at=at, metadata=metadata, tool_calls=turn.tool_calls or ()).to_dict()
+    if isinstance(turn, Mapping) and turn.get("id") == PLACEHOLDER_ID:
+        turn = {**turn, "id": None}
+    return to_messages(turn)
 
 
 def checked_session(session: Session, masker: Masker, *, trusted: bool) -> Session:
@@ -100,15 +107,35 @@ def with_ids(session_id: str, messages: Sequence[Message]) -> list[Message]:
             seen[content] += 1
             id = "m_" + digest(session_id, content, seen[content])
         placed.append(replace(message, id=id, session_id=session_id))
-    return distinct(placed)
+    return placed
 
 
-def distinct(messages: Sequence[Message]) -> list[Message]:
-    """The first message with each id."""
+def distinct(messages: Sequence[Message]) -> tuple[list[Message], list[Problem]]:
+    """The first message with each id, and a problem for each later one that says something else."""
+    kept, problems = [], []
     firsts: dict[str, Message] = {}
     for message in messages:
-        firsts.setdefault(message.id, message)
-    return list(firsts.values())
+        if not message.id or message.id not in firsts:
+            firsts[message.id] = message
+            kept.append(message)
+        elif message.text != firsts[message.id].text:
+            problems.append(id_reused(message))
+    return kept, problems
+
+
+def id_reused(message: Message) -> Problem:
+    reason = "It was skipped: the session has other text under that id. Give it an id of its own, or none."
+    return Problem(place=f"message {message.id}", reason=reason)
+
+
+def id_in_use(holder: Holder) -> ConflictError:
+    owner = "another kind of item"
+    if holder.kind == "message":
+        owner = f"a message of session {holder.session_id!r}"
+    return ConflictError(
+        f"The id {holder.id!r} already belongs to {owner}. Ids are unique in a namespace: "
+        "use another id, or another namespace."
+    )
 
 
 def content_digest(item: Message | Document) -> str:

@@ -6,9 +6,11 @@ from functools import partial
 from kgmem.beliefs import ledger
 from kgmem.beliefs.events import PART, events_under, name_part
 from kgmem.errors import InvalidInputError
-from kgmem.store import links
+from kgmem.store import items, links
+from kgmem.store.namespaces import Settings, change_settings
+from kgmem.store.transaction import Transaction
 from kgmem.validation import as_name
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 
 def configure(writer: Writer, user_name: str | None, stored_links: bool | None) -> None:
@@ -17,16 +19,19 @@ def configure(writer: Writer, user_name: str | None, stored_links: bool | None) 
     if user_name is not None:
         writer.commit(partial(_rename_user, name=as_name(user_name, "user_name").strip()))
     if stored_links is not None:
-        writer.commit(lambda tx: tx("namespaces.update", properties={"stored_links": stored_links}))
-        after: str | None = ""
-        while after is not None:
-            after, _ = writer.commit(partial(links.switch, on=stored_links, after=after))
-        writer.fill_links()
+        _switch_links(writer, stored_links)
+
+
+def _switch_links(writer: Writer, on: bool) -> None:
+    writer.commit(partial(change_settings, settings=Settings(stored_links=on)))
+    for ids in items.pages(writer.graph):
+        writer.commit(partial(links.mark if on else links.drop, ids=ids))
+    writer.fill_links()
 
 
 def _rename_user(tx: Transaction, name: str) -> None:
     """The user's beliefs go with them, retracted and ended ones too."""
-    tx("namespaces.update", properties={"user_name": name})
+    change_settings(tx, Settings(user_name=name))
     if name == tx.settings.user:
         return
     old, new = name_part(tx.settings.user), name_part(name)

@@ -1,24 +1,26 @@
 """Work that follows a commit and may fail: reading messages for facts, and vectors that are still missing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from kgmem.beliefs import claims
 from kgmem.errors import InvalidInputError
+from kgmem.models.encoder import TEXTS_A_CALL
 from kgmem.protocols import Excerpt, Extraction, Extractor, Progress
 from kgmem.records import Summary
 from kgmem.reports import ExtractionReport, Problem, Report
-from kgmem.store.graph import Graph, Row
+from kgmem.store import items, links, pending, reading, sessions
+from kgmem.store.graph import Graph
 from kgmem.store.keys import digest
-from kgmem.store.passages import TEXTS_A_CALL, Encoder, passage_text
-from kgmem.store.reading import settings_of
-from kgmem.store.rows import to_message
+from kgmem.store.namespaces import settings_of
+from kgmem.store.pending import Unread
+from kgmem.store.transaction import Transaction
 from kgmem.text.entities import Name
 from kgmem.validation import MAX_NAME_CHARACTERS, as_text, clean
-from kgmem.write.preparing import EARLIER_TURNS, excerpt_of, name_rows, reads_later
+from kgmem.write.preparing import EARLIER_TURNS, excerpt_of, reads_later
 from kgmem.write.tally import Tally
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 EXCERPT_MESSAGES = 500
 ITEMS_A_PAGE = 500
@@ -28,29 +30,21 @@ def finish(writer: Writer, *, redo: bool, progress: Progress | None) -> Report:
     if redo and writer.extractor is None:
         raise InvalidInputError('redo needs an extractor, and this Memory has extractor="none".')
     tally = Tally()
-    for at_once in (TEXTS_A_CALL, 1):  # then singly, lest one text that always fails hold back the others
-        ids = writer.graph.column("pending.unembedded")
-        for start in range(0, len(ids), ITEMS_A_PAGE):
-            page = ids[start : start + ITEMS_A_PAGE]
-            if not writer.backend.with_current_embedder(partial(_embed, writer, page, at_once, tally)):
-                break
-            if progress:
-                progress("Embedding", start + len(page), len(ids))
-    tally.pending = len(writer.graph.column("pending.unembedded"))
-    if writer.graph.column("links.count_waiting")[0]:
+    _embed_all(writer, tally, progress)
+    if links.are_waiting(writer.graph):
         writer.fill_links()
 
     if redo:
-        for page in pages(writer.graph):
-            writer.commit(partial(_mark_unread, ids=page))
-    waiting = writer.graph("pending.sessions")
+        for page in items.pages(writer.graph):
+            writer.commit(partial(pending.mark_unread, ids=page))
+    waiting = pending.unread_sessions(writer.graph)
     if redo or reads_later(writer):
-        for done, row in enumerate(waiting, start=1):
-            read_session(writer, row["id"], tally)
+        for done, session_id in enumerate(waiting, start=1):
+            read_session(writer, session_id, tally)
             if progress:
                 progress("Extracting", done, len(waiting))
     elif waiting:
-        tally.pending += sum(row["count"] for row in waiting)
+        tally.pending += sum(waiting.values())
         reason = 'Messages wait for an LLM. Use the "llm" extractor, or redo to let the rules read them.'
         tally.errors[Problem(place="extractor", reason=reason)] = None
     return tally.report()
@@ -61,11 +55,11 @@ def read_session(writer: Writer, session_id: str, tally: Tally) -> None:
     assert writer.extractor
     graph = writer.graph
     tally.extraction += ExtractionReport(sessions=1)
-    while rows := graph.column("pending.unread", session_id=session_id, limit=EXCERPT_MESSAGES):
-        excerpt = _excerpt(graph, rows)
+    while offered := pending.unread(graph, session_id, EXCERPT_MESSAGES):
+        excerpt = _excerpt(graph, offered)
         found = _extract(writer.extractor, excerpt)
-        unread = set(found.unread)
-        read = [row for row in rows if row["id"] not in unread]
+        left = set(found.unread)
+        read = [each for each in offered if each.message.id not in left]
         tally.extraction += found.report
         if read or found.claims:
             report, tx = writer.commit(partial(_record, excerpt=excerpt, found=found, read=read))
@@ -73,38 +67,33 @@ def read_session(writer: Writer, session_id: str, tally: Tally) -> None:
             tally.sessions[session_id] = None
             tally.count(tx)
         if found.error or not read:
-            tally.pending += graph.column("pending.count_unread", session_id=session_id)[0]
+            tally.pending += pending.count_unread(graph, session_id)
             reason = found.error or "The extractor read none of the messages."
             tally.errors[Problem(place=f"session {session_id}", reason=reason)] = None
             return
 
 
-def pages(graph: Graph) -> Iterator[list[str]]:
-    """The ids of all of a namespace's items."""
-    after = ""
-    while ids := graph.column("items.page", after=after, limit=ITEMS_A_PAGE):
-        yield ids
-        after = ids[-1]
-
-
-def missing_vectors(
-    graph: Graph, encoder: Encoder, ids: Sequence[str], at_once: int = TEXTS_A_CALL
-) -> list[Row]:
-    """Rows for `pending.encode`: what the items' passages lack of the encoder's generation."""
-    rows = graph.of_generation(encoder.generation)("pending.passages", ids=ids)
-    encodings = encoder.encode([passage_text(row["text"], row["title"]) for row in rows], at_once=at_once)
-    return [row | {"encoding": encoding} for row, encoding in zip(rows, encodings, strict=True) if encoding]
+def _embed_all(writer: Writer, tally: Tally, progress: Progress | None) -> None:
+    for at_once in (TEXTS_A_CALL, 1):  # then singly, lest one text that always fails hold back the others
+        ids = pending.unembedded(writer.graph)
+        for start in range(0, len(ids), ITEMS_A_PAGE):
+            page = ids[start : start + ITEMS_A_PAGE]
+            if not writer.backend.with_current_embedder(partial(_embed, writer, page, at_once, tally)):
+                break
+            if progress:
+                progress("Embedding", start + len(page), len(ids))
+    tally.pending = len(pending.unembedded(writer.graph))
 
 
 def _embed(writer: Writer, ids: Sequence[str], at_once: int, tally: Tally) -> bool:
     """Embed a page of items, and say whether the embedder works at all."""
     encoder = writer.encoder()
-    rows = missing_vectors(writer.graph, encoder, ids, at_once)
+    vectors = pending.missing_vectors(writer.graph, encoder, ids, at_once)
 
     def work(tx: Transaction) -> list[str]:
-        tx.expect(encoder.generation)
-        tx("pending.encode", rows=rows)
-        tx.embedded += tx.column("pending.mark_embedded", ids=ids)
+        tx.expect(vectors.generation)
+        pending.write_vectors(tx, vectors)
+        tx.embedded += pending.mark_embedded(tx, ids)
         return tx.embedded
 
     done, tx = writer.commit(work)
@@ -113,20 +102,14 @@ def _embed(writer: Writer, ids: Sequence[str], at_once: int, tally: Tally) -> bo
     return bool(done)
 
 
-def _mark_unread(tx: Transaction, ids: Sequence[str]) -> None:
-    tx("pending.mark_unread", ids=ids)
-
-
-def _excerpt(graph: Graph, rows: Sequence[Row]) -> Excerpt:
-    messages, session_id = [to_message(row) for row in rows], rows[0]["session_id"]
-    before = graph.column(
-        "reading.before", session_id=session_id, position=rows[0]["position"], limit=3 * EARLIER_TURNS
-    )
-    summaries = graph("sessions.summaries", ids=[session_id])
-    return replace(
-        excerpt_of(graph, messages, [to_message(row) for row in reversed(before)], settings_of(graph).user),
-        summary=summaries[0]["text"] if summaries else None,
-    )
+def _excerpt(graph: Graph, offered: Sequence[Unread]) -> Excerpt:
+    messages = [each.message for each in offered]
+    session_id = messages[0].session_id
+    earlier = reading.messages_before(graph, session_id, offered[0].position, 3 * EARLIER_TURNS)
+    excerpt = excerpt_of(graph, messages, earlier, settings_of(graph).user)
+    for summary in sessions.summaries(graph, [session_id]):
+        return replace(excerpt, summary=summary.text)
+    return excerpt
 
 
 def _extract(extractor: Extractor, excerpt: Excerpt) -> Extraction:
@@ -140,40 +123,27 @@ def _extract(extractor: Extractor, excerpt: Excerpt) -> Extraction:
     return found
 
 
-def _record(tx: Transaction, excerpt: Excerpt, found: Extraction, read: Sequence[Row]) -> ExtractionReport:
-    # Another client may have read, edited or forgotten these messages while the extractor worked.
-    ids = tx.column("pending.mark_read", messages=[{"id": r["id"], "digest": r["digest"]} for r in read])
+def _record(tx: Transaction, excerpt: Excerpt, found: Extraction, read: Sequence[Unread]) -> ExtractionReport:
     offered = {message.id: message for message in excerpt.messages}
-    waiting = (
-        tx.column("pending.unread", session_id=excerpt.session_id, limit=EXCERPT_MESSAGES)
-        if found.unread
-        else []
-    )
-    ours = {*ids, *(row["id"] for row in waiting if offered.get(row["id"]) == to_message(row))}
-    lost = offered.keys() - ours
-    report = claims.apply(tx, [c for c in found.claims if lost.isdisjoint(c.sources)], offered, reread=ids)
+    # Another client may have read, edited or forgotten these messages while the extractor worked.
+    newly_read = pending.mark_read(tx, read)
+    unchanged = set(newly_read)
+    if found.unread:
+        for waiting in pending.unread(tx, excerpt.session_id, EXCERPT_MESSAGES):
+            if offered.get(waiting.message.id) == waiting.message:
+                unchanged.add(waiting.message.id)
+    lost = offered.keys() - unchanged
 
-    mentions = [
-        {
-            "id": id,
-            "names": name_rows(
-                Name(clean(n).strip(), None) for n in names if 0 < len(n.strip()) <= MAX_NAME_CHARACTERS
-            ),
-        }
-        for id, names in found.mentions.items()
-        if id in ours
-    ]
-    if mentions:
-        tx("items.mention", rows=mentions)
-    if ids and not lost and found.summary and found.summary.strip():
-        text, at = as_text(found.summary, "summary"), offered[ids[-1]].at
-        summary = Summary(
-            id="s_" + digest(excerpt.session_id), text=text, session_id=excerpt.session_id, at=at
-        )
-        write_summary(tx, summary)
+    standing = [claim for claim in found.claims if lost.isdisjoint(claim.sources)]
+    report = claims.apply(tx, standing, offered, reread=newly_read)
+    if mentions := {id: _names(texts) for id, texts in found.mentions.items() if id in unchanged}:
+        items.mention(tx, mentions)
+    if newly_read and not lost and found.summary and found.summary.strip():
+        session_id, text = excerpt.session_id, as_text(found.summary, "summary")
+        at = offered[newly_read[-1]].at
+        tx.write_summary(Summary(id="s_" + digest(session_id), text=text, session_id=session_id, at=at))
     return report
 
 
-def write_summary(tx: Transaction, summary: Summary) -> None:
-    tx.write(tx.encoder.rows(tx.namespace, [summary]), replacing=[summary.id])
-    tx("sessions.summarize", id=summary.id, session_id=summary.session_id)
+def _names(texts: Sequence[str]) -> list[Name]:
+    return [Name(clean(text).strip()) for text in texts if 0 < len(text.strip()) <= MAX_NAME_CHARACTERS]

@@ -1,23 +1,25 @@
 """The models' work on a batch, done before the namespace is locked."""
 
+import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
+from typing import Protocol, runtime_checkable
 
 from kgmem.beliefs import claims
 from kgmem.beliefs.queries import bearing_on
-from kgmem.extract.rules import RuleExtractor
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Document, Message
 from kgmem.reports import ExtractionReport
-from kgmem.store.graph import Graph, Row
-from kgmem.store.keys import entity_id
-from kgmem.store.passages import passage_text
-from kgmem.text.entities import Name, fold
+from kgmem.store.graph import Graph
+from kgmem.store.items import NewItem, encoded
+from kgmem.store.passages import titled
+from kgmem.store.transaction import Transaction
+from kgmem.text.entities import Name
 from kgmem.write.checks import content_digest
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 EARLIER_TURNS = 4  # the context that an extractor gets
 
@@ -26,21 +28,30 @@ MAX_BATCH_MESSAGES = 5_000
 MAX_BATCH_CHARACTERS = 8_000_000
 
 
+@runtime_checkable
+class QuickExtractor(Protocol):
+    """One that is quick and sure enough for its facts to be committed with their messages."""
+
+    def claims_in(self, excerpts: Iterable[Excerpt]) -> list[Claim]: ...
+
+
 @dataclass
 class Prepared:
-    rows: dict[str, Row]
-    messages: dict[str, Message]
+    items: dict[str, NewItem] = field(default_factory=dict)
+    messages: dict[str, Message] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
-    def rows_for(self, ids: Iterable[str], recorded_at: datetime) -> list[Row]:
-        rows = [self.rows[id] for id in ids]
-        return [row | {"properties": row["properties"] | {"recorded_at": recorded_at}} for row in rows]
+    def holds(self, item: Message | Document) -> bool:
+        return item.id in self.items and self.items[item.id].item == item
+
+    def recorded(self, ids: Iterable[str], at: datetime) -> list[NewItem]:
+        return [replace(self.items[id], recorded_at=at) for id in ids]
 
     def believe(
         self, tx: Transaction, written: Sequence[str], *, edited: Sequence[str] = ()
     ) -> ExtractionReport:
-        """Record the rules' claims from those of the messages that were written."""
+        """Record the claims from those of the messages that were written."""
         ids = set(written)
         own = [claim for claim in self.claims if ids.issuperset(claim.sources)]
         return claims.apply(tx, own, self.messages, reread=edited)
@@ -52,45 +63,40 @@ def prepare(
     excerpts: Iterable[Excerpt] = (),
     ahead: Prepared | None = None,
 ) -> Prepared:
-    """Embed the items and find their entities, unless that was done `ahead`.
+    """Embed the items and find their entities, unless that was done `ahead`, and read the excerpts."""
+    encoder, ahead = writer.encoder(), ahead or Prepared()
+    encoder.errors += ahead.errors
+    prepared = Prepared(errors=encoder.errors)
+    to_do = []
+    for item in items:
+        if isinstance(item, Message):
+            prepared.messages[item.id] = item
+        if ahead.holds(item) and ahead.items[item.id].generation == encoder.generation:
+            prepared.items[item.id] = ahead.items[item.id]
+        else:
+            to_do.append(item)
 
-    The rules, being quick and sure, read the excerpts now.
-    """
-    encoder, extractor = writer.encoder(), writer.extractor
-    messages = {item.id: item for item in items if isinstance(item, Message)}
-    rows: dict[str, Row] = {}
-    if ahead:
-        encoder.errors += ahead.errors
-        same = (id for id, message in messages.items() if ahead.messages.get(id) == message)
-        rows = {id: ahead.rows[id] for id in same if ahead.rows[id]["generation"] == encoder.generation}
-    items = [item for item in items if item.id not in rows]
-
-    def read() -> tuple[list[list[Name]], list[Claim]]:
-        names = writer.backend.pipeline.entities([_readable(item) for item in items])
-        return names, extractor.claims_in(excerpts) if isinstance(extractor, RuleExtractor) else []
+    def read() -> list[list[Name]]:
+        names = writer.backend.pipeline.entities(map(readable, to_do))
+        if isinstance(writer.extractor, QuickExtractor):
+            prepared.claims = writer.extractor.claims_in(excerpts)
+        return names
 
     with ThreadPoolExecutor(1) as beside:
         reading = beside.submit(read)
-        encoded = encoder.rows(writer.namespace, items)
-        names, found = reading.result()
+        embedded = encoded(encoder, writer.namespace, to_do)
+        names_by_item = reading.result()
 
-    for item, row, own in zip(items, encoded, names, strict=True):
-        row["names"] = name_rows(own)
-        row["properties"]["digest"] = content_digest(item)
-        if reads_later(writer) and isinstance(item, Message) and item.is_speech:
-            row["labels"].append("KgmemUnread")
-        rows[item.id] = row
-    return Prepared(rows, messages, found, encoder.errors)
+    later = reads_later(writer)
+    for item, new, names in zip(to_do, embedded, names_by_item, strict=True):
+        unread = later and isinstance(item, Message) and item.is_speech
+        prepared.items[item.id] = replace(new, names=names, digest=content_digest(item), unread=unread)
+    return prepared
 
 
 def reads_later(writer: Writer) -> bool:
     """Whether the extractor may be slow or fail, and so runs only once the messages are safe."""
-    return writer.extractor is not None and not isinstance(writer.extractor, RuleExtractor)
-
-
-def name_rows(names: Iterable[Name]) -> list[Row]:
-    rows = {entity_id(fold(name.text)): name for name in reversed(list(names))}
-    return [{"id": id, "text": name.text, "type": name.type or None} for id, name in rows.items()]
+    return writer.extractor is not None and not isinstance(writer.extractor, QuickExtractor)
 
 
 def excerpt_of(
@@ -98,24 +104,39 @@ def excerpt_of(
 ) -> Excerpt:
     return Excerpt(
         session_id=messages[0].session_id,
-        messages=[message for message in messages if message.is_speech],
-        earlier=[message for message in earlier if message.is_speech][-EARLIER_TURNS:],
+        messages=_speech(messages),
+        earlier=_speech(earlier)[-EARLIER_TURNS:],
         user_name=user_name,
         known_facts=partial(bearing_on, graph, messages),
     )
+
+
+def size_of(item: Message | Document) -> int:
+    """The characters that an item carries to the server, of which its text can be the least part."""
+    size = len(item.text)
+    if item.metadata:
+        size += len(json.dumps(item.metadata, ensure_ascii=False))
+    if isinstance(item, Message) and item.tool_calls:
+        size += len(json.dumps(item.tool_calls, ensure_ascii=False))
+    return size
 
 
 def first_batch(items: Sequence[Message]) -> int:
     """How many of the items fit one transaction."""
     characters = 0
     for count, item in enumerate(items):
-        characters += len(item.text)
+        characters += size_of(item)
         if count == MAX_BATCH_MESSAGES or (count and characters > MAX_BATCH_CHARACTERS):
             return count
     return len(items)
 
 
-def _readable(item: Message | Document) -> str:
+def readable(item: Message | Document) -> str:
+    """The text in which an item's entities are looked for."""
     if isinstance(item, Document):
-        return passage_text(item.text, item.title)
+        return titled(item.text, item.title)
     return item.text if item.is_speech else ""
+
+
+def _speech(messages: Iterable[Message]) -> list[Message]:
+    return [message for message in messages if message.is_speech]

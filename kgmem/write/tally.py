@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kgmem.reports import ExtractionReport, Problem, Report
-from kgmem.writer import Transaction
+from kgmem.store.transaction import Transaction
 
 
 @dataclass

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmem import ConflictError, InvalidInputError, Message, Session
-from kgmem.store.passages import Encoder
+from kgmem.models.encoder import Encoder
 from kgmem.write import preparing
 from kgmem.write.sync import importing
 

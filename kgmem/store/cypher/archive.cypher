@@ -4,7 +4,7 @@ WHERE s.id IS NOT NULL
 RETURN properties(s) AS session ORDER BY s.recorded_at, s.id
 
 // name: columns
-{{reading.columns}} AS item, n:KgmemUnread AS unread,
+{{reading.columns}} AS item, n:KgmemUnread AS unread, n.pinned IS NOT NULL AS pinned,
   COLLECT { MATCH (n)-[r:MENTIONS]->() RETURN r {.name, .type} ORDER BY r.name } AS mentions
 
 // name: messages

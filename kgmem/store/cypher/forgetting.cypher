@@ -23,10 +23,6 @@ UNWIND $ids AS id
 MATCH (s:KgmemSession {namespace: $ns, id: id})
 REMOVE s.title
 
-// name: longest_turn
-MATCH (:KgmemSession {namespace: $ns, id: $id})-[:HAS_MESSAGE]->(m)
-RETURN m.text AS text ORDER BY m.role = 'system', size(m.text) DESC, m.position LIMIT 1
-
 // name: items_before
 MATCH (n:KgmemItem {namespace: $ns})
 WHERE n.id IS NOT NULL AND (n:Message OR n:Document) AND n.at < $before

@@ -57,9 +57,9 @@ RETURN DISTINCT entity
 // name: delete
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
-WITH n, [label IN labels(n) WHERE label IN ['Message', 'Document', 'Summary', 'Fact']][0] AS label
+WITH n, {{reading.kind}} AS kind
 DETACH DELETE n
-RETURN label, count(*) AS count
+RETURN kind, count(*) AS count
 
 // name: tidy_entities
 // An entity that nothing names goes; the others lose any spelling that only the removed text had.
@@ -80,12 +80,12 @@ RETURN count(*) AS count
 RETURN COLLECT {
   UNWIND $ids AS id
   MATCH (n:KgmemItem {namespace: $ns, id: id})
-  RETURN n {.id, .session_id, .digest, .source, .recorded_at, is_message: n:Message, is_document: n:Document}
-} AS taken, COLLECT {
+  RETURN n {.id, .text, .session_id, .digest, .source, .recorded_at, kind: {{reading.kind}}}
+} AS holders, COLLECT {
   UNWIND $tombstones AS id
   MATCH (:KgmemTombstone {namespace: $ns, id: id})
   RETURN id
-} AS buried
+} AS tombstones
 
 // name: document_sources
 MATCH (n:KgmemDocument {namespace: $ns})

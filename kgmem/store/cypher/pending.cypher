@@ -14,7 +14,6 @@ MATCH (n:KgmemUnread {namespace: $ns, session_id: $session_id})
 RETURN count(n) AS count
 
 // name: mark_read
-// Gives the messages that were still unread, and still as the extractor saw them.
 UNWIND $messages AS message
 MATCH (m:KgmemItem {namespace: $ns, id: message.id})
 WHERE m:KgmemUnread AND m.digest = message.digest

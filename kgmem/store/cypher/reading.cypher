@@ -1,10 +1,13 @@
+// name: kind
+CASE WHEN n:Message THEN 'message' WHEN n:Fact THEN 'fact' WHEN n:Summary THEN 'summary' ELSE 'document' END
+
 // name: columns
 // What rows.to_item reads, of the node n. Returning the node itself would send its vector too.
 n {
   .id, .text, .title, .role, .speaker, .session_id, .position, .at, .utc_offset, .recorded_at, .source, .metadata,
   .tool_calls, .tool_call_id, .digest, .subject, .predicate, .value, .confidence, .sources, .valid_from, .valid_to,
   .asserted_at, .retracted_at, .reason,
-  kind: CASE WHEN n:Message THEN 'message' WHEN n:Fact THEN 'fact' WHEN n:Summary THEN 'summary' ELSE 'document' END,
+  kind: {{reading.kind}},
   superseded_by: head([(n)<-[:SUPERSEDES]-(newer) | newer.id])
 }
 

@@ -12,7 +12,15 @@ WITH id, m ORDER BY m.position
 RETURN id, collect(m.id) AS ids, collect(m.position) AS positions, collect(m.digest) AS digests,
   collect(coalesce(m.source, '')) AS sources
 
-// name: survey
+// name: turns
+// Lists and not maps, since a session can be very long.
+UNWIND $ids AS id
+MATCH (m:KgmemMessage {namespace: $ns, session_id: id})
+WHERE m.position IS NOT NULL
+WITH id, m ORDER BY m.position
+RETURN id, collect([m.id, m.position, m.role, m.text, m.digest, m.source, m.pinned IS NOT NULL]) AS turns
+
+// name: tail
 // All that an append needs to know, in one round trip.
 {{items.lookup}},
   COLLECT {
@@ -25,19 +33,20 @@ RETURN id, collect(m.id) AS ids, collect(m.position) AS positions, collect(m.dig
   head(COLLECT { {{namespaces.settings}} }) AS settings
 
 // name: arrange
-// Each move puts one message at a position, after the previous one.
+// Each placement puts one message at a position, after the previous one.
 UNWIND $sessions AS row
 MERGE (s:KgmemSession {namespace: $ns, id: row.id})
 ON CREATE SET s:Kgmem:Session, s += row.on_create, s.message_count = 0, s.complete = true
-SET s += row.properties, s.message_count = s.message_count + row.growth
+SET s += row.properties
+SET s.message_count = s.message_count + row.growth
 WITH s, row
-UNWIND row.moves AS move
-MATCH (m:KgmemItem {namespace: $ns, id: move.id})
-SET m.position = move.position, m.source = move.source
-WITH s, m, move
+UNWIND row.placements AS place
+MATCH (m:KgmemItem {namespace: $ns, id: place.id})
+SET m.position = place.position, m.source = place.source, m.pinned = place.pinned
+WITH s, m, place
 CALL (s, m) { WITH s, m WHERE NOT EXISTS { (m)<-[:HAS_MESSAGE]-() } CREATE (s)-[:HAS_MESSAGE]->(m) }
 CALL (m) { MATCH (m)<-[old:NEXT]-() DELETE old }
-MATCH (previous:KgmemItem {namespace: $ns, id: move.previous})
+MATCH (previous:KgmemItem {namespace: $ns, id: place.previous})
 CREATE (previous)-[:NEXT]->(m)
 
 // name: from_sources
@@ -56,7 +65,7 @@ SET m.source = $earlier
 // name: summaries
 UNWIND $ids AS id
 MATCH (:KgmemSession {namespace: $ns, id: id})<-[:SUMMARIZES]-(summary)
-RETURN summary.id AS id, summary.text AS text
+RETURN summary {.id, .text, .session_id, .at, .utc_offset} AS summary
 
 // name: summarize
 MATCH (summary:KgmemItem {namespace: $ns, id: $id}), (s:KgmemSession {namespace: $ns, id: $session_id})

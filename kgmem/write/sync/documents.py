@@ -7,12 +7,12 @@ from datetime import timedelta
 from kgmem.beliefs import ledger
 from kgmem.errors import ConflictError
 from kgmem.records import Document
+from kgmem.store import items
 from kgmem.store.graph import Graph
+from kgmem.store.transaction import Transaction
 from kgmem.write import tombstones
-from kgmem.write.append import id_in_use
-from kgmem.write.checks import content_digest
+from kgmem.write.checks import content_digest, id_in_use
 from kgmem.write.preparing import Prepared
-from kgmem.writer import Transaction
 
 
 @dataclass
@@ -25,14 +25,13 @@ class Plan:
 
 def plan_for(graph: Graph, documents: Sequence[Document]) -> Plan:
     graves = {document.id: tombstones.of_document(document) for document in documents}
-    [found] = graph("items.lookup", ids=list(graves), tombstones=list(graves.values()))
-    holders, buried = {row["id"]: row for row in found["taken"]}, set(found["buried"])
+    holders, buried = items.lookup(graph, graves, graves.values())
     plan = Plan()
     for document in documents:
         holder = holders.get(document.id)
-        if holder and not holder["is_document"]:
+        if holder and holder.kind != "document":
             plan.conflicts[document.id] = id_in_use(holder)
-        elif holder and holder["digest"] == content_digest(document):
+        elif holder and holder.digest == content_digest(document):
             continue
         elif graves[document.id] in buried:
             plan.forgotten.append(document.id)
@@ -49,7 +48,7 @@ def apply(tx: Transaction, documents: Sequence[Document], prepared: Prepared) ->
     rows = []
     for number, document in enumerate(plan.writes):
         # Documents are listed by when they were recorded, which so keeps a file's order.
-        rows += prepared.rows_for([document.id], tx.now - timedelta(microseconds=len(plan.writes) - number))
+        rows += prepared.recorded([document.id], tx.now - timedelta(microseconds=len(plan.writes) - number))
     tx.write(rows, replacing=plan.edits)
     return [document.id for document in plan.writes]
 

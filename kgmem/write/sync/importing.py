@@ -17,7 +17,8 @@ from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.protocols import Progress
 from kgmem.records import Document, Session
 from kgmem.reports import ExtractionReport, Problem, Report
-from kgmem.store.reading import settings_of
+from kgmem.store.namespaces import settings_of
+from kgmem.store.transaction import Transaction
 from kgmem.validation import as_path
 from kgmem.write import pending
 from kgmem.write.checks import Masker, checked_document, checked_session
@@ -25,7 +26,7 @@ from kgmem.write.preparing import MAX_BATCH_MESSAGES, Prepared, prepare, reads_l
 from kgmem.write.sync import documents, sessions
 from kgmem.write.sync.sessions import Draft, Plan
 from kgmem.write.tally import Tally
-from kgmem.writer import Transaction, Writer
+from kgmem.writer import Writer
 
 # Small sessions share a transaction, up to about this much; progress is reported between batches.
 BATCH_ITEMS = 250
@@ -192,7 +193,7 @@ class Import:
             plans = sessions.plans_for(tx, drafts)
             for plan in plans:
                 # Another client wrote meanwhile: what was not foreseen waits for the next round.
-                ready = [message for message in plan.writes if message.id in prepared.rows]
+                ready = [message for message in plan.writes if message.id in prepared.items]
                 plan.writes, plan.last = ready, plan.last and len(ready) == len(plan.writes)
             return plans, sessions.apply(tx, plans, prepared)
 

@@ -11,20 +11,17 @@ from kgmem.errors import ConflictError
 from kgmem.protocols import Excerpt
 from kgmem.records import Message, Session
 from kgmem.reports import ExtractionReport
+from kgmem.store import items
 from kgmem.store.graph import Graph, Row
+from kgmem.store.items import Holder
 from kgmem.store.keys import digest, tombstone
 from kgmem.store.rows import native, properties
+from kgmem.store.transaction import Transaction
 from kgmem.write import tombstones
-from kgmem.write.append import id_in_use
-from kgmem.write.checks import content_digest, with_ids
+from kgmem.write.checks import content_digest, distinct, id_in_use, with_ids
 from kgmem.write.preparing import EARLIER_TURNS, Prepared, excerpt_of, first_batch
-from kgmem.writer import Transaction
 
 CALLER = "ingest"  # the source of a Session that names none; what `add` appends has no source
-
-
-def file_of(source: str | None) -> str | None:
-    return None if source in (CALLER, "stdin") else source
 
 
 class Stored(NamedTuple):
@@ -62,7 +59,7 @@ class Draft:
                 replace(m, id=id + m.id.removeprefix(self.session.id)) if m.id.startswith(prefix) else m
                 for m in messages
             ]
-        self.id, self.messages = id, with_ids(id, messages)
+        self.id, self.messages = id, distinct(with_ids(id, messages))[0]
         whole = len(self.messages) == len(self._digests)
         digests = self._digests if whole else map(content_digest, self.messages)
         self.digests = dict(zip((message.id for message in self.messages), digests, strict=True))
@@ -106,7 +103,7 @@ def changed(graph: Graph, drafts: Sequence[Draft], *, from_file: bool) -> list[D
             continue
         draft.settle_on(draft.id)
         names = [id for id in (draft.session.id, draft.other_id) if tombstone("session", id) in buried]
-        if _buried(graph, [tombstones.of_session(id, m.text) for id in names for m in draft.messages]):
+        if _buried(graph, [tombstones.of_turn(id, m.text) for id in names for m in draft.messages]):
             draft.forgotten = frozenset(draft.digests)
             continue
         if from_file and row.get("source"):
@@ -176,7 +173,7 @@ def apply(tx: Transaction, plans: Sequence[Plan], prepared: Prepared) -> Extract
     for number, plan in enumerate(plans):
         # Undated sessions keep their file's order by when they were recorded.
         recorded_at = tx.now - timedelta(microseconds=len(plans) - number)
-        rows += prepared.rows_for((message.id for message in plan.writes), recorded_at)
+        rows += prepared.recorded((message.id for message in plan.writes), recorded_at)
         arrangements.append(_arrangement(plan) | {"on_create": {"recorded_at": recorded_at}})
     tx.write(rows, replacing=edits)
     tx("sessions.arrange", sessions=arrangements)
@@ -185,7 +182,7 @@ def apply(tx: Transaction, plans: Sequence[Plan], prepared: Prepared) -> Extract
 
 
 def _buried(graph: Graph, graves: Sequence[str]) -> set[str]:
-    return set(graph("items.lookup", ids=[], tombstones=graves)[0]["buried"]) if graves else set()
+    return items.lookup(graph, (), graves).tombstones
 
 
 def _listings(graph: Graph, drafts: Sequence[Draft]) -> dict[str, dict[str, Stored]]:
@@ -197,17 +194,16 @@ def _listings(graph: Graph, drafts: Sequence[Draft]) -> dict[str, dict[str, Stor
 
 
 def _vet(graph: Graph, new: Sequence[tuple[Draft, Sequence[Message]]]) -> dict[str, ConflictError]:
-    graves = {m.id: tombstones.of_message(m, file_of(d.source)) for d, messages in new for m in messages}
-    [found] = graph("items.lookup", ids=list(graves), tombstones=[g for own in graves.values() for g in own])
-    holders, buried = {row["id"]: row for row in found["taken"]}, set(found["buried"])
+    graves = {m.id: tombstones.of_message(m, d.source) for d, messages in new for m in messages}
+    holders, buried = items.lookup(graph, graves, [g for own in graves.values() for g in own])
     conflicts = {}
     for draft, messages in new:
         draft.forgotten |= {message.id for message in messages if buried.intersection(graves[message.id])}
         holder = next((holders[message.id] for message in messages if message.id in holders), None)
-        if holder and holder["session_id"] != draft.id:
+        if holder and holder.session_id != draft.id:
             conflicts[draft.id] = id_in_use(holder)
         else:
-            holders |= {m.id: {"id": m.id, "session_id": draft.id, "is_message": True} for m in messages}
+            holders |= {m.id: Holder(m.id, "message", m.text, draft.id) for m in messages}
     return conflicts
 
 
@@ -241,5 +237,5 @@ def _arrangement(plan: Plan) -> Row:
         "id": draft.id,
         "properties": properties(draft.session) | state,
         "growth": len(order) - len(stored),
-        "moves": moves,
+        "placements": moves,
     }
