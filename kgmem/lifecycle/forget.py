@@ -41,7 +41,11 @@ class Selection:
     titles: list[str] = field(default_factory=list)  # sessions that lose their title
 
 
-def forget(writer: Writer, dry_run: bool, progress: Progress, **selectors: Any) -> Forgotten:
+def forget(
+    writer: Writer, dry_run: bool, progress: Progress, *, keep_facts: bool = False, **selectors: Any
+) -> Forgotten:
+    if keep_facts:
+        raise InvalidInputError("keep_facts is not available.")
     given = [(name, value) for name, value in selectors.items() if value is not None]
     if len(given) != 1 or selectors["everything"] not in (None, True):
         raise InvalidInputError(f"forget takes exactly one of {', '.join(selectors)}=True.")
