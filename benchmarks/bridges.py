@@ -14,6 +14,7 @@ from statistics import mean
 
 from benchmarks.common import LOCOMO, save, scratch_server
 from kgmem import Memory, Message, Session
+from kgmem.evaluation import metrics
 from kgmem.evaluation.datasets import Dataset
 from kgmem.recall import load_ranking
 
@@ -52,12 +53,12 @@ def answers_found(memory: Memory, limit: int) -> float:
 def locomo_recall(memory: Memory) -> float:
     corpus = next(iter(Dataset(LOCOMO)))
     memory.ingest(corpus.sessions)
-    return 100 * mean(
-        len({hit.id for hit in memory.recall(question.text, scope="session")} & set(question.evidence))
-        / len(set(question.evidence))
-        for question in corpus.questions
-        if question.tests_recall
-    )
+    found = []
+    for question in corpus.questions:
+        if question.tests_recall:
+            hits = memory.recall(question.text, scope="session")
+            found.append(metrics.recall(question.evidence, [hit.id for hit in hits]))
+    return 100 * mean(found)
 
 
 def main() -> None:

@@ -15,15 +15,14 @@ from typing import Any
 from unittest import mock
 
 from benchmarks.common import LOCOMO, load, save, scratch_server
-from benchmarks.ranking import Folds, folds_of, held_out, ingest, rank
+from benchmarks.ranking import Folds, folds_of, held_out, ingest, recall_of
 from kgmem import Memory
 from kgmem.evaluation.datasets import Dataset
 from kgmem.models.embedders import DEFAULT_EMBEDDER, canonical_name, load_embedder
 from kgmem.models.embedders.hub import fetch
 from kgmem.models.embedders.layout import read_layout
 from kgmem.models.sketches import sketched_documents, sketched_query
-from kgmem.recall import load_ranking
-from kgmem.recall.ranking import Ranking
+from kgmem.recall import Ranking, load_ranking
 
 
 class VectorsOnly:
@@ -32,7 +31,13 @@ class VectorsOnly:
     def __init__(self) -> None:
         model = load_embedder(DEFAULT_EMBEDDER)
         self.name, self.dimensions, self.max_tokens = model.name, model.dimensions, model.max_tokens
-        self.embed_query, self.embed_documents = model.embed_query, model.embed_documents
+        self._model = model
+
+    def embed_query(self, text: str) -> list[float]:
+        return list(self._model.embed_query(text))  # a copy has no words
+
+    def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
+        return list(map(list, self._model.embed_documents(texts)))
 
 
 def key_of(name: str) -> str:
@@ -52,11 +57,11 @@ def recalls(names: Sequence[str]) -> dict[str, dict[str, float]]:
         for name in names:
             memory.reembed(name)
             folds[key_of(name)] = folds_of(memory, [corpora], start.weights)
-    usual = [ranking for _, ranking in held_out(folds[key_of(DEFAULT_EMBEDDER)], start)]
-    return {
-        key: {"recall": _mean(own, usual), "refitted": _mean(own, [r for _, r in held_out(own, start)])}
-        for key, own in folds.items()
-    }
+    usual = _rankings(folds[key_of(DEFAULT_EMBEDDER)], start)
+    figures = {}
+    for key, own in folds.items():
+        figures[key] = {"recall": _mean(own, usual), "refitted": _mean(own, _rankings(own, start))}
+    return figures
 
 
 def speed_and_size(name: str) -> dict[str, float]:
@@ -79,9 +84,15 @@ def speed_and_size(name: str) -> dict[str, float]:
     }
 
 
+def _rankings(folds: Folds, start: Ranking) -> list[Ranking]:
+    return [ranking for _, ranking in held_out(folds, start)]
+
+
 def _mean(folds: Folds, rankings: Sequence[Ranking]) -> float:
-    pairs = zip(folds, rankings, strict=True)
-    return 100 * fmean(rank(example, ranking) for fold, ranking in pairs for example in fold)
+    found = []
+    for fold, ranking in zip(folds, rankings, strict=True):
+        found += [recall_of(example, ranking) for example in fold]
+    return 100 * fmean(found)
 
 
 def main() -> None:

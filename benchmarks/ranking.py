@@ -10,13 +10,11 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 from unittest import mock
-
-import numpy as np
 
 from benchmarks.common import LOCOMO, LONGMEMEVAL, ROOT, save, scratch_server
 from kgmem import Memory
@@ -26,31 +24,12 @@ from kgmem.evaluation.fitting import Example, examples_of, fit, write_ranking
 from kgmem.evaluation.questions import Corpus
 from kgmem.evaluation.retrieval import DEFAULT_BUDGET, hits_to_fill
 from kgmem.models.embedders import DEFAULT_EMBEDDER
-from kgmem.recall import load_ranking
-from kgmem.recall.order import best_first
-from kgmem.recall.ranking import Ranking
-from kgmem.recall.scores import scores_of, weighted_sum
+from kgmem.recall import Ranking, load_ranking
+from kgmem.recall.rank import rank
+from kgmem.recall.rank.signals import SIGNALS, Group
 
 K = 10
 FOLDS = 6
-GROUPS = {
-    "exact_words": ("coverage", "exact", "coverage_before", "session_coverage"),
-    "like_words": ("like_words", "like_words_nearby", "answers_like_words"),
-    "vector": ("vector",),
-    "neighbours": (
-        *("like_words_nearby", "coverage_before", "answers_match", "answers_like_words"),
-        *("next_turn", "two_turns_back", "echo"),
-    ),
-    "session": ("session_coverage", "session_focus", "crowded"),
-    "speaker": ("speaker", "first_speaker", "role"),
-    "period": ("said_in_period", "near_period", "about_period"),
-    "kind_of_answer": (
-        *("asks", "has_question", "has_date", "has_names"),
-        *("tells_which", "tells_when", "tells_how_many"),
-    ),
-    "bridge": ("bridge",),
-    "latest": ("latest",),
-}
 
 Folds = Sequence[Sequence[Example]]
 
@@ -84,33 +63,33 @@ def folds_of(memory: Memory, data: Sequence[Sequence[Corpus]], names: Iterable[s
 
 def held_out(folds: Folds, start: Ranking) -> Iterator[tuple[Sequence[Example], Ranking]]:
     """Each fold, with a ranking fitted on the others."""
-    for fold in folds:
-        others = [example for other in folds if other is not fold for example in other]
+    for number, fold in enumerate(folds):
+        others = list(chain(*folds[:number], *folds[number + 1 :]))
         yield fold, replace(start, weights=fit(others, start.weights))
 
 
 def ask(memory: Memory, example: Example, setting: str) -> float:
     own, question = memory.for_namespace(namespace_of(example.corpus)), example.question
-    limit = hits_to_fill(DEFAULT_BUDGET) if setting == "context" else K
-    scope = "all" if setting == "default_scope" else "session"
-    hits = own.recall(question.text, limit=limit, scope=scope, now=question.now)
     if setting == "context":
+        hits = own.recall(
+            question.text, limit=hits_to_fill(DEFAULT_BUDGET), scope="session", now=question.now
+        )
         return metrics.recall(question.evidence, list(hits.context(max_tokens=DEFAULT_BUDGET).ids.values()))
+    scope = "all" if setting == "default_scope" else "session"
+    hits = own.recall(question.text, limit=K, scope=scope, now=question.now)
     return metrics.recall(question.evidence, [hit.id for hit in hits])
 
 
-def rank(example: Example, ranking: Ranking) -> float:
+def recall_of(example: Example, ranking: Ranking) -> float:
     """What `ask` gives for scope="session", from the candidates at hand."""
-    c, everything = example.candidates, np.ones(len(example.candidates), bool)
-    strength = weighted_sum({name: example.signals[name] for name in ranking.weights}, ranking, len(c))
-    scores = scores_of(c, strength, everything, ranking)
-    winners = best_first(c, scores, scores.round(4) >= ranking.min_score, K)
-    return metrics.recall(example.question.evidence, [c.rows[i].id for i, _ in winners])
+    winners = rank(example.candidates, ranking, K).winners
+    return metrics.recall(example.question.evidence, [example.candidates.rows[i].id for i in winners])
 
 
 def summary(results: Sequence[tuple[Example, float]]) -> dict[str, Any]:
-    values, by_category = [100 * value for _, value in results], defaultdict(list)
+    values, by_category = [], defaultdict(list)
     for example, value in results:
+        values.append(100 * value)
         by_category[example.question.category].append(100 * value)
     low, high = metrics.interval(values)
     categories = {name: fmean(own) for name, own in sorted(by_category.items())}
@@ -118,16 +97,24 @@ def summary(results: Sequence[tuple[Example, float]]) -> dict[str, Any]:
 
 
 def by_set(results: Sequence[tuple[Example, float]], sets: Mapping[str, Sequence[Corpus]]) -> dict[str, Any]:
-    names = {name: {corpus.name for corpus in corpora} for name, corpora in sets.items()}
-    return {name: summary([pair for pair in results if pair[0].corpus in own]) for name, own in names.items()}
+    figures = {}
+    for name, corpora in sets.items():
+        own = {corpus.name for corpus in corpora}
+        figures[name] = summary([(example, value) for example, value in results if example.corpus in own])
+    return figures
 
 
 def ablation(folds: Folds, start: Ranking, sets: Mapping[str, Sequence[Corpus]]) -> dict[str, Any]:
-    figures = {}
-    for group, names in {"nothing": (), **GROUPS}.items():
-        rest = replace(start, weights={name: w for name, w in start.weights.items() if name not in names})
-        ranked = [(each, rank(each, ranking)) for fold, ranking in held_out(folds, rest) for each in fold]
-        figures[group] = by_set(ranked, sets)
+    def without(group: Group | None) -> dict[str, Any]:
+        rest = {name: weight for name, weight in start.weights.items() if SIGNALS[name].group is not group}
+        results = []
+        for fold, ranking in held_out(folds, replace(start, weights=rest)):
+            results += [(example, recall_of(example, ranking)) for example in fold]
+        return by_set(results, sets)
+
+    figures = {"nothing": without(None)}
+    for group in Group:
+        figures[group.name.lower()] = without(group)
     return figures
 
 
@@ -137,8 +124,8 @@ def through_client(server: dict[str, Any], folds: Folds, start: Ranking) -> dict
         for fold, ranking in held_out(folds, start):
             write_ranking(ranking, path := Path(folder, "weights.json"))
             with Memory(**server, ranking=path) as fitted, Memory(**server, ranking="rrf") as baseline:
-                for setting in ("session", "default_scope", "context", "rrf"):
-                    memory = baseline if setting == "rrf" else fitted
+                clients = {"session": fitted, "default_scope": fitted, "context": fitted, "rrf": baseline}
+                for setting, memory in clients.items():
                     results[setting] += [(example, ask(memory, example, setting)) for example in fold]
     return results
 
@@ -159,7 +146,7 @@ def main() -> None:
             sets["longmemeval"] = ingest(lean, islice(answerable, arguments.longmemeval))
         folds = folds_of(memory, list(sets.values()), start.weights)
         figures = {name: by_set(found, sets) for name, found in through_client(server, folds, start).items()}
-    examples = [example for fold in folds for example in fold]
+    examples = list(chain(*folds))
     reach = [(each, each.is_evidence.sum() / len(each.question.evidence)) for each in examples]
     figures["candidates"] = by_set(reach, sets) | {"mean": fmean(len(each.candidates) for each in examples)}
     save("ranking", figures | {"without": ablation(folds, start, sets)})

@@ -3,24 +3,22 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kgmem.errors import InvalidInputError
 from kgmem.evaluation import namespaces
 from kgmem.evaluation.questions import Corpus, Question
 from kgmem.memory import Memory
 from kgmem.protocols import Progress
-from kgmem.recall import Request, load_ranking
-from kgmem.recall.candidates import Candidates, Column
-from kgmem.recall.ranking import Ranking
-from kgmem.recall.run import gather
-from kgmem.recall.signals import signals_of
-
-# The data sets have next to no question that needs these, and a fit would switch them off.
-SET_BY_HAND = frozenset({"bridge", "current_session", "exact", "latest", "supports_fact"})
+from kgmem.recall import Ranking, Request, load_ranking
+from kgmem.recall.gather import gather
+from kgmem.recall.rank import Candidates
+from kgmem.recall.rank.columns import Column, Mask
+from kgmem.recall.rank.scores import weighted_sum
+from kgmem.recall.rank.signals import SIGNALS, signals_of
 
 _SHRINKAGE = 0.15  # pulls weights to 0, with the strength of so many questions
 _PLACES = 3  # evidence with fewer rivals than this ahead of it costs little
@@ -35,7 +33,7 @@ class Example:
     question: Question
     candidates: Candidates
     signals: Mapping[str, Column]
-    is_evidence: NDArray[np.bool_]
+    is_evidence: Mask
 
 
 def refit(memory: Memory, data: Sequence[Iterable[Corpus]], out: Path, progress: Progress) -> Ranking:
@@ -45,12 +43,11 @@ def refit(memory: Memory, data: Sequence[Iterable[Corpus]], out: Path, progress:
     start, models = load_ranking("fitted"), namespaces.models(memory)
     variant = f"{models['spacy']} {models['extractor']} "
     # Every corpus goes in before any question, as the keyword index's statistics span the database.
-    homes = [
-        (namespaces.fill(memory, corpus, variant, progress).memory, replace(corpus, sessions=()))
-        for corpora in data
-        for corpus in corpora
-        if any(question.tests_recall for question in corpus.questions)
-    ]
+    homes = []
+    for corpus in chain.from_iterable(data):
+        if any(question.tests_recall for question in corpus.questions):
+            own = namespaces.fill(memory, corpus, variant, progress).memory
+            homes.append((own, replace(corpus, sessions=())))
     examples: list[Example] = []
     for number, (own, corpus) in enumerate(homes, 1):
         examples += examples_of(own, corpus, start.weights)
@@ -78,21 +75,17 @@ def fit(examples: Sequence[Example], start: Mapping[str, float]) -> dict[str, fl
     examples = [each for each in examples if each.is_evidence.any() and not each.is_evidence.all()]
     if not examples:
         raise InvalidInputError("No question has both evidence and other messages to learn from; add some.")
-    free = [
-        name for name in start if name not in SET_BY_HAND and any(e.signals[name].any() for e in examples)
-    ]
-    kept = {name: weight for name, weight in start.items() if name not in free}
-    cases = [
-        _Case(
-            np.column_stack([each.signals[name] for name in free]),
-            sum(
-                (weight * each.signals[name] for name, weight in kept.items()), np.zeros(len(each.candidates))
-            ),
-            each.is_evidence,
-            1 / len(each.question.evidence),
-        )
-        for each in examples
-    ]
+    free, kept = [], {}
+    for name, weight in start.items():
+        if not SIGNALS[name].by_hand and any(example.signals[name].any() for example in examples):
+            free.append(name)
+        else:
+            kept[name] = weight
+    cases = []
+    for example in examples:
+        signals = np.column_stack([example.signals[name] for name in free])
+        offset = weighted_sum(example.signals, kept, len(example.is_evidence))
+        cases.append(_Case(signals, offset, example.is_evidence, 1 / len(example.question.evidence)))
     weights = _minimise(cases, np.array([start[name] for name in free]))
     return dict(start) | dict(zip(free, weights.round(2).tolist(), strict=True))
 
@@ -108,7 +101,7 @@ def write_ranking(ranking: Ranking, path: Path) -> None:
 class _Case:
     signals: Column  # a row a candidate
     offset: Column  # what the signals that are not fitted add
-    is_evidence: NDArray[np.bool_]
+    is_evidence: Mask
     share: float  # of the question's recall, that each piece of evidence is worth
 
 

@@ -46,12 +46,15 @@ def evaluate_recall(
         started = time.perf_counter()
         hits = recall(setup.k)
         search_ms = 1000 * (time.perf_counter() - started)
+        in_budget = None
+        if setup.budget:
+            in_budget = _within(recall(hits_to_fill(setup.budget)), setup.budget)
         return RecallResult(
             question=question,
             hits=tuple(hit.id if hit.kind == "message" else None for hit in hits),
             tokens=hits.context(max_tokens=_ANY_SIZE).tokens,
             search_ms=round(search_ms, 2),
-            in_budget=_within(recall(hits_to_fill(setup.budget)), setup.budget) if setup.budget else None,
+            in_budget=in_budget,
         )
 
     return carry_out(job or Job(), memory, corpora, "recall", asdict(setup), ask)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kgmem.errors import ModelError
-from kgmem.models.sketches import WORD_BYTES, best_matches, sketched_documents, sketched_query
+from kgmem.models.sketches import best_matches, sketch_of, sketched_documents, sketched_query
 from kgmem.protocols import Embedder
 from kgmem.recall.question import Question
 
@@ -27,10 +27,11 @@ _UNRELATED = (
 _baselines: dict[tuple[str, int, bool], tuple[float, float]] = {}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, kw_only=True, slots=True)
 class Meaning:
     vector: list[float]
-    sketch: bytes  # empty unless the embedder gives its tokens' vectors
+    sketch: bytes
+    lacks_words: bool  # the embedder gives no vectors for words, so the sketch is empty
     unrelated: float  # the cosine of a text about something else
     unrelated_words: float  # how well the closest word of such a text agrees with one of the question's
 
@@ -38,13 +39,20 @@ class Meaning:
 def meaning_of(embedder: Embedder, question: Question, rewordings: Sequence[str]) -> Meaning:
     """Cosine is linear, so one search with a blended vector ranks by the weighted mean of all wordings."""
     fits = None if hasattr(embedder, "count_tokens") else _CHARACTERS_PER_TOKEN * embedder.max_tokens
-    own, words = sketched_query(embedder, question.topic[:fits], question.is_topical)
-    vector, *others = _units([own, *(embedder.embed_query(each[:fits]) for each in rewordings)], embedder)
+    own, words = sketched_query(embedder, question.topic[:fits])
+    reworded = [embedder.embed_query(text[:fits]) for text in rewordings]
+    vector, *others = _units([own, *reworded], embedder)
     if others:
         vector = ORIGINAL_SHARE * vector + (1 - ORIGINAL_SHARE) * np.mean(others, axis=0)
         vector /= np.linalg.norm(vector)
+    topical = [bits for word, bits in (words or {}).items() if question.is_topical(word)]
+    unrelated, unrelated_words = _baseline(embedder, bool(topical))
     return Meaning(
-        vector.tolist(), words[: MAX_SKETCHED_WORDS * WORD_BYTES], *_baseline(embedder, bool(words))
+        vector=vector.tolist(),
+        sketch=b"".join(topical[:MAX_SKETCHED_WORDS]),
+        lacks_words=words is None,
+        unrelated=unrelated,
+        unrelated_words=unrelated_words,
     )
 
 
@@ -53,9 +61,11 @@ def _baseline(embedder: Embedder, has_sketches: bool) -> tuple[float, float]:
     if key not in _baselines:
         probe, words = sketched_query(embedder, _PROBE)
         vectors, sketches = zip(*sketched_documents(embedder, _UNRELATED), strict=True)
-        cosines = _units(vectors, embedder) @ _units([probe], embedder)[0]
-        agreement = np.median(best_matches(words, sketches)) if has_sketches else 0
-        _baselines[key] = float(np.clip(np.median(cosines), 0, 0.9)), float(np.clip(agreement, 0, 0.9))
+        cosine = np.median(_units(vectors, embedder) @ _units([probe], embedder)[0])
+        agreement = 0.0
+        if has_sketches:
+            agreement = float(np.median(best_matches(sketch_of(words), sketches)))
+        _baselines[key] = float(np.clip(cosine, 0, 0.9)), float(np.clip(agreement, 0, 0.9))
     return _baselines[key]
 
 

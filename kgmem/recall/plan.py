@@ -1,12 +1,19 @@
-"""From a request's scope and filters to the slices that are searched. docs/recall.md states the rules."""
+"""The plan for a question: which slices of the store are searched, and how what they give is matched."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from kgmem.recall.question import Question
-from kgmem.recall.request import Options
-from kgmem.store.search import Passage, Plan
+import numpy as np
+
+from kgmem.recall.meaning import Meaning
+from kgmem.recall.question import TOLD_WITHIN, Question
+from kgmem.recall.rank.candidates import Candidates
+from kgmem.recall.rank.columns import is_said
+from kgmem.recall.rank.matching import Match, match_topic, match_who_or_when
+from kgmem.recall.rank.rows import rows_of
+from kgmem.recall.request import Request
+from kgmem.store.search import Passage, Selection
 from kgmem.store.slices import Slice
 from kgmem.text.dates import Period
 
@@ -14,90 +21,122 @@ MESSAGES_PER_INDEX = 60
 KNOWLEDGE_PER_INDEX = 15
 FOCUS_PER_INDEX = 15
 MAX_FOCUSED_SPEAKERS = 3
-TOLD_WITHIN = timedelta(days=7)  # people tell of an event in the days after it
 
 
-def plan_search(
-    namespace: str, shared: Sequence[str], options: Options, question: Question, moment: datetime, widen: int
-) -> Plan:
-    """`moment` is when facts must hold, and `widen` multiplies how many passages each index may find."""
+def plan_for(request: Request, question: Question) -> "Plan":
+    if question.is_only_who_or_when:
+        return WhoOrWhenPlan(request, question)
+    return Plan(request, question)
 
-    def depth(usual: int) -> int:
-        return (max(usual, 3 * options.limit // 2) + len(options.exclude)) * widen
 
-    said = Slice(
-        namespaces=(namespace,),
-        kinds=("message", "summary"),
-        limit=depth(MESSAGES_PER_INDEX),
-        moment=options.as_of,
-        session_id=options.session_id,
-        speaker=options.speaker,
-        since=options.since,
-        until=options.until,
-        where=options.where,
-    )
-    known = replace(
-        said,
-        namespaces=(namespace, *shared),
-        kinds=("fact", "document"),
-        limit=depth(KNOWLEDGE_PER_INDEX),
-        moment=moment,
-    )
-    # A fact has no session, speaker or metadata of its own, so these filters test the messages behind it.
-    names_sources = bool(options.session_id or options.speaker or options.where)
-    searched, admitted = [], [said]
-    if options.scope != "knowledge" or names_sources:
-        searched += [said, *_focuses(said, question)]
-    if options.scope != "session":
+@dataclass(frozen=True)
+class Plan:
+    """For a question about a topic. Who and when only raise what matches it."""
+
+    request: Request
+    question: Question
+
+    def wide_search(self, namespace: str, shared: Sequence[str], moment: datetime, widen: int) -> Selection:
+        """`moment` is when facts must hold, and `widen` multiplies how many passages each index may find."""
+        request = self.request
+        said = Slice(
+            namespaces=(namespace,),
+            kinds=("message", "summary"),
+            limit=self._depth(MESSAGES_PER_INDEX) * widen,
+            moment=request.as_of,
+            session_id=request.session_id,
+            speaker=request.speaker,
+            since=request.since,
+            until=request.until,
+            where=request.where,
+        )
+        sessions = [said, *self._focuses(said)]
+        if request.scope == "session":
+            return Selection(searched=sessions, admitted=[said])
+
+        known = replace(said, namespaces=(namespace, *shared), limit=self._depth(KNOWLEDGE_PER_INDEX) * widen)
+        facts = replace(known, kinds=("fact",), moment=moment)
         # A document's date is when it was written, and does not end: one dated ahead is still found.
-        documents = replace(known, kinds=("document",), moment=options.as_of)
-        facts = replace(known, kinds=("fact",))
-        if names_sources:
+        documents = replace(known, kinds=("document",))
+        if request.session_id or request.speaker or request.where:
+            # A fact has no session, speaker or metadata, so these filters test the messages behind it.
             facts = replace(facts, namespaces=(namespace,), session_id=None, speaker=None, where={})
-        else:
-            searched.append(facts)
-        if not (options.session_id or options.speaker):
-            searched.append(documents)
-        admitted += [facts, documents]
-    if options.scope == "knowledge" and not names_sources:
-        admitted.remove(said)
-    return Plan(
-        searched=searched, admitted=admitted, facts_by_source=names_sources and options.scope != "session"
-    )
+            if not (request.session_id or request.speaker):
+                sessions.append(documents)
+            return Selection(searched=sessions, admitted=[said, facts, documents], facts_by_source=True)
+        if request.scope == "knowledge":
+            return Selection(searched=[facts, documents], admitted=[facts, documents])
+        return Selection(searched=[*sessions, facts, documents], admitted=[said, facts, documents])
+
+    def speaker_searches(
+        self, wide: Selection, found: Sequence[Passage], speakers: Sequence[str]
+    ) -> Iterator[Selection]:
+        """A search of their own for each named speaker whom other people crowded out of the wide one."""
+        said = wide.searched[0]
+        if "message" not in said.kinds or said.speaker or not any(passage.at_cut for passage in found):
+            return
+        for speaker in speakers[:MAX_FOCUSED_SPEAKERS]:
+            if self._is_crowded_out(speaker, found):
+                own = replace(said, speaker=speaker, limit=max(said.limit // 2, FOCUS_PER_INDEX))
+                yield replace(wide, searched=[own, *self._focuses(own)])
+
+    def candidates(self, passages: Sequence[Passage], meaning: Meaning | None) -> Candidates:
+        rows = rows_of(passages)
+        eligible = np.array([row.id not in self.request.exclude for row in rows], dtype=bool)
+        if self.request.scope != "all":
+            eligible &= is_said(rows) == (self.request.scope == "session")
+        return Candidates(self.question, rows, self._match(rows, meaning), eligible)
+
+    def _match(self, rows: Sequence[Passage], meaning: Meaning | None) -> Match:
+        return match_topic(self.question, rows, meaning)
+
+    def _is_crowded_out(self, speaker: str, found: Sequence[Passage]) -> bool:
+        heard = 0
+        for passage in found:
+            if passage.from_index and passage.kind == "message":
+                heard += speaker == (passage.speaker or passage.role)
+        return heard < FOCUS_PER_INDEX
+
+    def _focuses(self, said: Slice) -> Iterator[Slice]:
+        """Narrower searches. In a large namespace, a boost is no use to what the wide one left out."""
+        focus = replace(said, limit=FOCUS_PER_INDEX)
+        for mention in self.question.periods:
+            yield from _within(focus, _when_told(mention.period))
+        if self.question.current_session and not said.session_id:
+            yield replace(focus, session_id=self.question.current_session)
+
+    def _depth(self, usual: int) -> int:
+        return max(usual, 3 * self.request.limit // 2) + len(self.request.exclude)
 
 
-def plans_by_speaker(
-    wide: Plan, found: Sequence[Passage], question: Question, speakers: Sequence[str]
-) -> Iterator[Plan]:
-    """A search of their own for each named speaker whom other people crowded out of the wide one."""
-    said = wide.searched[0]
-    if "message" not in said.kinds or said.speaker or not any(passage.at_cut for passage in found):
-        return
-    for speaker in speakers[:MAX_FOCUSED_SPEAKERS]:
-        heard = sum(p.from_index and p.kind == "message" and speaker == (p.speaker or p.role) for p in found)
-        if question.only_who_or_when or heard < FOCUS_PER_INDEX:
-            own = replace(said, speaker=speaker, limit=max(said.limit // 2, FOCUS_PER_INDEX))
-            yield replace(wide, searched=[own, *_focuses(own, question)])
+class WhoOrWhenPlan(Plan):
+    """For a question with no topic, such as "What did Ana say yesterday?".
+
+    What the wide search finds by its words is an accident, so the speaker and the period are always
+    searched in full.
+    """
+
+    def _match(self, rows: Sequence[Passage], meaning: Meaning | None) -> Match:
+        return match_who_or_when(self.question, rows)
+
+    def _is_crowded_out(self, speaker: str, found: Sequence[Passage]) -> bool:
+        return True
+
+    def _focuses(self, said: Slice) -> Iterator[Slice]:
+        yield from super()._focuses(said)
+        for mention in self.question.periods:
+            yield from _within(said, mention.period)
 
 
-def told_in(period: Period) -> Period:
+def _when_told(period: Period) -> Period:
     """When something that happened in `period` would be spoken of."""
     room = datetime.max.replace(tzinfo=period.end.tzinfo) - period.end - timedelta(days=1)
     return Period(period.start, period.end + min(TOLD_WITHIN, room))
 
 
-def _focuses(said: Slice, question: Question) -> Iterator[Slice]:
-    """Narrower searches. In a large namespace, a boost is no use to what the wide one left out."""
-    focus = said.finding(FOCUS_PER_INDEX)
-    periods = [(told_in(mention.period), focus) for mention in question.periods]
-    if question.only_who_or_when:  # no topic chooses among the days after, so they must not take the places
-        periods += [(mention.period, said) for mention in question.periods]
-    for period, part in periods:
-        since, until = (
-            max(period.start, said.since or period.start),
-            min(period.end, said.until or period.end),
-        )
-        if since < until and since.year > 1:
-            yield replace(part, since=since, until=until)
-    if question.current_session and not said.session_id:
-        yield replace(focus, session_id=question.current_session)
+def _within(part: Slice, period: Period) -> Iterator[Slice]:
+    """The slice narrowed to the period, unless nothing is left of it."""
+    since = max(period.start, part.since or period.start)
+    until = min(period.end, part.until or period.end)
+    if since < until and since.year > 1:
+        yield replace(part, since=since, until=until)

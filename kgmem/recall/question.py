@@ -1,15 +1,16 @@
 """Reading a question: its terms, the speakers and periods that it names, and what kind of thing it asks."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from kgmem.text.dates import Mention, mentions
 from kgmem.text.terms import STOP_WORDS, terms
 
 MAX_NAMES = 24
 MAX_PERIODS = 3
+TOLD_WITHIN = timedelta(days=7)  # people tell of an event in the days after it
 
 # The weight of words that say who or when, or that only frame the question. People seldom say their own
 # name or the date, so a message that holds these words is no likelier to be the answer.
@@ -31,7 +32,7 @@ _INTENTS = {
     "about_you": r"\byou(?:r|'ve|'d)? (?:\w+ )?(?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b"
     r"|\b(?:our|the) (?:\w+ )?(?:chat|conversation|discussion)\b|\bwe (?:discussed|talked)\b",
 }
-_INTENT_PATTERNS = {name: re.compile(pattern, re.IGNORECASE) for name, pattern in _INTENTS.items()}
+_NEVER_NAMES = STOP_WORDS - {"will", "may"}
 _WORD = re.compile(r"(?:[OD]['’])?\w+(?:-\w+)*")
 _FULL_NAME = re.compile(r"(?=\b([^\W\d_][\w.-]*(?: [^\W\d_][\w-]*){1,2}))")
 
@@ -42,37 +43,52 @@ class Question:
     topic: str  # the text to embed: with no speakers' names, which would make everything they say alike
     terms: Mapping[str, float]  # each with its weight, the rewordings' too
     wordings: Sequence[Sequence[str]]  # the terms of the question itself, then of each rewording
+    topic_terms: frozenset[str]  # its own, without those that say who or when, or only frame it
     speakers: Sequence[str]
     periods: Sequence[Mention]
     intents: frozenset[str]
     current_session: str | None
 
     @property
-    def only_who_or_when(self) -> bool:
-        """Such as "What did Ana say yesterday?", whose words match only by accident."""
-        has_topic = any(weight > FRAME_WEIGHT for weight in self.terms.values())
-        return bool(self.periods or self.speakers) and not has_topic
+    def is_only_who_or_when(self) -> bool:
+        """Such as "What did Ana say yesterday?", which has no topic."""
+        return bool(self.periods or self.speakers) and not self.topic_terms
 
     def asks_before(self, time: datetime | None) -> bool:
         """Whether it asks how things were before a change at that time."""
-        ends = [mention.period.end for mention in self.periods]
-        return "earliest" in self.intents or bool(ends and time and max(ends) <= time)
+        if "earliest" in self.intents:
+            return True
+        if not (time and self.periods):
+            return False
+        return all(mention.period.end <= time for mention in self.periods)
 
     def is_topical(self, word: str) -> bool:
         """False for a word that says who or when, or that only frames the question."""
         return any(self.terms.get(term, 1) > FRAME_WEIGHT for term in terms(word))
 
 
+def intents_of(text: str) -> frozenset[str]:
+    """What kinds of thing a question asks, by the names in `_INTENTS`."""
+    return frozenset(name for name, pattern in _INTENTS.items() if re.search(pattern, text, re.IGNORECASE))
+
+
 def possible_names(text: str) -> list[str]:
     """The words and phrases that may be a speaker's name, the likeliest first."""
-    words = [word for word in _WORD.findall(text) if word.lower() not in STOP_WORDS - {"will", "may"}]
+    words = [word for word in _WORD.findall(text) if word.lower() not in _NEVER_NAMES]
     capitalised = [word for word in words if word[0].isupper()]
-    phrases = [run.rsplit(" ", cut)[0] for run in _FULL_NAME.findall(text) for cut in (0, 1)]
-    full_names = [name for name in phrases if " " in name and all(w[0].isupper() for w in name.split())]
     # Someone who capitalises a name mid-sentence has capitalised them all.
-    careful = any(not text.startswith(word) for word in capitalised)
-    names = full_names + (capitalised if careful else words)
-    return [name for name in dict.fromkeys(names) if name.lower() not in ("user", "assistant")][:MAX_NAMES]
+    if not all(map(text.startswith, capitalised)):
+        words = capitalised
+    names = dict.fromkeys([*_full_names(text), *words])
+    return [name for name in names if name.lower() not in ("user", "assistant")][:MAX_NAMES]
+
+
+def _full_names(text: str) -> Iterator[str]:
+    """Runs of two or three capitalised words."""
+    for run in _FULL_NAME.findall(text):
+        for name in (run, run.rsplit(" ", 1)[0]):
+            if " " in name and all(word[0].isupper() for word in name.split()):
+                yield name
 
 
 def read_question(
@@ -88,23 +104,39 @@ def read_question(
     own = terms(text)
     # "Will it rain?" does not name the speaker Will.
     speakers = [name for name in speakers if name.lower() not in STOP_WORDS or name.lower() in own]
-    framing = {*_FRAME_TERMS, *(name.lower() for name in speakers), *terms(" ".join(speakers))}
-    framing.update(term for mention in periods for term in terms(text[slice(*mention.span)]))
+    framing = _framing(text, speakers, periods)
+    topic_terms = frozenset(own) - framing
     wordings = [list(dict.fromkeys(wording)) for wording in (own, *map(terms, rewordings))]
-    weights = {term: REWORDING_WEIGHT for wording in wordings[1:] for term in wording}
-    weights |= dict.fromkeys(own, 1.0)
     return Question(
         text=text,
-        topic=_without(speakers, text) if set(own) - framing else text,
-        terms={
-            term: weight * FRAME_WEIGHT if term in framing else weight for term, weight in weights.items()
-        },
+        topic=_without(speakers, text) if topic_terms else text,
+        terms=_weighted(wordings, framing),
         wordings=wordings,
+        topic_terms=topic_terms,
         speakers=speakers,
         periods=periods,
-        intents=frozenset(name for name, pattern in _INTENT_PATTERNS.items() if pattern.search(text)),
+        intents=intents_of(text),
         current_session=current_session,
     )
+
+
+def _framing(text: str, speakers: Sequence[str], periods: Sequence[Mention]) -> set[str]:
+    """The terms that say who or when, or that only frame the question."""
+    framing = {*_FRAME_TERMS, *map(str.lower, speakers), *terms(" ".join(speakers))}
+    for mention in periods:
+        framing.update(terms(text[slice(*mention.span)]))
+    return framing
+
+
+def _weighted(wordings: Sequence[Sequence[str]], framing: set[str]) -> dict[str, float]:
+    own, *rewordings = wordings
+    weights: dict[str, float] = {}
+    for rewording in rewordings:
+        weights |= dict.fromkeys(rewording, REWORDING_WEIGHT)
+    weights |= dict.fromkeys(own, 1.0)
+    for term in framing.intersection(weights):
+        weights[term] *= FRAME_WEIGHT
+    return weights
 
 
 def _without(names: Sequence[str], text: str) -> str:

@@ -1,9 +1,8 @@
-"""A question and its options, as the caller gave them and as checked."""
+"""A question and its options, checked."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import get_args
+from dataclasses import dataclass
+from typing import Self, TypedDict, Unpack, get_args
 
 from kgmem.errors import InvalidInputError
 from kgmem.records import Metadata, Scope, Time
@@ -15,52 +14,63 @@ MAX_EXCLUDED = 10_000
 MAX_WHERE_KEYS = 100
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Options:
-    """A request's values, each in one form."""
+class RecallOptions(TypedDict, total=False):
+    """The options of `Memory.recall`, as a caller gives them."""
 
-    query: str
-    rewordings: tuple[str, ...]
     limit: int
     scope: Scope
     session_id: str | None
     current_session: str | None
     speaker: str | None
-    since: datetime | None
-    until: datetime | None
-    where: Metadata
-    exclude: frozenset[str]
-    as_of: datetime | None
-    now: datetime | None
+    since: Time | None
+    until: Time | None
+    where: Metadata | None
+    exclude: Iterable[str]
+    as_of: Time | None
+    now: Time | None
     min_score: float | None
+    expand: bool  # the client asks its LLM, and gives the request the rewordings
     explain: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(init=False)
 class Request:
-    """The arguments of `Memory.recall`. Making one checks them, before any I/O."""
+    """A question with each option in one form. Making one checks them, before any I/O."""
 
     query: str
-    limit: int = 10
-    scope: Scope = "all"
-    session_id: str | None = None
-    current_session: str | None = None
-    speaker: str | None = None
-    since: Time | None = None
-    until: Time | None = None
-    where: Metadata | None = None
-    exclude: Iterable[str] = ()
-    as_of: Time | None = None
-    now: Time | None = None
-    min_score: float | None = None
-    explain: bool = False
-    rewordings: Sequence[str] = ()
-    options: Options = field(init=False, repr=False, compare=False)
+    rewordings: Sequence[str]
+    given: RecallOptions  # so that `dataclasses.replace` keeps the options
 
-    def __post_init__(self) -> None:
-        options = _check(self)
-        object.__setattr__(self, "options", options)
-        object.__setattr__(self, "exclude", options.exclude)  # an iterator would be spent in a copy
+    def __init__(
+        self,
+        query: str,
+        rewordings: Sequence[str] = (),
+        given: RecallOptions | None = None,
+        **options: Unpack[RecallOptions],
+    ) -> None:
+        options = given or options
+        self.query = as_text(query, "The query", MAX_QUERY_CHARACTERS)
+        self.rewordings = tuple(as_text(text, "A rewording", MAX_QUERY_CHARACTERS) for text in rewordings)
+        self.limit = checked_limit(options.get("limit", 10))
+        self.scope = _scope(options.get("scope", "all"))
+        self.session_id = _optional_name(options.get("session_id"), "session_id")
+        self.current_session = _optional_name(options.get("current_session"), "current_session")
+        self.speaker = _optional_name(options.get("speaker"), "speaker")
+        self.since = as_time(options.get("since"), "since")
+        self.until = as_time(options.get("until"), "until")
+        self.where = _where(options.get("where"))
+        self.exclude = _ids(options.get("exclude", ()))
+        self.as_of = as_time(options.get("as_of"), "as_of")
+        self.now = as_time(options.get("now"), "now")
+        self.min_score = _score(options.get("min_score"))
+        self.explain = options.get("explain", False)
+        if self.since and self.until and self.since > self.until:
+            raise InvalidInputError(f"since ({self.since}) is after until ({self.until}); swap them.")
+        self.given = options | {"exclude": self.exclude}  # an iterator would be spent in a copy
+
+    @property
+    def options(self) -> Self:
+        return self
 
 
 def checked_limit(limit: object) -> int:
@@ -70,35 +80,20 @@ def checked_limit(limit: object) -> int:
     return count
 
 
-def _check(request: Request) -> Options:
-    for value in as_metadata(request.where, "where").values():
+def _scope(scope: Scope) -> Scope:
+    if scope not in get_args(Scope):
+        raise InvalidInputError(f"scope is {scope!r}; use 'all', 'session' or 'knowledge'.")
+    return scope
+
+
+def _where(given: object) -> Metadata:
+    where = as_metadata(given, "where")
+    for value in where.values():
         if isinstance(value, dict) and any(key.startswith("$") for key in value):
             raise InvalidInputError("where only tests equality; it has no operators such as $in.")
-    if request.scope not in get_args(Scope):
-        raise InvalidInputError(f"scope is {request.scope!r}; use 'all', 'session' or 'knowledge'.")
-    since, until = as_time(request.since, "since"), as_time(request.until, "until")
-    if since and until and since > until:
-        raise InvalidInputError(f"since ({since}) is after until ({until}); swap them.")
-    where = as_metadata(request.where, "where")
     if len(where) > MAX_WHERE_KEYS:
         raise InvalidInputError(f"where has {len(where):,} keys; use at most {MAX_WHERE_KEYS}.")
-    return Options(
-        query=as_text(request.query, "The query", MAX_QUERY_CHARACTERS),
-        rewordings=tuple(as_text(text, "A rewording", MAX_QUERY_CHARACTERS) for text in request.rewordings),
-        limit=checked_limit(request.limit),
-        scope=request.scope,
-        session_id=_optional_name(request.session_id, "session_id"),
-        current_session=_optional_name(request.current_session, "current_session"),
-        speaker=_optional_name(request.speaker, "speaker"),
-        since=since,
-        until=until,
-        where=where,
-        exclude=_ids(request.exclude),
-        as_of=as_time(request.as_of, "as_of"),
-        now=as_time(request.now, "now"),
-        min_score=_score(request.min_score),
-        explain=request.explain,
-    )
+    return where
 
 
 def _optional_name(value: object, what: str) -> str | None:

@@ -44,13 +44,17 @@ class Recall(Sequence[Hit]):
     @overload
     def __getitem__(self, index: slice) -> "Recall": ...
     def __getitem__(self, index: int | slice) -> "Hit | Recall":
-        return Recall(self._hits[index], self.explanation) if isinstance(index, slice) else self._hits[index]
+        if isinstance(index, slice):
+            return Recall(self._hits[index], self.explanation)
+        return self._hits[index]
 
     def __len__(self) -> int:
         return len(self._hits)
 
     def __eq__(self, other: object) -> bool:
-        return self._hits == tuple(other) if isinstance(other, Recall | list | tuple) else NotImplemented
+        if isinstance(other, Recall | list | tuple):
+            return self._hits == tuple(other)
+        return NotImplemented
 
     def __repr__(self) -> str:
         return f"Recall({list(self._hits)!r})"

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -34,8 +33,7 @@ def session_key(session_id: str) -> str:
 
 def speaker_key(speaker: str) -> str:
     """It starts with the key of the name's first word, so that "Ben" leads to Ben Okafor."""
-    first, space, rest = speaker.casefold().partition(" ")
-    return "p" + digest(first) + (digest(rest) if space else "")
+    return "p" + "".join(map(digest, speaker.casefold().split(" ", 1)))
 
 
 def metadata_key(name: str, value: object) -> str:
@@ -43,7 +41,9 @@ def metadata_key(name: str, value: object) -> str:
 
 
 def _whole_if_possible(text: str) -> float:
-    return int(number) if (number := float(text)).is_integer() else number
+    """So that 4.0 equals 4."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def entity_id(folded_name: str) -> str:
@@ -73,19 +73,19 @@ def utc(time: datetime | None) -> datetime | None:
 
 def passage_keys(namespace: str, item: Item) -> dict[str, Any]:
     """The filter properties of an item's passages; docs/graph.md lists them."""
-    time = item.valid_from if isinstance(item, Fact) else item.at
-    until = FAR_FUTURE
-    if isinstance(item, Fact):
-        until = FAR_PAST if item.retracted_at else item.valid_to or FAR_FUTURE
+    time, until = _span(item)
     tags = {"ns_key": namespace_key(namespace), "kind": KINDS[type(item)]}
     if isinstance(item, Message | Summary):
         tags["session_key"] = session_key(item.session_id)
     if isinstance(item, Message):
         tags["speaker_key"] = speaker_key(item.speaker or item.role)
-    metadata = item.metadata if isinstance(item, Message | Document) else {}
+    all_tags = list(tags.values())
+    if isinstance(item, Message | Document):
+        for name, value in item.metadata.items():
+            all_tags.append(metadata_key(name, value))
     return {
         **tags,
-        "tags": [*tags.values(), *(metadata_key(*pair) for pair in metadata.items())],
+        "tags": all_tags,
         "item_id": item.id,
         "day": time and day_key(time_key(time)),
         "from_key": time_key(time or FAR_PAST),
@@ -93,13 +93,10 @@ def passage_keys(namespace: str, item: Item) -> dict[str, Any]:
     }
 
 
-def passage_card(namespace: str, item: Item, chunk: int | None, traits: Sequence[Any]) -> str:
-    """What ranking reads of a passage and never changes, as JSON, in the order of `search.Passage`.
-
-    It is one property because Neo4j walks a node's chain of properties for each one that it reads.
-    """
-    session_id = item.session_id if isinstance(item, Message | Summary) else None
-    speaker, role = (item.speaker, item.role) if isinstance(item, Message) else (None, None)
-    speaker = item.subject if isinstance(item, Fact) else speaker
-    card = [namespace, item.id, KINDS[type(item)], session_id, speaker, role, chunk, traits]
-    return json.dumps(card, ensure_ascii=False, separators=(",", ":"))
+def _span(item: Item) -> tuple[datetime | None, datetime]:
+    """From when, and until when, an item holds."""
+    if not isinstance(item, Fact):
+        return item.at, FAR_FUTURE
+    if item.retracted_at:
+        return item.valid_from, FAR_PAST
+    return item.valid_from, item.valid_to or FAR_FUTURE

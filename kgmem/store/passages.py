@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from kgmem.models.encoder import Encoder, Encoding
-from kgmem.records import Document, Fact, Item, Message
+from kgmem.records import Document, Item, Message
+from kgmem.store import features
 from kgmem.store.graph import Row
-from kgmem.store.keys import passage_card, passage_keys
+from kgmem.store.keys import passage_keys
 from kgmem.text.chunks import split
 from kgmem.text.terms import terms
-from kgmem.text.traits import traits_of
 
 
 class NewPassage(NamedTuple):
@@ -34,8 +34,7 @@ def titled(text: str, title: str | None) -> str:
 
 def searchable(namespace: str, item: Item, chunk: int | None, text: str) -> Row:
     """The properties that a passage is filtered, found and ranked by, but for its vector."""
-    traits = traits_of(text, None if isinstance(item, Fact) else item.at)
-    card = passage_card(namespace, item, chunk, traits)
+    card = features.encode(namespace, item, chunk, text)
     return passage_keys(namespace, item) | {"terms": " ".join(terms(text)), "card": card}
 
 

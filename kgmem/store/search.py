@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from kgmem.records import Kind
-from kgmem.store import keys
+from kgmem.records import Hit
+from kgmem.store import features, keys
 from kgmem.store.connection import Database
 from kgmem.store.graph import Row
+from kgmem.store.rows import in_offset
 from kgmem.store.slices import UNDATED, Slice
 from kgmem.store.statements import statement
 
@@ -39,47 +40,57 @@ class Link(NamedTuple):
     hub_name: str | None
 
 
-class Passage(NamedTuple):
-    """A candidate: a short item, or one chunk of a long one."""
+@dataclass(kw_only=True)
+class Passage(features.Description):
+    """A candidate: a short item, or one chunk of a long one, and how a search came to it."""
 
-    namespace: str
-    id: str
-    kind: Kind
-    session_id: str | None
-    speaker: str | None  # for a fact, its subject
-    role: str | None
-    chunk: int | None
-    traits: Sequence[Any]  # see kgmem.text.traits
     position: int | None
     time: float | None  # Unix seconds
-    terms: str
-    sketch: bytes | None  # see kgmem.models.sketches
-    sources: Sequence[str] | None
+    terms: frozenset[str]
+    sketch: bytes  # see kgmem.models.sketches
+    sources: Sequence[str]  # a fact's
     cosine: float | None  # None while it or the question has no vector
     keyword: float  # Lucene's BM25; 0 unless the full-text index found it
     from_vector_index: bool
     at_cut: bool  # the last that a search was allowed to find, so there may be more
-    links: Sequence[Link]
+    links: list[Link]
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.namespace, self.id
 
     @property
     def from_index(self) -> bool:
         return self.from_vector_index or self.keyword > 0
 
 
+class Winner(NamedTuple):
+    hit: Hit  # not yet scored
+    lapsed: Sequence[str]  # the facts drawn from it that no longer hold
+
+
+class Successor(NamedTuple):
+    """A fact that holds in place of a lapsed one."""
+
+    hit: Hit
+    same_value: bool
+    sources: Sequence[str]
+    admitted: bool  # by the scope and the filters
+
+
 class Neighbour(NamedTuple):
     id: str
-    kind: Kind
     chunk: int | None
     cosine: float
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
-class Plan:
+class Selection:
     """What to search, and what the graph may add."""
 
     searched: Sequence[Slice]
     admitted: Sequence[Slice]
-    facts_by_source: bool  # a fact is admitted only through an admitted message that supports it
+    facts_by_source: bool = False  # a fact is admitted only through an admitted message that supports it
 
 
 @dataclass(frozen=True)
@@ -92,57 +103,58 @@ class Search:
 
     def speakers(self, namespace: str, names: Sequence[str]) -> dict[str, str]:
         """Those of the names that are a speaker's name or first name, each with that speaker's whole name."""
-        asked = {name: keys.speaker_key(name) for name in names}
-        parameters = {"ns_key": keys.namespace_key(namespace), "keys": list(asked.values())}
-        known = {row["key"]: row["speaker"] for row in self._read("speakers", parameters)} if names else {}
+        if not names:
+            return {}
+        asked = list(map(keys.speaker_key, names))
+        rows = self._read("speakers", {"ns_key": keys.namespace_key(namespace), "keys": asked})
+        known = {row["key"]: row["speaker"] for row in rows}
         found: dict[str, str] = {}
-        for name, key in asked.items():
+        for name, key in zip(names, asked, strict=True):
             speaker = known.get(key)
             if speaker and speaker not in found.values() and (name[0].isupper() or " " not in speaker):
                 found[name] = speaker
         return found
 
     def candidates(
-        self, plan: Plan, vector: Sequence[float] | None, terms: Mapping[str, float]
+        self, selection: Selection, vector: Sequence[float] | None, terms: Mapping[str, float]
     ) -> tuple[list[Passage], int]:
         """The passages that any arm finds, and the generation that the store is now at."""
         # One statement has one set of index tests, so a slice with others is searched by keyword alone.
-        tests = _tests(plan.searched[0])
-        arm, by_vector = self._vector_arm([part for part in plan.searched if _tests(part) == tests])
-        weighted = list(terms.items())
-        by_keyword = [
-            part.values()
-            | {
-                "lucene": part.lucene(dict(weighted[start : start + TERMS_PER_QUERY])),
-                "options": {} if part.needs_recheck else {"limit": part.limit},
-                "batch": start,
-            }
-            for part in plan.searched
-            for start in range(0, len(weighted), TERMS_PER_QUERY)
-        ]
+        tests = _tests(selection.searched[0])
+        arm, by_vector = self._vector_arm([part for part in selection.searched if _tests(part) == tests])
         parameters = {
             "vector": vector,
             "by_vector": by_vector if vector else [],
-            "by_keyword": by_keyword,
-            "most": max(part.limit for part in plan.searched),
+            "by_keyword": _keyword_searches(selection.searched, terms),
+            "most": max(part.limit for part in selection.searched),
         }
-        (row,) = self._read("candidates", parameters | _admission(plan) | EXPANSION, vector_arm=arm)
-        return _passages(row["rows"]), row["generation"]
+        (row,) = self._read("candidates", parameters | _admission(selection) | EXPANSION, vector_arm=arm)
+        return list(map(_passage, row["rows"])), row["generation"]
 
-    def winners(self, chosen: Sequence[tuple[str, str, int | None]], moment: datetime) -> list[Row]:
-        """The `columns`, the matching `passage` and the `lapsed` facts of each (namespace, id, chunk)."""
-        parameters = {"winners": [list(key) for key in chosen], "moment": keys.time_key(moment)}
-        return self._read("winners", parameters) if chosen else []
+    def winners(self, chosen: Sequence[tuple[str, str, int | None]], moment: datetime) -> list[Winner]:
+        """Each (namespace, id, chunk) that still exists, as it stands at `moment`."""
+        if not chosen:
+            return []
+        rows = self._read("winners", {"winners": list(map(list, chosen)), "moment": keys.time_key(moment)})
+        return [Winner(_hit(row["columns"], row["passage"]), sorted(row["lapsed"])) for row in rows]
 
-    def successors(self, plan: Plan, namespace: str, fact_ids: Sequence[str], moment: datetime) -> list[Row]:
-        """The facts that hold in place of lapsed ones: `old`, `same`, `sources`, `columns` and `admitted`."""
-        parameters = {"ns": namespace, "ids": list(fact_ids), "moment": keys.time_key(moment)}
-        return self._read("successors", parameters | _admission(plan)) if fact_ids else []
+    def successors(
+        self, selection: Selection, namespace: str, fact_ids: Sequence[str], moment: datetime
+    ) -> dict[str, list[Successor]]:
+        """For each lapsed fact, those that hold in its place at `moment`."""
+        found: dict[str, list[Successor]] = {id: [] for id in fact_ids}
+        if fact_ids:
+            parameters = {"ns": namespace, "ids": list(fact_ids), "moment": keys.time_key(moment)}
+            for row in self._read("successors", parameters | _admission(selection)):
+                successor = Successor(_hit(row["columns"]), row["same"], row["sources"], row["admitted"])
+                found[row["old"]].append(successor)
+        return found
 
     def vectors_of(self, namespace: str, id: str) -> tuple[list[list[float]], int] | None:
         """An item's vectors, one a chunk, and the store's generation. None if there is no such item."""
-        rows = self._read("vectors_of", {"ns": namespace, "id": id})
-        return (rows[0]["vectors"], rows[0]["generation"]) if rows else None
+        if rows := self._read("vectors_of", {"ns": namespace, "id": id}):
+            return rows[0]["vectors"], rows[0]["generation"]
+        return None
 
     def nearest(
         self, slices: Sequence[Slice], vectors: Sequence[Sequence[float]], id: str, limit: int
@@ -158,18 +170,19 @@ class Search:
             best: dict[str, Neighbour] = {}
             for row in rows:
                 if row["id"] != id and row["id"] not in best:
-                    best[row["id"]] = Neighbour(row["id"], row["kind"], row["chunk"], 2 * row["score"] - 1)
+                    best[row["id"]] = Neighbour(row["id"], row["chunk"], _cosine(row["score"]))
             if len(best) >= limit or len(rows) < depth:
                 return list(best.values())[:limit]
             depth *= 4  # a few long items' chunks took the places
 
     def _vector_arm(self, slices: Sequence[Slice]) -> tuple[str, list[Row]]:
-        values = [part.values() | {"batch": _BY_VECTOR} for part in slices]
+        """The part of a statement that searches by vector, and what it is to search."""
+        searches = [part.values() | {"batch": _BY_VECTOR} for part in slices]
         if slices[0].where or not self.filters_vectors:
-            exact = [row | {"lucene": part.lucene()} for row, part in zip(values, slices, strict=True)]
-            return statement("search.exact_arm"), exact
-        tests = " ".join(statement(f"search.{test}") for test in _tests(slices[0]))
-        return statement("search.vector_arm", tests=tests), values
+            for search, part in zip(searches, slices, strict=True):
+                search["lucene"] = part.lucene()
+            return statement("search.exact_arm"), searches
+        return statement("search.vector_arm", tests=_tests(slices[0])), searches
 
     def _read(self, name: str, parameters: Row, **parts: str) -> list[Row]:
         text = statement(f"search.{name}", **parts, generation=self.generation)
@@ -178,21 +191,34 @@ class Search:
         )
 
 
-def _tests(part: Slice) -> list[str]:
-    return [test for test, used in (("in_session", part.session_id), ("by_speaker", part.speaker)) if used]
+def _tests(part: Slice) -> str:
+    """What the vector index must test for this slice, beside what it tests for all."""
+    tests = []
+    if part.session_id:
+        tests.append(statement("search.in_session"))
+    if part.speaker:
+        tests.append(statement("search.by_speaker"))
+    return " ".join(tests)
 
 
-def _admission(plan: Plan) -> Row:
-    return {"admitted": [part.values() for part in plan.admitted], "facts_by_source": plan.facts_by_source}
+def _keyword_searches(slices: Sequence[Slice], terms: Mapping[str, float]) -> list[Row]:
+    """One for each slice and each batch of terms."""
+    weighted, searches = list(terms.items()), []
+    for part in slices:
+        options = {} if part.needs_recheck else {"limit": part.limit}
+        for start in range(0, len(weighted), TERMS_PER_QUERY):
+            lucene = part.lucene(dict(weighted[start : start + TERMS_PER_QUERY]))
+            searches.append(part.values() | {"lucene": lucene, "options": options, "batch": start})
+    return searches
 
 
-def _passages(rows: Sequence[Sequence[Any]]) -> list[Passage]:
-    cards = json.loads("[" + ",".join(row[0] for row in rows) + "]")
-    return [_passage(card, row) for card, row in zip(cards, rows, strict=True)]
+def _admission(selection: Selection) -> Row:
+    admitted = [part.values() for part in selection.admitted]
+    return {"admitted": admitted, "facts_by_source": selection.facts_by_source}
 
 
-def _passage(card: Sequence[Any], row: Sequence[Any]) -> Passage:
-    _, position, from_key, terms, sketch, sources, similarity, scores, link_lists = row
+def _passage(row: Sequence[Any]) -> Passage:
+    described, position, from_key, terms, sketch, sources, similarity, scores, link_lists = row
     # Slices overlap, and BM25 adds up over the batches of a long question.
     by_batch, at_cut = {}, False
     for batch, score, is_last in scores or ():
@@ -200,8 +226,45 @@ def _passage(card: Sequence[Any], row: Sequence[Any]) -> Passage:
         at_cut |= is_last
     from_vector_index = _BY_VECTOR in by_batch
     similarity = by_batch.pop(_BY_VECTOR, similarity)
-    cosine = None if similarity is None else 2 * similarity - 1
-    time = None if from_key == UNDATED else from_key / 1e6
-    links = [Link._make(link) for links in link_lists for link in links]
-    found = cosine, sum(by_batch.values()), from_vector_index, at_cut, links
-    return Passage._make((*card, position, time, terms, sketch, sources, *found))
+    links: list[Link] = []
+    for link_list in link_lists:
+        links += map(Link._make, link_list)
+    return Passage(
+        **vars(features.decode(described)),
+        position=position,
+        time=None if from_key == UNDATED else from_key / 1e6,
+        terms=frozenset(terms.split()),
+        sketch=sketch or b"",
+        sources=sources or (),
+        cosine=None if similarity is None else _cosine(similarity),
+        keyword=sum(by_batch.values()),
+        from_vector_index=from_vector_index,
+        at_cut=at_cut,
+        links=links,
+    )
+
+
+def _cosine(similarity: float) -> float:
+    """Neo4j rescales it to lie between 0 and 1."""
+    return 2 * similarity - 1
+
+
+def _hit(columns: Row, passage: str | None = None) -> Hit:
+    at = None
+    if columns["at"] is not None:
+        at = in_offset(keys.time_of(columns["at"]), columns["utc_offset"])
+    return Hit(
+        id=columns["id"],
+        kind=columns["kind"],
+        namespace=columns["namespace"],
+        text=columns["text"],
+        score=0.0,
+        speaker=columns["speaker"],
+        at=at,
+        session_id=columns["session_id"],
+        metadata=json.loads(columns["metadata"] or "{}"),
+        role=columns["role"],
+        position=columns["position"],
+        title=columns["title"],
+        passage=passage,
+    )

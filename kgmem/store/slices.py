@@ -1,9 +1,8 @@
 """A set of passages to search, in the two forms that the indexes need: Cypher values and a Lucene query."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Self
 
 from kgmem.records import Kind, Metadata
 from kgmem.store import keys
@@ -39,18 +38,16 @@ class Slice:
         """Whether the Lucene query, which knows only whole days, lets too much through."""
         return self.is_timed or self.moment is not None
 
-    def finding(self, limit: int) -> Self:
-        return replace(self, limit=limit)
-
     def values(self) -> Row:
         """The `s` of search.cypher."""
         session = self.session_id and keys.session_key(self.session_id)
         speaker = self.speaker and keys.speaker_key(self.speaker)
-        moment = min(keys.time_key(self.moment), _END_OF_TIME) if self.moment else _END_OF_TIME
-        first = max(keys.time_key(self.since or keys.FAR_PAST), _START_OF_TIME) if self.is_timed else UNDATED
-        last = min(moment, max(keys.time_key(self.until) - 1, UNDATED)) if self.until else moment
+        tags = list(filter(None, (session, speaker)))
+        for name, value in self.where.items():
+            tags.append(keys.metadata_key(name, value))
+        first, last, moment = self._time_keys()
         return {
-            "namespaces": [keys.namespace_key(namespace) for namespace in self.namespaces],
+            "namespaces": list(map(keys.namespace_key, self.namespaces)),
             "kinds": list(self.kinds),
             "limit": self.limit,
             "first": first,
@@ -58,21 +55,31 @@ class Slice:
             "moment": moment,
             "session": session,
             "speaker": speaker,
-            "tags": [*filter(None, (session, speaker)), *(keys.metadata_key(*p) for p in self.where.items())],
+            "tags": tags,
         }
 
     def lucene(self, terms: Mapping[str, float] | None = None) -> str:
         """A query for the slice, scored by the weighted `terms` alone."""
         values = self.values()
-        clauses = [f"+tags:({' '.join(any_of)})^0" for any_of in (values["namespaces"], self.kinds)]
-        clauses += [f"+tags:{tag}^0" for tag in values["tags"]]
+        clauses = [f"+tags:({' '.join(values['namespaces'])})^0", f"+tags:({' '.join(self.kinds)})^0"]
+        for tag in values["tags"]:
+            clauses.append(f"+tags:{tag}^0")
         if self.is_timed:
             clauses.append(f"+day:[{keys.day_key(values['first'])} TO {keys.day_key(values['last'])}]^0")
         if terms:
-            clauses.append(
-                f"+terms:({' '.join(f'{_quoted(t)}^{weight:.3f}' for t, weight in terms.items())})"
-            )
+            weighted = " ".join(f"{_quoted(term)}^{weight:.3f}" for term, weight in terms.items())
+            clauses.append(f"+terms:({weighted})")
         return " ".join(clauses)
+
+    def _time_keys(self) -> tuple[int, int, int]:
+        """The first and the last time at which a passage may begin, and the one at which it must hold."""
+        moment = min(keys.time_key(self.moment or keys.FAR_FUTURE), _END_OF_TIME)
+        first, last = UNDATED, moment
+        if self.is_timed:
+            first = max(keys.time_key(self.since or keys.FAR_PAST), _START_OF_TIME)
+        if self.until:
+            last = min(moment, max(keys.time_key(self.until) - 1, UNDATED))
+        return first, last, moment
 
 
 def _quoted(term: str) -> str:

@@ -27,8 +27,10 @@ class HostedEmbedder:
         return self._call(split(text, self)[:1])[0]
 
     def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
-        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
-        return [vector for batch in batches for vector in self._call(batch)]
+        vectors = []
+        for start in range(0, len(texts), _BATCH):
+            vectors += self._call(texts[start : start + _BATCH])
+        return vectors
 
     def _call(self, texts: Sequence[str]) -> list[list[float]]:
         from kgmem.models.llm import import_litellm
@@ -39,7 +41,7 @@ class HostedEmbedder:
                 model=self.name.removeprefix(HOSTED_PREFIX), input=list(texts), timeout=_TIMEOUT_SECONDS
             )
             rows = sorted(reply.data, key=lambda row: row["index"])
-            vectors = [[float(number) for number in row["embedding"]] for row in rows]
+            vectors = [list(map(float, row["embedding"])) for row in rows]
         except Exception as error:  # litellm passes on the errors of many providers' libraries
             raise ModelError(
                 f"The embedder {self.name!r} failed: {error}. Check its name, its key and the network."

@@ -48,15 +48,15 @@ def read_layout(folder: Path) -> Layout:
     model, tokenizer, sentence, library, pooling = (_read_config(folder / name) for name in CONFIGS)
     origin = f"{folder.name}/{model.get('_name_or_path', '')}"
     prompts = library.get("prompts") or {}
-    is_e5 = bool(_E5.search(origin))
+    usual_query, usual_document = ("query: ", "passage: ") if _E5.search(origin) else ("", "")
     return Layout(
         weights=weights,
         tokenizer=folder / TOKENIZER,
         pooling=_pooling(pooling, origin),
         max_length=sentence.get("max_seq_length")
         or int(min(_USUAL_MAX_TOKENS, tokenizer.get("model_max_length", _USUAL_MAX_TOKENS))),
-        query_prefix=prompts.get("query") or ("query: " if is_e5 else ""),
-        document_prefix=prompts.get("document") or prompts.get("passage") or ("passage: " if is_e5 else ""),
+        query_prefix=prompts.get("query") or usual_query,
+        document_prefix=prompts.get("document") or prompts.get("passage") or usual_document,
     )
 
 

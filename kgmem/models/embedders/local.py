@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from kgmem.errors import ModelError
 from kgmem.models.embedders.layout import read_layout
+from kgmem.models.sketches import WordedVector, Words, words_in
 
 _MAX_WORKERS = 8
 _TEXTS_PER_WORKER = 4  # fewer than this do not repay a thread
@@ -62,12 +63,16 @@ class OnnxEmbedder:
     def count_tokens(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
-    def embed_query(self, text: str) -> list[float]:
-        vector: list[float] = self.encode_query(text).vector.tolist()
-        return vector
+    def embed_query(self, text: str) -> WordedVector:
+        return _worded(text, self.encode_query(text))
 
-    def embed_documents(self, texts: Sequence[str]) -> list[list[float]]:
-        return self.map_documents(texts, lambda text, encoded: encoded.vector.tolist())
+    def embed_documents(self, texts: Sequence[str]) -> list[WordedVector]:
+        return self.map_documents(texts, _worded)
+
+    def embed_words(self, text: str, *, is_query: bool) -> Words:
+        """For a wrapper that forwards attributes but copies vectors. The model then runs twice."""
+        encode = self.encode_query if is_query else self.encode_document
+        return _worded(text, encode(text)).words
 
     def map_documents(self, texts: Sequence[str], keep: Callable[[str, Encoded], T]) -> list[T]:
         """What `keep` takes from each text's encoding. All their tokens' vectors would fill the memory."""
@@ -77,7 +82,7 @@ class OnnxEmbedder:
 
         workers = min(_MAX_WORKERS, os.cpu_count() or 1, len(texts) // _TEXTS_PER_WORKER)
         if workers < 2:
-            return [one(text) for text in texts]
+            return list(map(one, texts))
         with ThreadPoolExecutor(workers, thread_name_prefix="kgmem-embed") as pool:
             return list(pool.map(one, texts))
 
@@ -95,9 +100,11 @@ class OnnxEmbedder:
         if states.ndim == 1:  # the model pools by itself
             return Encoded(_unit(states), np.empty((0, len(states)), np.float32), [])
         pooled = {"mean": states.mean(axis=0), "first": states[0], "last": states[-1]}[self._layout.pooling]
-        offsets, skip = tokens.offsets, len(prefix)
-        own = [index for index, (_, end) in enumerate(offsets) if end > skip]
-        spans = [(max(offsets[index][0] - skip, 0), offsets[index][1] - skip) for index in own]
+        own, spans = [], []  # of the text's tokens, without the prefix and the special ones
+        for index, (start, end) in enumerate(tokens.offsets):
+            if end > len(prefix):
+                own.append(index)
+                spans.append((max(start - len(prefix), 0), end - len(prefix)))
         return Encoded(_unit(pooled), states[own], spans)
 
     def _run(self, ids: Sequence[int]) -> NDArray[np.float32]:
@@ -115,6 +122,10 @@ class OnnxEmbedder:
                 f"The embedder {self.name!r} failed: {error}. It must be a text encoder exported to ONNX."
             ) from error
         return np.asarray(outputs[0][0], dtype=np.float32)
+
+
+def _worded(text: str, encoded: Encoded) -> WordedVector:
+    return WordedVector(encoded.vector.tolist(), words_in(text, encoded.token_vectors, encoded.spans))
 
 
 def _unit(vector: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -137,8 +137,8 @@ RETURN {{search.columns}} AS columns,
 // What holds in place of each lapsed fact: in its own timeline, or in the one that it was switched for.
 UNWIND $ids AS id
 MATCH (old:KgmemItem {namespace: $ns, id: id}) USING INDEX SEEK old:KgmemItem(namespace, id)
-MATCH (old)<-[:SUPERSEDES*0..100]-(heir)
-WITH old, collect(DISTINCT heir.timeline) AS timelines
+MATCH (old)<-[:SUPERSEDES*0..100]-(successor)
+WITH old, collect(DISTINCT successor.timeline) AS timelines
 UNWIND timelines AS timeline
 MATCH (item:KgmemFact {namespace: $ns, timeline: timeline})
 USING INDEX SEEK item:KgmemFact(namespace, timeline)
@@ -162,5 +162,5 @@ CALL (s) {
   {{vector_arm}}
   RETURN p, score
 }
-RETURN p.item_id AS id, p.kind AS kind, CASE WHEN p:Chunk THEN p.position END AS chunk, score
+RETURN p.item_id AS id, CASE WHEN p:Chunk THEN p.position END AS chunk, score
 ORDER BY score DESC, id, chunk

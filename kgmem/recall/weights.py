@@ -1,44 +1,48 @@
-"""A ranking: the weight of each signal, and the few numbers that turn their sum into a score."""
+"""Reading a ranking from its weights file."""
 
 import json
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
 from pathlib import Path
 
 from kgmem.errors import InvalidInputError
-from kgmem.recall.signals import SIGNALS
+from kgmem.recall.rank import Ranking
+from kgmem.recall.rank.signals import FORMER_NAMES, SIGNALS
 
 _BUILT_IN = {"fitted": "weights.json", "rrf": "rrf.json"}
 _SETTINGS = {"knowledge_weight": (0.0, 1.0), "min_score": (0.0, 1.0), "spread": (1e-6, 1e6)}
 _MAX_WEIGHT = 1e6
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Ranking:
-    weights: Mapping[str, float]
-    knowledge_weight: float  # of facts and documents, when session content matches too
-    min_score: float  # the floor, where a recall gives none
-    spread: float  # a hit whose weighted sum is this far below the best one's has half its score
-
-
 def load_ranking(spec: str | os.PathLike[str]) -> Ranking:
-    """ "fitted", "rrf" or a weights file. What a file leaves out is as in "fitted"."""
+    """Takes "fitted", "rrf" or a weights file. What a file leaves out is as in "fitted"."""
     if not isinstance(spec, str | os.PathLike):
         raise InvalidInputError(f"ranking must be 'fitted', 'rrf' or a path, not {type(spec).__name__}.")
     folder = Path(__file__).parent
     path = folder / _BUILT_IN[spec] if isinstance(spec, str) and spec in _BUILT_IN else Path(spec)
     content = _read(folder / _BUILT_IN["fitted"]) | _read(path)
-    weights = content.pop("weights")
-    if not isinstance(weights, dict):
+    weights = _weights(path, content.pop("weights"))
+    settings = {}
+    for name, value in content.items():
+        _check_name(path, name, _SETTINGS)
+        settings[name] = _number(path, name, value, *_SETTINGS[name])
+    return Ranking(weights=weights, **settings)
+
+
+def _weights(path: Path, given: object) -> dict[str, float]:
+    if not isinstance(given, dict):
         raise InvalidInputError(f"In {path}, 'weights' must map signals' names to numbers.")
-    for given, known in ((content, _SETTINGS), (weights, SIGNALS)):
-        if unknown := sorted(given.keys() - known.keys()):
-            raise InvalidInputError(f"{path} has the unknown name {unknown[0]!r}; use {', '.join(known)}.")
-    return Ranking(
-        weights={name: _number(path, name, w, -_MAX_WEIGHT, _MAX_WEIGHT) for name, w in weights.items()},
-        **{name: _number(path, name, value, *_SETTINGS[name]) for name, value in content.items()},
-    )
+    weights = {}
+    for written, value in given.items():
+        if (name := FORMER_NAMES.get(written, written)) is not None:
+            _check_name(path, name, SIGNALS)
+            weights[name] = _number(path, written, value, -_MAX_WEIGHT, _MAX_WEIGHT)
+    return weights
+
+
+def _check_name(path: Path, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise InvalidInputError(f"{path} has the unknown name {name!r}; use {', '.join(known)}.")
 
 
 def _read(path: Path) -> dict[str, object]:
