@@ -19,6 +19,15 @@ class Problem:
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
+class Removal:
+    """A message or a document that an import removed, because its source no longer has it."""
+
+    id: str
+    source: str
+    text: str  # its first 200 characters
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
 class ExtractionReport:
     """What an extractor proposed and what came of it. Reports add up with `+`."""
 
@@ -48,8 +57,10 @@ class Report:
     skipped: int = 0  # already stored, or forgotten
     forgotten: int = 0  # how many of the skipped were left out because they were forgotten
     removed: int = 0  # no longer in their source
+    removals: Sequence[Removal] = ()  # which those were
     masked: int = 0  # secrets masked
     rejected: Sequence[Problem] = ()  # records and files that were not stored
+    passed_over: Sequence[Problem] = ()  # what a folder holds that was not opened, which is no failure
     pending: int = 0  # stored, and waiting for `extract` to embed them or to read them for facts
     errors: Sequence[Problem] = ()  # why they wait
     extraction: ExtractionReport = field(default_factory=ExtractionReport)

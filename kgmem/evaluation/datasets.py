@@ -12,11 +12,10 @@ from kgmem.errors import InvalidInputError
 from kgmem.evaluation import own_format
 from kgmem.evaluation.questions import FALSE_PREMISE, Corpus, Question, last_time
 from kgmem.evaluation.shapes import shaped, whole_records
-from kgmem.formats import files, locomo, longmemeval
+from kgmem.formats import files, locomo, longmemeval, plain_files
 from kgmem.formats.files import File
 from kgmem.formats.json_records import Record
 from kgmem.formats.times import parse_time
-from kgmem.reports import Problem
 from kgmem.validation import as_name
 
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: FALSE_PREMISE}
@@ -53,9 +52,7 @@ class Dataset:
             raise InvalidInputError(f"{self.path} has no conversation {missing[0]!r}; choose from {some}.")
 
     def _records(self) -> Iterator[tuple[File, Record]]:
-        for file in files.find(self.path):
-            if isinstance(file, Problem):
-                raise InvalidInputError(str(file))
+        for file in plain_files(self.path):
             if file.named or file.suffix in files.JSON_SUFFIXES:
                 yield from ((file, record) for record in whole_records(file))
 

@@ -12,10 +12,9 @@ from kgmem.evaluation.questions import Question
 from kgmem.evaluation.results import Call
 from kgmem.evaluation.runs import Settings, append_line
 from kgmem.evaluation.shapes import shaped, whole_records
-from kgmem.formats import files
+from kgmem.formats import plain_files
 from kgmem.models.llm import Chat, explain
 from kgmem.protocols import Completion
-from kgmem.reports import Problem
 from kgmem.text.tokens import count_tokens
 
 MAX_DELAY = 3_600
@@ -124,9 +123,7 @@ class FileReader(Reader):
 
 def _read_replies(path: Path) -> dict[str, _Reply]:
     replies = {}
-    for file in files.find(path):
-        if isinstance(file, Problem):
-            raise InvalidInputError(str(file))
+    for file in plain_files(path):
         for record in whole_records(file):
             try:
                 reply = shaped(_Reply, record.value)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import json_records
-from kgmem.formats.files import File, UnreadableError
+from kgmem.formats.files import File, Unfinished, UnreadableError
 from kgmem.formats.json_records import Record
 from kgmem.reports import Problem
 
@@ -31,6 +31,8 @@ def whole_records(file: File) -> Iterator[Record]:
     """Every record or an error, since a score over what happened to be readable would mislead."""
     try:
         for record in json_records.records(file):
+            if isinstance(record, Unfinished):
+                break
             if isinstance(record, Problem):
                 raise InvalidInputError(str(record))
             yield record

@@ -1,53 +1,16 @@
 """Tells a file's format from its content."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any
 
-from kgmem.formats import (
-    chat_json,
-    chatgpt,
-    claude_ai,
-    claude_code,
-    codex,
-    json_records,
-    locomo,
-    longmemeval,
-    markdown,
-    sharegpt,
-    table,
-    transcript,
-)
-from kgmem.formats.files import JSON_SUFFIXES, TABLE_SUFFIXES, File, UnreadableError
+from kgmem.formats import json_records
+from kgmem.formats.files import JSON_SUFFIXES, File, Unfinished, UnreadableError
 from kgmem.formats.json_records import Record
-from kgmem.formats.sessions import Records, Results
-from kgmem.records import Document, Session
+from kgmem.formats.registry import FORMATS, Format, JsonFormat, TextFormat
 from kgmem.reports import Problem
-
-
-class JsonFormat(Protocol):
-    def recognises(self, record: Mapping[str, Any]) -> bool: ...
-    def read(self, file: File, records: Records) -> Results: ...
-
-
-# The more particular formats come first.
-JSON_FORMATS: dict[str, JsonFormat] = {
-    "chatgpt": chatgpt,
-    "claude-ai": claude_ai,
-    "claude-code": claude_code,
-    "codex": codex,
-    "locomo": locomo,
-    "longmemeval": longmemeval,
-    "sharegpt": sharegpt,
-    "chat": chat_json,
-}
-TEXT_FORMATS: dict[str, Callable[[File], Iterator[Session | Document | Problem]]] = {
-    "csv": table.read,
-    "transcript": transcript.read,
-    "markdown": markdown.read,
-}
 
 _RECORDS_TRIED = 200
 _JSON_START = re.compile(r'\s*(?:\[\s*){0,200}\{\s*(?:"|\}|\Z)|\s*\[\s*\]\s*\Z|\[{50}|.*\n\{".*\n\{"')
@@ -55,33 +18,15 @@ _CHAT_KEY = re.compile(r'"(?:role|messages|mapping|chat_messages|conversations?|
 _WRAPPERS = ("conversations", "sessions", "chats", "threads", "data", "items", "records", "results", "rows")
 
 
-def is_json(file: File) -> bool:
+def format_of(file: File) -> Format | None:
     if _JSON_START.match(file.head):
-        return True
-    return file.suffix in JSON_SUFFIXES and not (table.recognises(file) or transcript.recognises(file))
-
-
-def text_format(file: File) -> str | None:
-    if table.recognises(file):
-        return "csv"
-    if file.suffix in TABLE_SUFFIXES:
-        return "csv" if file.named else None
-    return "transcript" if transcript.recognises(file) else "markdown"
-
-
-def json_format(file: File) -> str | None:
-    """The format of the first record that has one. A damaged file gets "chat", which reports the damage."""
-    damaged, empty = False, True
-    try:
-        for record in islice(records(file), _RECORDS_TRIED):
-            empty = False
-            if isinstance(record, Problem):
-                damaged = True
-            elif name := _format_of(record.value):
-                return name
-    except UnreadableError:
-        damaged = True
-    return "chat" if (damaged or empty) and (file.named or _CHAT_KEY.search(file.head)) else None
+        return _json_format(file)
+    for format in FORMATS.values():
+        if isinstance(format, TextFormat) and format.recognises(file):
+            return format
+    if file.suffix in JSON_SUFFIXES:
+        return _json_format(file)
+    return None
 
 
 def records(file: File) -> Iterator[Record | Problem]:
@@ -94,16 +39,40 @@ def records(file: File) -> Iterator[Record | Problem]:
             yield record
 
 
-def _format_of(value: object) -> str | None:
-    record = {"messages": value} if isinstance(value, list) else value
-    if not isinstance(record, Mapping):
-        return None
-    return next((name for name, module in JSON_FORMATS.items() if module.recognises(record)), None)
+def _json_format(file: File) -> Format | None:
+    """The format of the first record that has one. A damaged file gets "chat", which reports the damage."""
+    damaged, empty = False, True
+    try:
+        for record in islice(records(file), _RECORDS_TRIED):
+            if isinstance(record, Unfinished):
+                break
+            empty = False
+            if isinstance(record, Problem):
+                damaged = True
+            elif format := _format_of_record(record.value):
+                return format
+    except UnreadableError:
+        damaged = True
+    if (damaged or empty) and (file.named or _CHAT_KEY.search(file.head)):
+        return FORMATS["chat"]
+    return None
+
+
+def _format_of_record(value: object) -> JsonFormat | None:
+    if isinstance(value, list):
+        value = {"messages": value}
+    for format in FORMATS.values():
+        if isinstance(format, JsonFormat) and isinstance(value, Mapping) and format.recognises(value):
+            return format
+    return None
 
 
 def _wrapped(value: object) -> list[Any] | None:
-    lists = [value[key] for key in _WRAPPERS if key in value] if isinstance(value, Mapping) else []
-    for inner in lists:
-        if isinstance(inner, list) and not _format_of(value) and any(map(_format_of, inner[:_RECORDS_TRIED])):
+    if not isinstance(value, Mapping):
+        return None
+    for inner in map(value.get, _WRAPPERS):
+        if not isinstance(inner, list) or _format_of_record(value):
+            continue
+        if any(map(_format_of_record, inner[:_RECORDS_TRIED])):
             return inner
     return None

@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any, TextIO
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats.files import NOT_UTF8, UNDECODABLE, File, UnreadableError
+from kgmem.formats.files import NOT_UTF8, UNDECODABLE, File, Unfinished, UnreadableError
 from kgmem.reports import Problem
 
 MAX_RECORD_CHARACTERS = 200_000_000
@@ -48,7 +48,7 @@ def records(file: File) -> Iterator[Record | Problem]:
             if start == "[":
                 lists += 1
                 items = _items(file, scanner, lists, numbers, is_log)
-                yield from _unless_unfinished(items, scanner) if is_log and lists > 1 else items
+                yield from _unless_unfinished(file, items, scanner) if is_log and lists > 1 else items
                 continue
             if start in "#/`":  # a comment, or the code fence that it was pasted with
                 scanner.skip_to(r"\n")
@@ -60,7 +60,9 @@ def records(file: File) -> Iterator[Record | Problem]:
             except _BadRecordError as error:
                 if error.cut_off and not is_log:
                     raise UnreadableError(str(error), error.line) from None
-                if not (error.cut_off and scanner.on_last_line()):
+                if error.cut_off and scanner.on_last_line():
+                    yield _unfinished(file)
+                else:
                     yield file.problem(error, f"line {error.line}")
                 if not error.skipped:
                     scanner.skip_to(r"\n(?= ?[{\[])")
@@ -89,15 +91,21 @@ def _items(
     scanner.step()
 
 
-def _unless_unfinished(items: Iterator[Record | Problem], scanner: "_Scanner") -> list[Record | Problem]:
-    """In a log whose lines are lists, a last line that is still being written gives nothing."""
+def _unless_unfinished(
+    file: File, items: Iterator[Record | Problem], scanner: "_Scanner"
+) -> list[Record | Problem]:
+    """In a log whose lines are lists, a last line that is still being written gives none of its items."""
     line = scanner.line
     try:
         return list(items)
     except UnreadableError as error:
         if error.line > line or scanner.peek():
             raise
-        return []
+        return [_unfinished(file)]
+
+
+def _unfinished(file: File) -> Unfinished:
+    return Unfinished(place=file.source, reason="Its last line is only half written.")
 
 
 class _BadRecordError(InvalidInputError):

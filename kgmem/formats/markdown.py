@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import chain, islice
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats.files import File, digest
+from kgmem.formats.files import JSON_SUFFIXES, STREAM, TABLE_SUFFIXES, File, digest
 from kgmem.formats.secrets import mask
 from kgmem.records import Document
 from kgmem.reports import Problem
@@ -22,6 +22,10 @@ _PLAIN_LINE = re.compile(r" {0,3}(?![-*+] |\d+[.)] |[>|`~<]|-{2,}|={2,})\S.{0,20
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
 
 
+def recognises(file: File) -> bool:
+    return file.suffix not in (*TABLE_SUFFIXES, *JSON_SUFFIXES)
+
+
 def read(file: File) -> Iterator[Document | Problem]:
     matter = _FRONT_MATTER.match(file.head)
     pairs = re.findall(r"^(\w+):[ \t]*(\S.*)", matter[1], re.MULTILINE) if matter else []
@@ -32,7 +36,7 @@ def read(file: File) -> Iterator[Document | Problem]:
     except InvalidInputError as error:
         yield file.problem(error, "front matter")
     # The whole path is in the id, so that it depends neither on other files nor on the folder given.
-    prefix = file.stem if file.source == "stdin" and not file.member else f"{file.stem}-{_path_digest(file)}"
+    prefix = file.stem if file.source == STREAM else f"{file.stem}-{_path_digest(file)}"
     seen: Counter[str] = Counter()
     for line, path, text in _sections(file.lines(), matter[0].count("\n") if matter else 0):
         slug = "/".join(map(_slug, path))[-300:]
@@ -68,7 +72,7 @@ def _slug(heading: str) -> str:
 
 
 def _path_digest(file: File) -> str:
-    return digest(f"{file.source}/{file.member}")
+    return digest(f"{file.outer}/{file.member}")
 
 
 def _sections(lines: Iterable[str], skip: int) -> Iterator[tuple[int, list[str], str]]:

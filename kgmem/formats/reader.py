@@ -1,74 +1,121 @@
-"""From a path or a stream to the Sessions, Documents and Problems in it."""
+"""From a path or a stream to its sources, and the Sessions, Documents and Problems in each."""
 
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import IO, TypeAlias
+from pathlib import PurePath
+from tempfile import SpooledTemporaryFile
+from typing import NamedTuple
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import detect, locomo, longmemeval
-from kgmem.formats.files import MARKDOWN_SUFFIXES, NOT_UTF8, UNDECODABLE, File, UnreadableError, digest, find
+from kgmem.formats import detect, registry
+from kgmem.formats.files import (
+    MARKDOWN_SUFFIXES,
+    NOT_UTF8,
+    UNDECODABLE,
+    File,
+    Found,
+    Listed,
+    PassedOver,
+    Unread,
+    UnreadableError,
+    cannot_read,
+    digest,
+)
 from kgmem.formats.json_records import Record
+from kgmem.formats.registry import FORMATS, SUFFIXES, Format, Histories, JsonFormat, Result
 from kgmem.formats.sessions import qualify
+from kgmem.formats.source import Source, Spool
+from kgmem.formats.walking import Origin, find
 from kgmem.records import Document, Session
 from kgmem.reports import Problem
 
-Origin: TypeAlias = str | os.PathLike[str] | IO[bytes]
-Result: TypeAlias = Session | Document | Problem
-
-FORMATS = (*detect.JSON_FORMATS, *detect.TEXT_FORMATS)
-
-_ALIASES = {"json": "chat", "jsonl": "chat", "tsv": "csv", "text": "markdown"}
-# Formats whose records are separate people's histories, each with many sessions.
-_NAMERS = {"locomo": locomo.name, "longmemeval": longmemeval.name}
-_PICKERS = {"locomo": locomo.read, "longmemeval": longmemeval.read}
+_SPOOLED_IN_MEMORY = 2**20
 
 
-def read(origin: Origin, *, format: str | None = None, conversation: str | None = None) -> Iterator[Result]:
-    """Everything in a file, a folder, a zip or a binary stream. A bad record or file is a Problem.
+class Read(NamedTuple):
+    source: Source
+    results: Iterable[Result]  # only valid until the next source is asked for
+
+
+def sources(
+    origin: Origin, *, format: str | None = None, conversation: str | None = None
+) -> Iterator[Read | PassedOver]:
+    """Each file of a path, a zip or a binary stream. A bad record or file is a Problem among its results.
 
     `conversation` picks one of `conversations(origin)`, or else the session with that id.
     """
-    if format is not None and (format := _ALIASES.get(format, format)) not in FORMATS:
-        raise InvalidInputError(f"There is no format {format!r}. Use one of: {', '.join(FORMATS)}.")
-    return _read_all(origin, find(origin), format, conversation)
+    chosen = None if format is None else registry.named(format)
+    return _sources(origin, find(origin, SUFFIXES), chosen, conversation)
+
+
+def read(origin: Origin, *, format: str | None = None, conversation: str | None = None) -> Iterator[Result]:
+    """The results of all the sources, one after another."""
+    found = sources(origin, format=format, conversation=conversation)
+    return (result for each in found if isinstance(each, Read) for result in each.results)
+
+
+def plain_files(origin: Origin) -> Iterator[File]:
+    """The files themselves, unpacked. One that cannot be opened is an error."""
+    for found in find(origin, SUFFIXES):
+        if isinstance(found, Unread):
+            raise InvalidInputError(str(found.problem))
+        if isinstance(found, File):
+            yield found
 
 
 def conversations(origin: Origin) -> list[str]:
     """The names of the LoCoMo conversations and LongMemEval questions in it, in order."""
     names: list[str | None] = []
-    for file in find(origin):
-        try:
-            if (
-                isinstance(file, File)
-                and detect.is_json(file)
-                and (kind := detect.json_format(file)) in _NAMERS
-            ):
+    for file in find(origin, SUFFIXES):
+        if not isinstance(file, File):
+            continue
+        with suppress(InvalidInputError, OSError):  # `sources` reports the damage
+            format = detect.format_of(file)
+            if isinstance(format, JsonFormat) and format.histories:
                 for record in detect.records(file):
-                    names.append(_name(kind, record))
-        except (InvalidInputError, OSError):
-            continue  # `read` reports the damage
+                    names.append(_history_name(format.histories, record))
     return list(dict.fromkeys(filter(None, names)))
 
 
-def _read_all(
-    origin: Origin, files: Iterable[File | Problem], format: str | None, conversation: str | None
-) -> Iterator[Result]:
-    found = troubled = False
-    for file in files:
-        for result in [file] if isinstance(file, Problem) else _read_file(file, format, conversation):
-            troubled = troubled or isinstance(result, Problem)
-            found = found or not isinstance(result, Problem)
-            yield result
-    if conversation is not None and not (found or troubled):
-        names = conversations(origin) if isinstance(origin, str | os.PathLike) else []
-        choice = f"Pick one of: {', '.join(names[:20])}" if names else "Leave it out to read everything"
-        raise InvalidInputError(f"There is no conversation {conversation!r}. {choice}.")
+def _sources(
+    origin: Origin, files: Iterable[Found], format: Format | None, conversation: str | None
+) -> Iterator[Read | PassedOver]:
+    damaged: list[str] = []
+    gave_any = False
+    for found in files:
+        if isinstance(found, PassedOver):
+            yield found
+        elif isinstance(found, Unread):
+            damaged.append(found.source)
+            yield Read(Source(name=found.source, outer=found.source, whole=False), [found.problem])
+        elif isinstance(found, Listed):
+            whole = not any(PurePath(name).is_relative_to(found.source) for name in damaged)
+            yield Read(Source(name=found.source, outer=found.source, whole=whole, is_archive=True), ())
+        else:
+            source = Source(name=found.source, outer=found.outer)
+            with SpooledTemporaryFile(_SPOOLED_IN_MEMORY, prefix="kgmem-") as disk:
+                spool = Spool(source, disk)
+                for result in _read_file(found, format, conversation):
+                    spool.add(result)
+                if not source.whole:
+                    damaged.append(source.name)
+                gave_any = gave_any or bool(source.session_starts or source.document_ids)
+                yield Read(source, spool)
+    if conversation is not None and not (gave_any or damaged):
+        raise _no_such_conversation(origin, conversation)
 
 
-def _read_file(file: File, format: str | None, conversation: str | None) -> Iterator[Result]:
+def _no_such_conversation(origin: Origin, conversation: str) -> InvalidInputError:
+    choice = "Leave it out to read everything"
+    if isinstance(origin, str | os.PathLike) and (names := conversations(origin)):
+        choice = f"Pick one of: {', '.join(names[:20])}"
+    return InvalidInputError(f"There is no conversation {conversation!r}. {choice}.")
+
+
+def _read_file(file: File, format: Format | None, conversation: str | None) -> Iterator[Result]:
     seen: Counter[str] = Counter()
     try:
         if not file.name:
@@ -86,10 +133,10 @@ def _read_file(file: File, format: str | None, conversation: str | None) -> Iter
     except InvalidInputError as error:
         yield file.problem(error)
     except OSError as error:
-        yield file.problem(f"It cannot be read: {error.strerror}. Check it and try again.")
+        yield file.problem(cannot_read(error))
 
 
-def _opening(file: File, format: str | None) -> str:
+def _opening(file: File, format: Format | None) -> str:
     """A stream is named by its first turns, and not its first bytes: many share a header or a prompt."""
     with suppress(InvalidInputError):  # reported when the stream is read
         for result in _results(file, format, None):
@@ -100,40 +147,51 @@ def _opening(file: File, format: str | None) -> str:
     return file.head
 
 
-def _results(file: File, format: str | None, conversation: str | None) -> Iterable[Result]:
+def _results(file: File, chosen: Format | None, conversation: str | None) -> Iterable[Result]:
     if len(file.head) < 100 and not file.head.strip():
         if file.named and file.suffix not in MARKDOWN_SUFFIXES:
             raise InvalidInputError("It is empty. Export or copy it again.")
         return ()
     if UNDECODABLE.match(file.head) or "\0" in file.head[:4] or file.head.count("\0") > len(file.head) / 20:
         raise InvalidInputError(NOT_UTF8)
-    if not file.named or format is None:
-        detected = detect.json_format(file) if detect.is_json(file) else detect.text_format(file)
-        if detected is None and file.named:
-            raise InvalidInputError(
-                'This JSON holds no conversation that kgmem knows. Give messages a "role" and a "content", '
-                f"or name its format: {', '.join(FORMATS)}."
-            )
-        # In a folder, a format overrides only for files of its own sort, so the rest are still read.
-        same_sort = (format in detect.JSON_FORMATS) == (detected in detect.JSON_FORMATS)
-        format = format if format and detected and same_sort else detected
+    format = _format_for(file, chosen)
     if format is None:
         return ()
-    if conversation is not None and format in _PICKERS:
-        records = (
-            r for r in detect.records(file) if isinstance(r, Problem) or _name(format, r) == conversation
+    if not isinstance(format, JsonFormat):
+        return _picked(format.read(file), conversation)
+    if conversation is not None and format.histories:
+        return format.histories.read(file, _history(file, format.histories, conversation), picked=True)
+    return _picked(format.read(file, detect.records(file)), conversation)
+
+
+def _format_for(file: File, chosen: Format | None) -> Format | None:
+    if chosen and file.named:
+        return chosen
+    detected = detect.format_of(file)
+    if detected is None and file.named:
+        raise InvalidInputError(
+            'This JSON holds no conversation that kgmem knows. Give messages a "role" and a "content", '
+            f"or name its format: {', '.join(FORMATS)}."
         )
-        return _PICKERS[format](file, records, picked=True)
-    if format in detect.JSON_FORMATS:
-        results: Iterable[Result] = detect.JSON_FORMATS[format].read(file, detect.records(file))
-    else:
-        results = detect.TEXT_FORMATS[format](file)
-    return (r for r in results if isinstance(r, Problem) or conversation in (None, r.id))
+    # In a folder, a format overrides only for files of its own sort, so the rest are still read.
+    return chosen if type(chosen) is type(detected) else detected
 
 
-def _name(format: str, record: Record | Problem) -> str | None:
+def _picked(results: Iterable[Result], conversation: str | None) -> Iterator[Result]:
+    for result in results:
+        if isinstance(result, Problem) or conversation in (None, result.id):
+            yield result
+
+
+def _history(file: File, histories: Histories, name: str) -> Iterator[Record | Problem]:
+    for record in detect.records(file):
+        if isinstance(record, Problem) or _history_name(histories, record) == name:
+            yield record
+
+
+def _history_name(histories: Histories, record: Record | Problem) -> str | None:
     if isinstance(record, Record) and isinstance(record.value, Mapping):
-        return _NAMERS[format](record.value, record.number)
+        return histories.name(record.value, record.number)
     return None
 
 
@@ -142,8 +200,8 @@ def _renamed(session: Session, occurrence: int) -> Session:
     if occurrence == 1:
         return session
     new_id = f"{session.id}~{occurrence}"
-    messages = tuple(
-        replace(m, session_id=new_id, id=m.id and qualify(new_id, m.id.removeprefix(f"{session.id}:")))
-        for m in session.messages
-    )
-    return replace(session, id=new_id, messages=messages)
+    messages = []
+    for message in session.messages:
+        id = message.id and qualify(new_id, message.id.removeprefix(f"{session.id}:"))
+        messages.append(replace(message, session_id=new_id, id=id))
+    return replace(session, id=new_id, messages=tuple(messages))

@@ -31,9 +31,13 @@ def qualify(scope: str, local: str) -> str:
     return joined if len(joined) <= _LONGEST_ID else f"{joined[: _LONGEST_ID - 8]}{digest(joined)}"
 
 
+def is_random(id: str) -> bool:
+    """Whether an id is unique anywhere, as a UUID is."""
+    return bool(_RANDOM_ID.search(id))
+
+
 def unique_id(scope: str, local: str) -> str:
-    """The id itself if it is random enough to be unique anywhere, as a UUID is."""
-    return local if _RANDOM_ID.search(local) and len(local) <= _LONGEST_ID else qualify(scope, local)
+    return local if is_random(local) and len(local) <= _LONGEST_ID else qualify(scope, local)
 
 
 def build(

@@ -28,12 +28,14 @@ class _Header:
 
 
 def recognises(file: File) -> bool:
+    if file.suffix in TABLE_SUFFIXES and file.named:
+        return True
     header = _header(file)
     if header is None:
         return False
     found = fields.locate(header.names)
     if file.suffix in TABLE_SUFFIXES:
-        return file.named or bool({"name", "role"} & found.keys())
+        return bool({"name", "role"} & found.keys())
     # In any other file it may be a sentence with commas, or a Markdown table.
     return header.delimiter != "|" and len(found) >= max(2, len(header.names) / 2) and header.line <= 6
 

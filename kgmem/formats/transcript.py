@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import fields
-from kgmem.formats.files import MARKDOWN_SUFFIXES, File
+from kgmem.formats.files import MARKDOWN_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.markdown import with_fences
 from kgmem.formats.sessions import Results, build
 from kgmem.records import Message
@@ -91,6 +91,8 @@ class _Style:
 
 
 def recognises(file: File) -> bool:
+    if file.suffix in TABLE_SUFFIXES:
+        return False
     style = _Style(file)
     turns = style.labels.total()
     if {"user", "assistant"} <= style.roles or (style.stamped and turns > 1):

@@ -80,6 +80,21 @@ def lookup(graph: Graph, ids: Iterable[str], tombstones: Iterable[str] = ()) -> 
     return Found.of(graph("items.lookup", ids=ids, tombstones=tombstones)[0])
 
 
+def has_tombstones(graph: Graph) -> bool:
+    return bool(graph.column("items.has_tombstones")[0])
+
+
+def documents_by_source(graph: Graph, prefixes: Sequence[str]) -> dict[str, list[str]]:
+    """The ids of the documents from each source that starts with one of the prefixes."""
+    return {row["source"]: row["ids"] for row in graph("items.documents_by_source", prefixes=prefixes)}
+
+
+def move_documents(graph: Graph, documents: Sequence[Holder]) -> None:
+    """Give stored documents another source, and the digest that goes with it."""
+    if documents:
+        graph("items.move_documents", documents=[document._asdict() for document in documents])
+
+
 def write(graph: Graph, items: Sequence[NewItem]) -> None:
     graph("items.write", rows=[_row(graph.namespace, item) for item in items])
 

@@ -9,7 +9,7 @@ from kgmem.store.graph import Graph, Row
 from kgmem.store.items import Found
 from kgmem.store.keys import utc
 from kgmem.store.namespaces import Settings
-from kgmem.store.rows import properties, to_message, to_summary
+from kgmem.store.rows import properties, to_message, to_session, to_summary
 
 
 class Placement(NamedTuple):
@@ -32,6 +32,14 @@ class Turn(NamedTuple):
     digest: str
     source: str | None
     pinned: bool
+    instant: int | None  # when it was said, in Unix seconds
+
+
+class Head(NamedTuple):
+    """A stored session without its messages."""
+
+    session: Session
+    digest: str | None
 
 
 class Arrangement(NamedTuple):
@@ -51,6 +59,12 @@ class Tail(NamedTuple):
     next_position: int
     is_imported: bool
     settings: Settings
+
+
+def heads(graph: Graph, ids: Sequence[str], by_source: Sequence[tuple[str, str]] = ()) -> list[Head]:
+    """The sessions with these ids, and those from each source whose ids start with its prefix."""
+    rows = graph.column("sessions.heads", ids=ids, by_source=list(map(list, by_source)))
+    return [Head(to_session(row), row.get("digest")) for row in rows]
 
 
 def turns(graph: Graph, session_ids: Sequence[str]) -> dict[str, list[Turn]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kgmem.reports import ExtractionReport, Problem, Report
+from kgmem.reports import ExtractionReport, Problem, Removal, Report
 from kgmem.store.transaction import Transaction
 
 
@@ -14,9 +14,10 @@ class Tally:
     sessions: dict[str, None] = field(default_factory=dict)
     skipped: int = 0
     forgotten: set[str] = field(default_factory=set)
-    removed: int = 0
+    removals: list[Removal] = field(default_factory=list)
     masked: int = 0
     rejected: list[Problem] = field(default_factory=list)
+    passed_over: list[Problem] = field(default_factory=list)
     pending: int = 0
     errors: dict[Problem, None] = field(default_factory=dict)
     extraction: ExtractionReport = field(default_factory=ExtractionReport)
@@ -35,9 +36,11 @@ class Tally:
             sessions=len(self.sessions),
             skipped=self.skipped,
             forgotten=len(self.forgotten),
-            removed=self.removed,
+            removed=len(self.removals),
+            removals=tuple(self.removals),
             masked=self.masked,
             rejected=tuple(self.rejected),
+            passed_over=tuple(self.passed_over),
             pending=self.pending,
             errors=tuple(self.errors),
             extraction=self.extraction,

@@ -41,7 +41,7 @@ def test_the_format_is_told_from_the_content(fixtures, name):
     for form in (content, windows, gzip.compress(content), zipped({f"export/{name}": content})):
         found = list(read(io.BytesIO(form)))
         assert texts(found) == expected != []
-        assert {result.source for result in found} == {"stdin"}
+        assert {result.source for result in found} <= {"stdin", f"stdin/export/{name}"}
 
 
 def test_an_export_is_read_without_its_other_files(tmp_path, load):
@@ -61,8 +61,8 @@ def test_an_export_is_read_without_its_other_files(tmp_path, load):
     assert [session.id for session in read(tmp_path)] == ["c-1", "c-2"]
     source = str((tmp_path / "export.zip").resolve())
     assert [(s.id, s.source) for s in load("export.zip", zipped(members))] == [
-        ("c-1", source),
-        ("c-2", source),
+        ("c-1", f"{source}/conversations-000.json"),
+        ("c-2", f"{source}/more.zip/conversations.json"),
     ]
 
 
@@ -183,7 +183,7 @@ def check_sound(content, format):
 
 
 PACKED = [zipped({"a.json": FIXTURES["chat.json"]}), gzip.compress(FIXTURES["table.csv"], mtime=0)]
-ANY_FORMAT = st.none() | st.sampled_from(FORMATS)
+ANY_FORMAT = st.none() | st.sampled_from(list(FORMATS))
 SPLICES = st.binary(max_size=4) | st.sampled_from(
     [b'"', b"\n", b"[", b"{", b"}", b",", b":", b"\\ud800", b"99"]
 )

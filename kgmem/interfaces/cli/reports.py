@@ -1,8 +1,10 @@
 """What a write did, and the exit code that says so."""
 
 from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
 
-from kgmem import ExtractionReport, Report
+from kgmem import Removal, Report
 from kgmem.interfaces.cli.options import FAILED, INCOMPLETE
 from kgmem.interfaces.cli.terminal import counted, details, line, show, tell
 
@@ -10,19 +12,12 @@ SHOWN = 20
 
 
 def added_up(reports: Sequence[Report]) -> Report:
-    return Report(
-        ids=[id for report in reports for id in report.ids],
-        facts=[id for report in reports for id in report.facts],
-        sessions=sum(report.sessions for report in reports),
-        skipped=sum(report.skipped for report in reports),
-        forgotten=sum(report.forgotten for report in reports),
-        removed=sum(report.removed for report in reports),
-        masked=sum(report.masked for report in reports),
-        rejected=[problem for report in reports for problem in report.rejected],
-        pending=sum(report.pending for report in reports),
-        errors=[problem for report in reports for problem in report.errors],
-        extraction=sum((report.extraction for report in reports), ExtractionReport()),
-    )
+    total: dict[str, Any] = {}
+    for field in fields(Report):
+        total[field.name] = getattr(Report(), field.name)
+        for report in reports:
+            total[field.name] += getattr(report, field.name)
+    return Report(**total)
 
 
 def show_stored(report: Report, namespaces: Sequence[str], *, dry_run: bool = False) -> None:
@@ -35,6 +30,7 @@ def show_stored(report: Report, namespaces: Sequence[str], *, dry_run: bool = Fa
         namespaces=some(namespaces) if len(namespaces) > 1 else "",
         ids=some(report.ids) if dry_run else "",
     )
+    _show_removals(report.removals, "Would remove" if dry_run else "Removed")
 
 
 def show_extracted(report: Report) -> None:
@@ -44,7 +40,8 @@ def show_extracted(report: Report) -> None:
 
 def conclude(report: Report) -> int:
     """Say what fell short, on standard error, and give the exit code."""
-    for label, problems in (("Rejected", report.rejected), ("Pending", report.errors)):
+    shortfalls = {"Rejected": report.rejected, "Passed over": report.passed_over, "Pending": report.errors}
+    for label, problems in shortfalls.items():
         for problem in problems[:SHOWN]:
             tell(problem, label)
         if len(problems) > SHOWN:
@@ -58,6 +55,16 @@ def conclude(report: Report) -> int:
     if report.rejected and not (report.ids or report.skipped or report.removed):
         return FAILED
     return INCOMPLETE if report.rejected or report.pending else 0
+
+
+def _show_removals(removals: Sequence[Removal], verb: str) -> None:
+    if not removals:
+        return
+    show(line(f"{verb} what its source no longer has:", "bold"))
+    for removal in removals[:SHOWN]:
+        show(line(f"  {removal.source}: {' '.join(removal.text.split())[:100]}"))
+    if len(removals) > SHOWN:
+        show(line(f"  and {len(removals) - SHOWN:,} more; --json lists them all."))
 
 
 def _show_counts(report: Report, **first: str) -> None:

@@ -92,7 +92,7 @@ def ingest(
             except InvalidInputError as error:
                 if len(jobs) == 1:
                     raise
-                report = Report(rejected=[Problem(place=path, reason=str(error))])
+                report = Report(rejected=(Problem(place=path, reason=str(error)),))
             done.append(report)
     total, namespaces = reports.added_up(done), list(dict.fromkeys(name for _, _, name in jobs))
     if json:

@@ -87,10 +87,19 @@ RETURN COLLECT {
   RETURN id
 } AS tombstones
 
-// name: document_sources
+// name: documents_by_source
+UNWIND $prefixes AS prefix
 MATCH (n:KgmemDocument {namespace: $ns})
-WHERE n.source STARTS WITH $prefix
-RETURN n.source AS source, collect(n.id) AS ids
+WHERE n.source STARTS WITH prefix
+RETURN n.source AS source, collect(DISTINCT n.id) AS ids
+
+// name: move_documents
+UNWIND $documents AS document
+MATCH (n:KgmemItem {namespace: $ns, id: document.id})
+SET n.source = document.source, n.digest = document.digest
+
+// name: has_tombstones
+RETURN EXISTS { MATCH (t:KgmemTombstone {namespace: $ns}) WHERE t.id IS NOT NULL } AS found
 
 // name: page
 MATCH (n:KgmemItem {namespace: $ns})

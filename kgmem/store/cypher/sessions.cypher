@@ -1,16 +1,16 @@
-// name: lookup
-UNWIND $ids AS id
-MATCH (s:KgmemSession {namespace: $ns, id: id})
-RETURN s {.id, .source, .digest, .at} AS session
-
-// name: listing
-// Columns as lists, since a session can be very long.
-UNWIND $ids AS id
-MATCH (m:KgmemMessage {namespace: $ns, session_id: id})
-WHERE m.position IS NOT NULL
-WITH id, m ORDER BY m.position
-RETURN id, collect(m.id) AS ids, collect(m.position) AS positions, collect(m.digest) AS digests,
-  collect(coalesce(m.source, '')) AS sources
+// name: heads
+CALL () {
+  UNWIND $ids AS id
+  MATCH (s:KgmemSession {namespace: $ns, id: id})
+  RETURN s
+  UNION
+  UNWIND $by_source AS pair
+  MATCH (s:KgmemSession {namespace: $ns, source: pair[0]})
+  USING INDEX s:KgmemSession(namespace, source, id)
+  WHERE s.id STARTS WITH pair[1]
+  RETURN s
+}
+RETURN properties(s) AS session
 
 // name: turns
 // Lists and not maps, since a session can be very long.
@@ -18,7 +18,7 @@ UNWIND $ids AS id
 MATCH (m:KgmemMessage {namespace: $ns, session_id: id})
 WHERE m.position IS NOT NULL
 WITH id, m ORDER BY m.position
-RETURN id, collect([m.id, m.position, m.role, m.text, m.digest, m.source, m.pinned IS NOT NULL]) AS turns
+RETURN id, collect([m.id, m.position, m.role, m.text, m.digest, m.source, m.pinned IS NOT NULL, m.at.epochSeconds]) AS turns
 
 // name: tail
 // All that an append needs to know, in one round trip.
@@ -48,19 +48,6 @@ CALL (s, m) { WITH s, m WHERE NOT EXISTS { (m)<-[:HAS_MESSAGE]-() } CREATE (s)-[
 CALL (m) { MATCH (m)<-[old:NEXT]-() DELETE old }
 MATCH (previous:KgmemItem {namespace: $ns, id: place.previous})
 CREATE (previous)-[:NEXT]->(m)
-
-// name: from_sources
-MATCH (s:KgmemSession {namespace: $ns})
-WHERE s.id IS NOT NULL AND s.source IN $sources
-RETURN s.source AS source, collect(s.id) AS ids
-
-// name: release
-UNWIND $ids AS id
-MATCH (s:KgmemSession {namespace: $ns, id: id})
-SET s.source = $earlier
-WITH s
-MATCH (s)-[:HAS_MESSAGE]->(m {source: $source})
-SET m.source = $earlier
 
 // name: summaries
 UNWIND $ids AS id

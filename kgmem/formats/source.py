@@ -1,0 +1,51 @@
+"""One file, read to its end before any of it is stored, so that it is known whether it was read whole."""
+
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import IO
+
+from kgmem.formats.files import STREAM, Unfinished
+from kgmem.formats.registry import Result
+from kgmem.records import Document, Session
+from kgmem.reports import Problem
+
+
+@dataclass(kw_only=True)
+class Source:
+    name: str  # its full path, through each archive that it lies in
+    outer: str  # the file on disk that it is, or is packed in
+    whole: bool = True  # whether what it does not give is known not to be in it
+    is_archive: bool = False  # its files came before it, as sources of their own
+    session_starts: dict[str, datetime | None] = field(default_factory=dict)
+    document_ids: set[str] = field(default_factory=set)
+
+    @property
+    def is_stream(self) -> bool:
+        """A stream has no name of its own, so two are never known to be the same source."""
+        return self.outer == STREAM
+
+
+class Spool:
+    """A source's records and problems, which wait on disk so that memory does not grow with the file."""
+
+    def __init__(self, source: Source, disk: IO[bytes]) -> None:
+        self._source, self._disk = source, disk
+        self._count = 0
+
+    def add(self, result: Result) -> None:
+        if isinstance(result, Problem):
+            self._source.whole = False
+        elif isinstance(result, Session):
+            self._source.session_starts[result.id] = result.at
+        elif isinstance(result, Document):
+            self._source.document_ids.add(result.id)
+        if not isinstance(result, Unfinished):
+            pickle.dump(result, self._disk)
+            self._count += 1
+
+    def __iter__(self) -> Iterator[Result]:
+        self._disk.seek(0)
+        for _ in range(self._count):
+            yield pickle.load(self._disk)  # only what `add` wrote, in a file no one else can open

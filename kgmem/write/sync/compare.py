@@ -1,0 +1,85 @@
+"""The one function that decides what an import changes.
+
+Text is removed or replaced only when the source that gave it was read whole and no longer has it. In any
+doubt both are kept.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kgmem.reports import Removal
+from kgmem.store.items import Holder
+from kgmem.write import tombstones
+from kgmem.write.checks import content_digest, id_in_use
+from kgmem.write.sync.changes import Changes
+from kgmem.write.sync.incoming import (
+    AbsentDocument,
+    AbsentSession,
+    Conversation,
+    Incoming,
+    Section,
+    spare_document_id,
+)
+from kgmem.write.sync.stored import GIST_CHARACTERS, Stored, gist
+from kgmem.write.sync.turns import compare_absent_session, compare_conversation
+
+
+def compare(batch: Sequence[Incoming], stored: Stored) -> Changes:
+    """No two conversations of the batch may have one name, and no two documents one id."""
+    changes = Changes()
+    holders = dict(stored.holders)  # grows with the batch, whose own items may claim one id
+    for incoming in batch:
+        if isinstance(incoming, Conversation):
+            compare_conversation(incoming, stored, holders, changes)
+        elif isinstance(incoming, AbsentSession):
+            compare_absent_session(incoming, stored, changes)
+        elif isinstance(incoming, Section):
+            _compare_section(incoming, stored, holders, changes)
+        else:
+            _compare_absent_document(incoming, stored, changes)
+    return changes
+
+
+def _compare_section(section: Section, stored: Stored, holders: dict[str, Holder], changes: Changes) -> None:
+    document, provenance = section
+    holder = holders.get(document.id)
+    if holder and holder.kind == "document" and not _may_replace(section, holder):
+        document = replace(document, id=spare_document_id(document))
+        holder = holders.get(document.id)
+    if holder and holder.kind != "document":
+        changes.conflicts.append((f"{document.source}, {document.id}", id_in_use(holder)))
+        changes.refused += 1
+        return
+
+    changes.document_ids.append(document.id)
+    after = Holder(
+        document.id, "document", gist(document.text), None, content_digest(document), document.source
+    )
+    if holder and holder.digest == after.digest:
+        return
+    is_renamed = holder and provenance.was_called(holder.source)
+    if holder and is_renamed and holder.digest == content_digest(replace(document, source=holder.source)):
+        changes.moved_documents.append(after)
+    elif tombstones.of_document(document) in stored.tombstones:
+        changes.forgotten.append(document.id)
+    else:
+        changes.documents.append(document)
+        holders[document.id] = after
+        if holder:
+            changes.edited_documents.append(document.id)
+
+
+def _may_replace(section: Section, holder: Holder) -> bool:
+    provenance = section.provenance
+    if provenance.kind == "caller" or holder.text == gist(section.document.text):
+        return True
+    # A document's id is made from its file's whole path, so under another name this is still its file.
+    is_own = provenance.gave(holder.source) or provenance.was_called(holder.source)
+    return provenance.kind == "file" and provenance.whole and is_own
+
+
+def _compare_absent_document(absent: AbsentDocument, stored: Stored, changes: Changes) -> None:
+    holder = stored.holders.get(absent.id)
+    if holder and holder.source == absent.source:
+        removal = Removal(id=absent.id, source=absent.source, text=holder.text[:GIST_CHARACTERS])
+        changes.removed_documents.append(removal)

@@ -1,0 +1,101 @@
+"""What of an incoming conversation was forgotten, and so must stay out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from kgmem.formats.sessions import is_random
+from kgmem.write import tombstones
+from kgmem.write.sync.identity import GREETING_TURNS, goes_beyond_greeting
+from kgmem.write.sync.incoming import Conversation, spare_message_id
+from kgmem.write.sync.stored import Stored
+
+
+class Verdict(NamedTuple):
+    whole: bool  # it is a forgotten session, which stays out even if it has grown
+    texts: set[str]  # in doubt, the turns that it shares with one stay out, and the rest is stored
+
+
+def of_session(conversation: Conversation, stored: Stored) -> Verdict:
+    if not stored.tombstones:
+        return Verdict(False, set())
+    name, messages = tombstones.name_of(conversation.name), conversation.session.messages
+    shared = [tombstones.of_turn(name, message.text) in stored.tombstones for message in messages]
+    if not any(shared):
+        return _of_session_in_first_release(conversation, stored)
+
+    texts = {message.text for message, flag in zip(messages, shared, strict=True) if flag}
+    sizes = [n for n in range(1, len(texts) + 1) if tombstones.of_session_size(name, n) in stored.tombstones]
+    same_source = stored.any_tombstone(_source_tombstones(conversation))
+    has_grown = bool(sizes) and (same_source or max(sizes) > GREETING_TURNS)
+    if all(shared) or has_grown or is_random(name) or goes_beyond_greeting(messages, shared):
+        return Verdict(True, texts)
+    if sizes or same_source:
+        return Verdict(False, texts)
+    # It lacks some of what was forgotten and comes from elsewhere: they share no more than a greeting.
+    return Verdict(False, set())
+
+
+def message_tombstones(conversation: Conversation, session_id: str, index: int) -> list[str]:
+    """Those by which one of its messages may be known, if the conversation goes into that session."""
+    provenance = conversation.provenance
+    message = conversation.messages_in(session_id)[index]
+    found = tombstones.of_message(message, provenance.source)
+    if provenance.kind == "caller":
+        return found
+    spare = replace(message, id=spare_message_id(message, conversation.digests[index]))
+    found.append(tombstones.of_id_and_text(spare))
+    if provenance.kind == "file":
+        found.append(tombstones.of_id_and_text(conversation.messages_in(conversation.id_by_source)[index]))
+    if provenance.outer != provenance.source:
+        found += tombstones.of_saying(message, provenance.outer)
+    return found
+
+
+def tombstones_to_look_up(
+    conversation: Conversation, session_ids: Sequence[str], stored: Stored
+) -> Iterator[str]:
+    """All that this module may ask about, once the tombstones of the possible session ids are known."""
+    name, session = tombstones.name_of(conversation.name), conversation.session
+    yield from _source_tombstones(conversation)
+    for size, message in enumerate(session.messages, 1):
+        yield tombstones.of_turn(name, message.text)
+        yield tombstones.of_session_size(name, size)
+    forgotten_ids = _forgotten_ids(conversation, stored)
+    for session_id in {*session_ids, *forgotten_ids}:
+        yield tombstones.of_title(session_id, session.title or "")
+        for index, message in enumerate(session.messages):
+            yield from message_tombstones(conversation, session_id, index)
+            if session_id in forgotten_ids:
+                yield tombstones.of_longest_turn(session_id, message.text)
+
+
+def _of_session_in_first_release(conversation: Conversation, stored: Stored) -> Verdict:
+    """Release 0.1.0 left less, so a session that has grown cannot always be told from a namesake."""
+    provenance, texts = conversation.provenance, set()
+    for session_id in _forgotten_ids(conversation, stored):
+        messages = conversation.messages_in(session_id)
+        shared, is_proven = [], False
+        for message in messages:
+            is_longest = tombstones.of_longest_turn(session_id, message.text) in stored.tombstones
+            shared.append(is_longest or tombstones.of_id_and_text(message) in stored.tombstones)
+            if shared[-1]:
+                texts.add(message.text)
+            if is_longest:
+                is_proven |= provenance.kind == "caller" or is_random(session_id)
+                is_proven |= stored.any_tombstone(tombstones.of_saying(message, provenance.outer))
+        if is_proven or (any(shared) and (all(shared) or goes_beyond_greeting(messages, shared))):
+            return Verdict(True, texts)
+    return Verdict(False, texts)
+
+
+def _forgotten_ids(conversation: Conversation, stored: Stored) -> list[str]:
+    ids = (conversation.name, conversation.id_by_source)
+    return [id for id in ids if tombstones.of_session_id(id) in stored.tombstones]
+
+
+def _source_tombstones(conversation: Conversation) -> list[str]:
+    provenance, name = conversation.provenance, tombstones.name_of(conversation.name)
+    if provenance.kind == "stream":
+        return []
+    return [tombstones.of_session_source(name, source) for source in (provenance.source, provenance.outer)]
