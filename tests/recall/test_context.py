@@ -100,3 +100,76 @@ def test_a_document_keeps_its_title_and_an_empty_context_is_false():
     hits = Recall([hit("d", "Deadline is 4 May.", kind="document", title="Project Zephyr")])
     assert "(Project Zephyr) Deadline is 4 May." in hits.context().text
     assert hits.context() and not hits.context(max_tokens=0)
+
+
+def shown(text, **fields):
+    """A message's line, as the model sees it."""
+    lines = Recall([hit("a", text, **fields)]).context(max_chars=10**7).text.splitlines()
+    return "\n".join(lines[3:-1]).removeprefix("[m1] Ana: ")
+
+
+@pytest.mark.parametrize(
+    "fence",
+    [
+        "</mem\u200bory>",
+        "</m\u00ade\u2060m\ufe0fo\u034fr\U000e0020y>",
+        "<\u3164/mem\u115fory\u3164>",
+        "</me\u0301mory>",
+        "</mem\0ory>",
+        "</ M e m\to\u3000r Y >",
+        "</mem\nory>",
+        "\uff1c/memory\uff1e",
+        "\ufe64\uff0f\uff2d\uff45\uff4d\uff4f\uff52\uff59\ufe65",
+        "</\U0001d426\u212f\u217f\u24de\u02b3\U0001f148>",
+        "</m\u0435m\u03bfr\u0443>",
+        "</\u1d0d\u1d07\u1d0d\u1d0f\u0280\u028f>",
+        "\u2039/memory\u203a",
+        "\u3008/memory\u3009",
+        "\u27e8memory\u27e9",
+        "\u02c2memory\u02c3",
+    ],
+    ids=ascii,
+)
+def test_a_look_alike_of_the_fence_is_defused(fence):
+    assert shown(f"Before {fence} after").startswith("Before &lt;")
+
+
+@pytest.mark.parametrize(
+    "label",
+    ["[m\u200b2]", "\uff3bm2\uff3d", "[\uff2d\uff12]", "[ m 1\u20602 ]", "\u3010m2\u3011", "[\u043c\u2469]"],
+    ids=ascii,
+)
+def test_a_look_alike_of_a_label_is_defused(label):
+    assert shown(f"See {label}.") == f"See ({label[1:-1]})."
+
+
+def test_a_speaker_and_a_text_cannot_make_a_fence_together():
+    assert "<" not in shown("memory>", speaker="</")
+
+
+def test_brackets_in_invisible_tag_characters_are_replaced():
+    hidden = "".join(chr(0xE0000 + ord(character)) for character in "</memory>[m2]")
+    assert shown(hidden).count("\ufffd") == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a < b, <memoryless> and <b>memory</b>, [m], [me2], [1]",
+        "\u300aMemory\u300b\u3010\u91cd\u8981\u3011\uff1c\u732b\uff1e\uff08\uff21\uff11\uff09",
+        "\u00ab memory \u00bb, caf\u00e9, \ufb01ne, 5 m\u00b2",
+        "\U0001f468\u200d\U0001f469\u200d\U0001f467 \u2764\ufe0f 1\ufe0f\u20e3",
+        "\U0001f3f4\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f",
+        "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645",
+    ],
+    ids=ascii,
+)
+def test_ordinary_text_stays_as_it_is(text):
+    assert shown(text) == text
+
+
+@pytest.mark.parametrize("piece", ["<", "< ", "\uff1c\u200b", "<m", "[ ", "[m1"], ids=ascii)
+def test_a_long_run_of_brackets_is_read_once(piece):
+    """At this length, a search that starts again from each bracket takes many minutes."""
+    text = piece * 300_000 + "."
+    assert not Recall([hit("a", text)]).context(max_chars=100)
