@@ -45,11 +45,7 @@ class Backend:
         self.database = Database(self._locator(uri, auth, driver, home), database or env("NEO4J_DATABASE"))
         try:
             self.server = schema.server_of(self.database)
-            self.current = self._accepted(
-                schema.open_store(
-                    self.database, self.server, lambda: generation_of(self._chosen or DEFAULT_EMBEDDER, 1)
-                )
-            )
+            self.current = self._accepted(schema.open_store(self.database, self.server, self._first_embedder))
         except BaseException:
             self.close()
             raise
@@ -87,7 +83,7 @@ class Backend:
             refused = isinstance(error.__cause__, neo4j.exceptions.ClientError)
             if not (refused or isinstance(error, EmbedderChangedError)):
                 raise
-            self.current = self._accepted(Generation.of(schema.state_of(self.database)))
+            self.current = self._accepted(schema.state_of(self.database).current)
             if self.current == used:
                 raise
         return work()
@@ -102,23 +98,29 @@ class Backend:
             self._lease.release()
             self._lease = None
 
+    def _first_embedder(self) -> Generation:
+        return generation_of(self._chosen or DEFAULT_EMBEDDER, 1)
+
     def _accepted(self, stored: Generation) -> Generation:
-        if self._chosen and not is_same_embedder(self._chosen, stored):
-            chosen = self._chosen
-            name = chosen if isinstance(chosen, str) else f"{chosen.name} ({chosen.dimensions} dimensions)"
-            raise ConflictError(
-                f"This store's vectors come from the embedder {stored.embedder} ({stored.dimensions} "
-                f"dimensions), not {name}. Open it with that one, then call reembed() or run "
-                "`kgmem reembed` to change it."
-            )
-        return stored
+        chosen = self._chosen
+        if not chosen or is_same_embedder(chosen, stored):
+            return stored
+        if not isinstance(chosen, str):
+            chosen = f"{chosen.name} ({chosen.dimensions} dimensions)"
+        raise ConflictError(
+            f"This store's vectors come from the embedder {stored.embedder} ({stored.dimensions} "
+            f"dimensions), not {chosen}. Open it with that one, then call reembed() or run "
+            "`kgmem reembed` to change it."
+        )
 
     def _locator(
         self, uri: str | None, auth: Any, driver: neo4j.Driver | None, home: str | os.PathLike[str] | None
     ) -> Callable[[], Endpoint] | neo4j.Driver:
-        if sum(given is not None for given in (uri, driver, home)) > 1:
+        if [uri, driver, home].count(None) < 2:
             raise InvalidInputError("uri, driver and home each choose a server; give only one of them.")
-        if not (uri := uri or (None if driver or home else env("NEO4J_URI"))) and auth is not None:
+        if not (uri or driver or home):
+            uri = env("NEO4J_URI")
+        if auth is not None and not uri:
             raise InvalidInputError("auth goes with uri or NEO4J_URI; give one of them too.")
         if driver is not None:
             if not isinstance(driver, neo4j.Driver):
@@ -132,17 +134,14 @@ class Backend:
         if (env("KGMEM_LOCAL_SERVER") or "").lower() in ("0", "false", "no", "off"):
             raise UnavailableError("KGMEM_LOCAL_SERVER=0 forbids the local server; set NEO4J_URI or uri=.")
         server = LocalServer(home_dir(home))
+        return lambda: self._local_endpoint(server)
 
-        def locate() -> Endpoint:
-            earlier, self._lease = self._lease, server.acquire()
-            if earlier:
-                earlier.release()
-            address = self._lease.address
-            # It is known to be alive, and on a busy machine its first log-in can take long.
-            auth = address.username, address.password
-            return Endpoint(address.uri, auth, connect_seconds=60, kill=server.kill)
-
-        return locate
+    def _local_endpoint(self, server: LocalServer) -> Endpoint:
+        earlier, self._lease = self._lease, server.acquire()
+        if earlier:
+            earlier.release()
+        address = self._lease.address
+        return Endpoint(address.uri, (address.username, address.password), kill=server.kill)
 
 
 def as_embedder(value: object) -> str | Embedder | None:
@@ -162,8 +161,12 @@ def is_same_embedder(embedder: str | Embedder, stored: Generation) -> bool:
     return (embedder.name, embedder.dimensions) == (stored.embedder, stored.dimensions)
 
 
+def loaded(embedder: str | Embedder) -> Embedder:
+    return load_embedder(embedder) if isinstance(embedder, str) else embedder
+
+
 def generation_of(embedder: str | Embedder, number: int) -> Generation:
-    model = load_embedder(embedder) if isinstance(embedder, str) else embedder
+    model = loaded(embedder)
     if not 0 < model.dimensions <= schema.MAX_DIMENSIONS:
         raise InvalidInputError(
             f"The embedder {model.name} has {model.dimensions} dimensions; choose one with at most "

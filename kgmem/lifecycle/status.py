@@ -1,7 +1,7 @@
 """`status`: the state of the server, the indexes, the models and the namespace, and what to do about it."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 
 from kgmem.backend import Backend
@@ -10,34 +10,22 @@ from kgmem.errors import UnavailableError
 from kgmem.extract.rules import RuleExtractor
 from kgmem.models.llm import Chat
 from kgmem.protocols import Extractor
+from kgmem.records import Fact
 from kgmem.reports import Status
-from kgmem.store import schema
+from kgmem.store import health, schema
 from kgmem.store.graph import Graph
 from kgmem.store.keys import FAR_FUTURE
 from kgmem.store.namespaces import settings_of
-from kgmem.store.schema import Generation
+from kgmem.store.schema import Generation, StoreState
 
-_COUNTS = {
-    "Session": "sessions",
-    "Message": "messages",
-    "Document": "documents",
-    "Summary": "summaries",
-    "Fact": "facts",
-    "Entity": "entities",
-}
-_PENDING = {
+# By the fields of `health.Pending`.
+_UNFINISHED = {
     "embedding": "Items with no vector, found only by keyword: {count}. Run `kgmem extract{where}`.",
     "extraction": "Messages not read for facts: {count}. Run `kgmem extract --extractor llm{where}`.",
     "links": "Messages without their SIMILAR_TO links: {count}. Run `kgmem extract{where}`.",
     "incomplete_sessions": "Sessions only partly imported: {count}. Ingest their source again.",
     "restore": "A restore was interrupted. Run it again with the same file.",
     "forget": "Forgetting was interrupted. Run `kgmem forget --everything{where}` again.",
-}
-_INVARIANTS = {
-    "broken_chains": "sessions are not one unbroken chain",
-    "crossing_edges": "nodes are joined to another namespace",
-    "missing_vectors": "items lack a vector",
-    "orphans": "nodes have lost what they belong to",
 }
 
 
@@ -50,29 +38,21 @@ def status_of(
         return Status(
             ok=False, namespace=namespace, server={"uri": backend.database.uri}, problems=[str(error)]
         )
-    current = Generation.of(state)
-    graph = backend.graph(namespace).of_generation(current.generation)
-    expected = schema.expected_indexes(backend.server, current.generation)
+    graph = backend.graph(namespace).of_generation(state.current.generation)
+    expected = schema.expected_indexes(backend.server, state.current.generation)
     if check and not schema.index_states(backend.database).keys() >= set(expected):
-        schema.create_indexes(backend.database, backend.server, current)
-    indexes, [pending] = schema.index_states(backend.database), graph("health.pending")
+        schema.create_indexes(backend.database, backend.server, state.current)
+    indexes = schema.index_states(backend.database)
+    pending = asdict(health.pending(graph))
 
     problems = [
-        f"The index {name} is {indexes.get(name, 'missing').lower()}. "
-        "If it stays so, drop it if it is there, and run `kgmem status --check` to make it again."
-        for name in expected
-        if indexes.get(name) != "ONLINE"
+        *_index_problems(indexes, expected),
+        *_stuck_writers(backend, namespace),
+        *_unfinished_work(pending, namespace),
+        *_embedder_problems(backend, state),
     ]
-    where = "" if namespace == "default" else f" --namespace {shlex.quote(namespace)}"
-    problems += [_PENDING[name].format(count=count, where=where) for name, count in pending.items() if count]
-    if coming := state.get("next_embedder") or (state.get("stale_generations") and current.embedder):
-        problems.append(f"A move to the embedder {coming} is unfinished. Run `kgmem reembed` with it again.")
-    try:
-        backend.embedder.embed_query("status")
-    except Exception as error:  # noqa: BLE001 - a caller's embedder may raise anything, and this reports it
-        problems.append(f"The embedder fails: {error}")
     if check:
-        problems += _broken_invariants(graph, current)
+        problems += _broken_invariants(graph, state.current)
 
     server = {"uri": backend.database.uri, "version": backend.server.version}
     if address := backend.local_address:
@@ -81,30 +61,70 @@ def status_of(
         ok=not problems,
         namespace=namespace,
         server=server,
-        format_version=state["format_version"],
+        format_version=state.format_version,
         indexes=indexes,
         models={
-            "embedder": current.embedder,
+            "embedder": state.current.embedder,
             "spacy": backend.pipeline.description,
-            "extractor": _name(extractor),
+            "extractor": _extractor_name(extractor),
             "llm": chat.name if chat else None,
         },
         settings=asdict(settings_of(graph)),
-        counts={name: row[label] for row in graph("health.counts") for label, name in _COUNTS.items()},
+        counts=asdict(health.counts(graph)),
         pending=pending,
         problems=problems,
     )
 
 
+def _index_problems(states: Mapping[str, str], expected: Iterable[str]) -> Iterator[str]:
+    for name in expected:
+        state = states.get(name, "missing").lower()
+        if state != "online":
+            yield (
+                f"The index {name} is {state}. "
+                "If it stays so, drop it if it is there, and run `kgmem status --check` to make it again."
+            )
+
+
+def _stuck_writers(backend: Backend, namespace: str) -> Iterator[str]:
+    for writer in health.stuck_writers(backend.database, namespace):
+        yield (
+            f"A writer is stuck: {writer.client} has shown no sign of life for {writer.silent_seconds:.0f} "
+            f"seconds, in the middle of a write. Resume it or end it. Its lock lapses after "
+            f"{writer.lease_seconds:g} seconds, and the next write then takes it over."
+        )
+
+
+def _unfinished_work(pending: Mapping[str, int], namespace: str) -> Iterator[str]:
+    where = ""
+    if namespace != "default":
+        where = f" --namespace {shlex.quote(namespace)}"
+    for name, count in pending.items():
+        if count:
+            yield _UNFINISHED[name].format(count=count, where=where)
+
+
+def _embedder_problems(backend: Backend, state: StoreState) -> Iterator[str]:
+    if state.coming or state.stale_generations:
+        target = state.coming or state.current
+        yield f"A move to the embedder {target.embedder} is unfinished. Run `kgmem reembed` with it again."
+    try:
+        backend.embedder.embed_query("status")
+    except Exception as error:  # noqa: BLE001 - a caller's embedder may raise anything, and this reports it
+        yield f"The embedder fails: {error}"
+
+
 def _broken_invariants(graph: Graph, current: Generation) -> Iterator[str]:
-    broken = {
-        what: graph.column(f"health.{name}", dimensions=current.dimensions)
-        for name, what in _INVARIANTS.items()
-    }
+    damage = health.damage(graph, current.dimensions)
     stored = facts(graph, as_of=FAR_FUTURE, include_retracted=True, include_ended=True)
-    # A link between two timelines lives only in the graph.
-    unlinked = [{replace(fact, superseded_by=None) for fact in own} for own in (stored, derived_facts(graph))]
-    broken["facts differ from their events"] = sorted({fact.id for fact in unlinked[0] ^ unlinked[1]})
+    differing = _without_successors(stored) ^ _without_successors(derived_facts(graph))
+    broken = {
+        "sessions are not one unbroken chain": damage.broken_chains,
+        "nodes are joined to another namespace": damage.crossing_edges,
+        "items lack a vector": damage.missing_vectors,
+        "nodes have lost what they belong to": damage.orphans,
+        "facts differ from their events": sorted({fact.id for fact in differing}),
+    }
     for what, ids in broken.items():
         if ids:
             yield (
@@ -113,7 +133,16 @@ def _broken_invariants(graph: Graph, current: Generation) -> Iterator[str]:
             )
 
 
-def _name(extractor: Extractor | None) -> str:
+def _without_successors(some_facts: Iterable[Fact]) -> set[Fact]:
+    """A link between two timelines lives only in the graph, so events cannot give it."""
+    return {replace(fact, superseded_by=None) for fact in some_facts}
+
+
+def _extractor_name(extractor: Extractor | None) -> str:
     if extractor is None:
         return "none"
-    return "rules" if isinstance(extractor, RuleExtractor) else type(extractor).__name__
+    if isinstance(name := getattr(extractor, "name", None), str):
+        return name
+    if isinstance(extractor, RuleExtractor):
+        return "rules"
+    return type(extractor).__name__

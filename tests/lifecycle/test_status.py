@@ -1,5 +1,7 @@
 import pytest
 
+from kgmem import Memory
+
 FIRST = "MATCH (m:KgmemItem {namespace: $ns, id: 'a'}) "
 
 
@@ -20,3 +22,16 @@ def test_the_check_finds_each_kind_of_damage(memory, cypher, damage, complaint):
     status = memory.status(check=True)
     assert not status.ok
     assert [complaint in problem for problem in status.problems] == [True]
+
+
+def test_an_extractor_is_shown_by_its_name_or_else_its_class(server):
+    class Plain:
+        def extract(self, excerpt):
+            return []
+
+    class Named(Plain):
+        name = "orders"
+
+    for extractor, name in [(Plain(), "Plain"), (Named(), "orders"), ("rules", "rules"), ("none", "none")]:
+        with Memory(**server, namespace="unused", extractor=extractor) as client:
+            assert client.status().models["extractor"] == name

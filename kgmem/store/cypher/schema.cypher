@@ -31,6 +31,6 @@ OPTIONS {indexConfig: {
 DROP INDEX kgmem_vector_{{generation}} IF EXISTS
 
 // name: indexes
-SHOW INDEXES YIELD name, state
+SHOW INDEXES YIELD name, state, populationPercent
 WHERE name STARTS WITH 'kgmem_'
-RETURN name, state
+RETURN name, state, coalesce(populationPercent, 0.0) AS percent
