@@ -1,11 +1,13 @@
 """Exact sums and spans of time, which language models get wrong. Nothing here runs code."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal, Inexact, localcontext
 from fractions import Fraction
 from functools import cache
+from operator import add, mul, sub, truediv
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from dateutil.relativedelta import relativedelta
@@ -40,6 +42,13 @@ _UNITS = {
     "month": ("month", Fraction(1)),
     "year": ("month", Fraction(12)),
 }
+_SYMBOLS = {"×": "*", "÷": "/"}
+_OPERATIONS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "+": add,
+    "-": sub,
+    "*": mul,
+    "/": truediv,
+}
 # It would otherwise be read as a subtraction or a division.
 _LOOSE_DATE = re.compile(r"\b\d\d?([/-])\d\d?\1\d{4}\b|\b\d{4}/\d\d?/\d\d?\b|\b\d{4}-(0\d|1[0-2])\b(?![-.])")
 
@@ -70,7 +79,7 @@ def calculate(expression: str) -> str:
         if _LOOSE_DATE.search(expression):
             raise ValueError("write dates as YYYY-MM-DD")
         tree, *unit = _parser().parse(expression).children
-        return _show(_evaluate(tree), _unit(unit[0]) if unit else None)
+        return _show(_evaluate(tree), *map(_unit, unit))
     except UnexpectedInput:
         reason = "use only numbers, YYYY-MM-DD dates, spans such as 3 days, + - * / and brackets"
     except ZeroDivisionError:
@@ -99,75 +108,102 @@ def _evaluate(tree: Any) -> _Value:
         case "signed":
             return _apply(Fraction(f"{first}1"), "*", _evaluate(rest[0]))
         case "operation":
-            return _apply(_evaluate(first), {"×": "*", "÷": "/"}.get(rest[0], rest[0]), _evaluate(rest[1]))
+            return _apply(_evaluate(first), _SYMBOLS.get(rest[0], rest[0]), _evaluate(rest[1]))
     number = Fraction(first.replace(",", ""))
     if tree.data == "span":
         return _Span(number, _unit(rest[0]))
-    return number / 100 if tree.data == "percent" else number
+    if tree.data == "percent":
+        return number / 100
+    return number
 
 
 def _apply(left: _Value, operator: str, right: _Value) -> _Value:
     match left, operator, right:
         case Fraction() as a, _, Fraction() as b:
-            return _arithmetic(a, operator, b)
+            return _OPERATIONS[operator](a, b)
         case (_Span() as span, "*" | "/", Fraction() as b) | (Fraction() as b, "*", _Span() as span):
-            return _Span(_arithmetic(span.amount, operator, b), span.unit)
+            return _Span(_OPERATIONS[operator](span.amount, b), span.unit)
         case _Span() as span, "/", _Span() as other:
             return span.amount_in(other.unit) / other.amount
         case _Span() as span, "+" | "-", _Span() as other:
             unit = min(span.unit, other.unit, key=list(_UNITS).index)
-            return _Span(_arithmetic(span.amount_in(unit), operator, other.amount_in(unit)), unit)
-        case (datetime() as day, "+" | "-", _Span() as span) | (_Span() as span, "+", datetime() as day):
-            return day + _offset(span) if operator == "+" else day - _offset(span)
+            return _Span(_OPERATIONS[operator](span.amount_in(unit), other.amount_in(unit)), unit)
+        case (datetime() as day, "+", _Span() as span) | (_Span() as span, "+", datetime() as day):
+            return day + _offset(span)
+        case datetime() as day, "-", _Span() as span:
+            return day - _offset(span)
         case datetime() as end, "-", datetime() as start:
-            minutes = (end - start) // timedelta(minutes=1)
-            unit = "minute" if minutes % 60 else "hour" if minutes % 1440 else "day"
-            return _Span(_Span(Fraction(minutes), "minute").amount_in(unit), unit, relativedelta(end, start))
+            return _between(start, end)
     raise ValueError(f"'{operator}' has no meaning between those two kinds of value")
 
 
-def _arithmetic(a: Fraction, operator: str, b: Fraction) -> Fraction:
-    if operator in "+-":
-        return a + b if operator == "+" else a - b
-    return a * b if operator == "*" else a / b
+def _between(start: datetime, end: datetime) -> _Span:
+    """The span in the largest unit, up to days, that gives a whole number."""
+    minutes = _Span(Fraction((end - start) // timedelta(minutes=1)), "minute")
+    for unit in ("day", "hour", "minute"):
+        if minutes.amount_in(unit).denominator == 1:
+            break
+    return _Span(minutes.amount_in(unit), unit, relativedelta(end, start))
 
 
 def _offset(span: _Span) -> relativedelta:
-    unit = "month" if _UNITS[span.unit][0] == "month" else "minute"
+    if _UNITS[span.unit][0] == "month":
+        return relativedelta(months=_whole(span, "month"))
+    return relativedelta(minutes=_whole(span, "minute"))
+
+
+def _whole(span: _Span, unit: str) -> int:
     amount = span.amount_in(unit)
     if amount.denominator != 1:
         raise ValueError(f"a date moves by whole {unit}s")
-    return relativedelta(months=int(amount)) if unit == "month" else relativedelta(minutes=int(amount))
+    return int(amount)
 
 
-def _show(value: _Value, unit: str | None) -> str:
-    if not isinstance(value, _Span):
-        if unit:
-            raise ValueError(f"only a span of time can be given in {unit}s")
-        if isinstance(value, Fraction):
-            return _number(value)
-        clock = f" {value:%H:%M}" if value.hour or value.minute else ""
-        return f"{value.date().isoformat()}{clock} (a {value:%A})"
-    if value.on_calendar is None:
-        return _count(value.amount_in(unit or value.unit), unit or value.unit)
-    parts = {
-        name: getattr(value.on_calendar, f"{name}s") for name in ("year", "month", "day", "hour", "minute")
+def _show(value: _Value, unit: str | None = None) -> str:
+    if isinstance(value, _Span):
+        return _show_span(value, unit)
+    if unit:
+        raise ValueError(f"only a span of time can be given in {unit}s")
+    if isinstance(value, Fraction):
+        return _number(value)
+    clock = f" {value:%H:%M}" if value.hour or value.minute else ""
+    return f"{value.date().isoformat()}{clock} (a {value:%A})"
+
+
+def _show_span(span: _Span, unit: str | None) -> str:
+    if span.on_calendar is not None and unit in ("month", "year"):
+        return _by_calendar(span.on_calendar, unit) or _count(Fraction(0), unit)
+    plain = _count(span.amount_in(unit or span.unit), unit or span.unit)
+    if span.on_calendar is None or unit:
+        return plain
+    by_calendar = _by_calendar(span.on_calendar, "year")
+    if by_calendar in ("", plain):
+        return plain
+    return f"{plain} ({by_calendar})"
+
+
+def _by_calendar(span: relativedelta, largest: str) -> str:
+    counts = {
+        "year": span.years,
+        "month": span.months,
+        "day": span.days,
+        "hour": span.hours,
+        "minute": span.minutes,
     }
-    if unit == "month":
-        parts["month"] += 12 * parts.pop("year")
-    by_calendar = ", ".join(_count(Fraction(count), name) for name, count in parts.items() if count)
-    if unit in ("month", "year"):
-        return by_calendar or _count(Fraction(0), unit)
-    plain = _count(value.amount_in(unit or value.unit), unit or value.unit)
-    return plain if unit or by_calendar in ("", plain) else f"{plain} ({by_calendar})"
+    if largest == "month":
+        counts["month"] += 12 * counts.pop("year")
+    return ", ".join(_count(Fraction(count), name) for name, count in counts.items() if count)
 
 
 def _count(amount: Fraction, unit: str) -> str:
-    return f"{_number(amount)} {unit}{'' if abs(amount) == 1 else 's'}"
+    plural = "" if abs(amount) == 1 else "s"
+    return f"{_number(amount)} {unit}{plural}"
 
 
 def _number(value: Fraction) -> str:
     with localcontext(prec=4 * MAX_CHARACTERS) as context:
         context.clear_flags()
         decimal = Decimal(value.numerator) / value.denominator
-        return f"{value} (about {decimal:.4f})" if context.flags[Inexact] else f"{decimal:f}"
+        if context.flags[Inexact]:
+            return f"{value} (about {decimal:.4f})"
+        return f"{decimal:f}"

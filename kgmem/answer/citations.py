@@ -25,8 +25,12 @@ def split_citations(reply: str, context: Context, hits: Iterable[Hit]) -> tuple[
         shown = [context.ids[short] for short in short_ids if short in context.ids]
         named.extend(shown)
         part_of_answer = match[0].endswith(")") or (match["glued"] is not None and match[0].startswith("["))
-        return match[0] if part_of_answer and not shown else ""
+        if part_of_answer and not shown:
+            return match[0]
+        return ""
 
     text = _CITATION.sub(take, reply).strip()
-    by_id = {hit.id: hit for hit in reversed(list(hits))}
+    by_id: dict[str, Hit] = {}
+    for hit in hits:
+        by_id.setdefault(hit.id, hit)
     return text, tuple(by_id[id] for id in dict.fromkeys(named) if id in by_id)

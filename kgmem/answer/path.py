@@ -17,17 +17,23 @@ def strongest_path(question: str, steps: Sequence[Step], similarity: Similarity)
         if step.repeats is not None:
             continue
         finding = step.note or step.query
-        grounds = max((similarity(finding, hit.passage or hit.text) for hit in step.evidence), default=-1.0)
+        grounds = _tie_to_evidence(finding, step, similarity)
         if step.calculations:
             grounds = 1.0  # it rests on the notes before it, and the calculator checked the rest
+        # A bridge such as "Ines works at Brightmill" is tied to the question only by what it cites.
+        to_question = max(similarity(finding, question), _tie_to_evidence(question, step, similarity))
         extended = []
         for weight, path in paths:
-            tie = max(similarity(finding, text) for text in (question, *(last.note for last in path[-1:])))
-            # A bridge such as "Ines works at Brightmill" is tied to the question only by what it cites.
-            tie = max([tie, *(similarity(question, hit.passage or hit.text) for hit in step.evidence)])
+            tie = to_question
+            if path:
+                tie = max(tie, similarity(finding, path[-1].note))
             hop = min(tie, grounds) - similarity.thresholds.unrelated
             if hop > 0:
                 extended.append((weight + hop, (*path, step)))
         if extended:
             paths.append(max(extended, key=lambda candidate: candidate[0]))
     return max(paths, key=lambda candidate: candidate[0])[1]
+
+
+def _tie_to_evidence(text: str, step: Step, similarity: Similarity) -> float:
+    return max((similarity(text, hit.passage or hit.text) for hit in step.evidence), default=-1.0)

@@ -65,7 +65,10 @@ Once the notes are enough to answer, write DONE in place of the SEARCH line."""
 
 def kind_of(question: str) -> str:
     text = question.strip().lower()
-    return next((kind for kind, sign in _SIGNS.items() if re.search(sign, text)), "single-hop")
+    for kind, sign in _SIGNS.items():
+        if re.search(sign, text):
+            return kind
+    return "single-hop"
 
 
 def reader_prompt(
@@ -89,8 +92,13 @@ def _chat(system: str, *parts: str) -> list[dict[str, str]]:
 
 
 def _notes(steps: Sequence[Step]) -> str:
-    lines = [f"- {line}" for step in steps for line in (step.note, *step.calculations) if line]
-    return "\n".join(["Notes so far (the calculator's results are exact):", *lines]) if lines else ""
+    lines = []
+    for step in steps:
+        for line in filter(None, (step.note, *step.calculations)):
+            lines.append(f"- {line}")
+    if not lines:
+        return ""
+    return "\n".join(["Notes so far (the calculator's results are exact):", *lines])
 
 
 def _question(question: str, now: datetime | None) -> str:

@@ -104,7 +104,7 @@ def answer(
         similarity = Similarity(embed)
         taken = _take_steps(run, question, hits, steps, similarity, today)
         result = replace(result, steps=taken, path=strongest_path(question, taken, similarity))
-        hits = list({hit.id: hit for step in result.path for hit in step.evidence}.values()) or hits
+        hits = _evidence_on(result.path) or hits
         context = run.context(hits)
     reply = run.ask(reader_prompt(question, context, result.kind, today, result.path))
     text, citations = split_citations(_ANSWER_LABEL.sub("", reply.text), context, hits)
@@ -117,6 +117,14 @@ def answer(
     return run.with_costs(result)
 
 
+def _evidence_on(path: Sequence[Step]) -> list[Hit]:
+    by_id = {}
+    for step in path:
+        for hit in step.evidence:
+            by_id[hit.id] = hit
+    return list(by_id.values())
+
+
 def _take_steps(
     run: _Run, question: str, hits: Sequence[Hit], ceiling: int, similarity: Similarity, now: datetime | None
 ) -> tuple[Step, ...]:
@@ -124,9 +132,8 @@ def _take_steps(
     query = question
     while True:
         context = run.context(hits)
-        step = read_step(
-            run.ask(step_prompt(question, query, context, now, steps)).text, query, context, hits
-        )
+        reply = run.ask(step_prompt(question, query, context, now, steps))
+        step = read_step(reply.text, query, context, hits)
         step = replace(step, repeats=similarity.repeated(wording(step), [wording(other) for other in steps]))
         steps.append(step)
         searched = {other.query.casefold() for other in steps}

@@ -26,7 +26,10 @@ def reword(chat: Chat, query: str, time_limit: float = TIME_LIMIT) -> list[str]:
         for reply in chat.attempts(messages, temperature=0, max_tokens=128):
             if too_late.is_set():
                 return
-            lines.extend(reply.text.splitlines()[: -1 if reply.cut_off else None])
+            whole = reply.text.splitlines()
+            if reply.cut_off:
+                whole = whole[:-1]
+            lines.extend(whole)
 
     chat.warm_up()
     # A thread, since the caller's own function cannot be given a timeout.

@@ -41,16 +41,22 @@ class Thresholds:
 
 def cosine(a: Sequence[float], b: Sequence[float]) -> float:
     size = math.hypot(*a) * math.hypot(*b)
-    return float(sum(x * y for x, y in zip(a, b, strict=True)) / size) if size else 0.0
+    if not size:
+        return 0.0
+    return float(sum(x * y for x, y in zip(a, b, strict=True)) / size)
 
 
 @lru_cache(maxsize=4)
 def measure(embed: Embed) -> Thresholds:
     """Unrelated ends two deviations above its mean. Repeat lies as many deviations from both its sides."""
-    probes = [[embed(text) for text in probe] for probe in _PROBES]
-    apart = [cosine(a, b) for one, other in combinations(probes, 2) for a, b in zip(one, other, strict=True)]
-    same = [cosine(step, reworded) for step, reworded, _ in probes]
-    onward = [cosine(step, following) for step, _, following in probes]
+    probes = [list(map(embed, probe)) for probe in _PROBES]
+    apart: list[float] = []
+    for one, other in combinations(probes, 2):
+        apart += map(cosine, one, other)
+    same, onward = [], []
+    for step, reworded, next_step in probes:
+        same.append(cosine(step, reworded))
+        onward.append(cosine(step, next_step))
     spread = stdev(same) + stdev(onward)
     share = stdev(onward) / spread if spread else 0.5
     return Thresholds(fmean(apart) + 2 * stdev(apart), fmean(onward) + share * (fmean(same) - fmean(onward)))
@@ -64,7 +70,9 @@ class Similarity:
         self.thresholds = measure(embed)
 
     def __call__(self, a: str, b: str) -> float:
-        return cosine(self._embed(a), self._embed(b)) if a.strip() and b.strip() else 0.0
+        if not a.strip() or not b.strip():
+            return 0.0
+        return cosine(self._embed(a), self._embed(b))
 
     def repeated(self, text: str, earlier: Sequence[str]) -> int | None:
         """Which earlier text it says again. A new name or number is news: lockers 214 and 215 embed alike."""

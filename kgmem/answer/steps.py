@@ -24,7 +24,9 @@ def read_step(reply: str, query: str, context: Context, hits: Sequence[Hit]) -> 
     unlabelled, *parts = _LABEL.split(labelled.replace("```", ""))
     said: dict[str, list[str]] = {"NOTE": [], "CALC": [], "SEARCH": []}
     for label, text in zip(parts[::2], parts[1::2], strict=True):
-        body = text.strip() if label == "NOTE" else text.strip().partition("\n")[0].strip(' "`')
+        body = text.strip()
+        if label != "NOTE":  # only a note runs over several lines
+            body = body.partition("\n")[0].strip(' "`')
         if not _NOTHING.fullmatch(body):
             said[label].append(body)
     note, cited = split_citations("\n".join(said["NOTE"]) or unlabelled, context, hits)

@@ -91,6 +91,11 @@ class _Model:
     refused: frozenset[str] = frozenset()  # options that it has turned down
     busy_until: float = 0.0  # from its last Retry-After, on the monotonic clock
 
+    def accepted(self, options: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: value for name, value in options.items() if value is not None and name not in self.refused
+        }
+
 
 class Chat:
     """Asks each model in turn until one replies. No other model is ever called."""
@@ -102,13 +107,16 @@ class Chat:
             raise InvalidInputError(
                 "llm must be a plain function, not an async one: it runs in a worker thread."
             )
-        self._function = llm if callable(llm) else None
-        self._models = [] if callable(llm) else _models(llm)
-        self.timeout = _seconds(env("KGMEM_LLM_TIMEOUT") or DEFAULT_TIMEOUT if timeout is None else timeout)
+        self._function: LLM | None = None
+        self._models: list[_Model] = []
+        if callable(llm):
+            self._function = llm
+            self.name = str(getattr(llm, "__name__", type(llm).__name__))
+        else:
+            self._models = _models(llm)
+            self.name = ", ".join(model.name for model in self._models)
+        self.timeout = _seconds(timeout)
         self.retries = as_count(retries, "retries")
-        self.name = ", ".join(model.name for model in self._models) or str(
-            getattr(llm, "__name__", type(llm).__name__)
-        )
 
     def attempts(
         self,
@@ -154,7 +162,7 @@ class Chat:
                 return
             before()
             sleep(wait)
-            sent = {k: v for k, v in options.items() if v is not None and k not in model.refused}
+            sent = model.accepted(options)
             try:
                 reply = _call_litellm(model, messages, sent, self.timeout)
             except Exception as error:  # noqa: BLE001 - litellm's errors, and its providers', share no base
@@ -164,7 +172,7 @@ class Chat:
                 yield Reply(model=model.name, failure=_describe(error, self.timeout))
                 if refused:
                     continue
-                if not _may_pass(error):
+                if not _is_transient(error):
                     return
                 backoff = min(FIRST_WAIT * 2**failures, LONGEST_WAIT)
                 failures += 1
@@ -177,7 +185,9 @@ def load_llm(spec: str | Sequence[str] | LLM | Chat | None) -> Chat | None:
     """The model that `spec` or KGMEM_LLM names, if any. Nothing is imported or called yet."""
     if spec is None:
         spec = env("KGMEM_LLM")
-    return spec if spec is None or isinstance(spec, Chat) else Chat(spec)
+    if spec is None or isinstance(spec, Chat):
+        return spec
+    return Chat(spec)
 
 
 def require(chat: Chat | None) -> Chat:
@@ -206,13 +216,16 @@ def _models(spec: object) -> list[_Model]:
         raise InvalidInputError(
             f"KGMEM_LLM_API_BASE has {len(bases)} addresses for {len(names)} models; give one, or one each."
         )
-    return [
-        _Model(as_name(name, "A model's name").strip(), base.strip() or None)
-        for name, base in zip(names, bases, strict=True)
-    ]
+    models = []
+    for name, base in zip(names, bases, strict=True):
+        models.append(_Model(as_name(name, "A model's name").strip(), base.strip() or None))
+    return models
 
 
-def _seconds(value: float | str) -> float:
+def _seconds(timeout: float | None) -> float:
+    value: float | str = env("KGMEM_LLM_TIMEOUT") or DEFAULT_TIMEOUT
+    if timeout is not None:
+        value = timeout
     try:
         if 0 < float(value) < math.inf:
             return float(value)
@@ -253,10 +266,12 @@ def _call_litellm(
         **options,
     )
     choice, usage = response.choices[0], getattr(response, "usage", None)
-    reasoning = getattr(choice.message, "reasoning_content", None)
+    raw = choice.message.content or ""
+    if reasoning := getattr(choice.message, "reasoning_content", None):
+        raw = f"<think>{reasoning}</think>{raw}"
     return Reply(
         model=model.name,
-        raw=clean((f"<think>{reasoning}</think>" if reasoning else "") + (choice.message.content or "")),
+        raw=clean(raw),
         finish_reason=choice.finish_reason,
         input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
         output_tokens=getattr(usage, "completion_tokens", 0) or 0,
@@ -270,11 +285,11 @@ def _refused_options(error: Exception, sent: dict[str, Any]) -> frozenset[str]:
     return frozenset(name for name in sent if re.search(_OPTION_NAMES[name], str(error), re.IGNORECASE))
 
 
-def _may_pass(error: Exception) -> bool:
+def _is_transient(error: Exception) -> bool:
     """Whether asking again may help. A model that timed out would only take as long again."""
     status = getattr(error, "status_code", None)
-    passing = isinstance(status, int) and (status in (409, 429) or status >= 500)
-    return passing and not isinstance(error, import_litellm().Timeout)
+    transient = isinstance(status, int) and (status in (409, 429) or status >= 500)
+    return transient and not isinstance(error, import_litellm().Timeout)
 
 
 def _retry_after(error: Exception) -> float:

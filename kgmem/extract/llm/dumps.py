@@ -22,12 +22,16 @@ def dump_path(folder: Path, session_id: str) -> Path:
 
 def save(folder: Path, window: Window, replies: Sequence[Reply], used: Sequence[Reply]) -> None:
     """Append one reading of a window: every reply, and which of them were used. None was, if it failed."""
+    saved = []
+    for reply in replies:
+        is_used = any(reply is one for one in used)  # not ==, since a retry may give the same reply
+        saved.append(asdict(reply) | {"used": is_used})
     record = {
         "session_id": window.excerpt.session_id,
         "earlier": _digests(window.earlier),
         "turns": _digests(window.turns),
         "known_facts": window.known,
-        "replies": [asdict(reply) | {"used": any(reply is one for one in used)} for reply in replies],
+        "replies": saved,
     }
     with dump_path(folder, window.excerpt.session_id).open("ab", buffering=0) as file:
         file.write(f"{json.dumps(record, ensure_ascii=False)}\n".encode())  # one write, so lines never mix
@@ -38,19 +42,21 @@ def load(folder: Path, excerpt: Excerpt) -> tuple[Window, list[Reply]] | None:
     path = dump_path(folder, excerpt.session_id)
     if not path.exists():
         return None
-    readings = []
+    best, best_has_context = None, False
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         try:
             record = json.loads(line)
             window = Window(excerpt, len(record["turns"]), [Known(*fact) for fact in record["known_facts"]])
             used = [Reply(**reply) for reply in record["replies"] if reply.pop("used")]
             if used and record["turns"] == _digests(window.turns):
-                readings.append((record["earlier"] == _digests(window.earlier), number, window, used))
+                has_context = record["earlier"] == _digests(window.earlier)
+                if has_context or not best_has_context:
+                    best, best_has_context = (window, used), has_context
         except (ValueError, KeyError, TypeError, AttributeError):
             raise InvalidInputError(
                 f"Line {number} of {path} is not from a dump; remove that line."
             ) from None
-    return max(readings)[2:] if readings else None
+    return best
 
 
 def _digests(messages: Sequence[Message]) -> list[str]:

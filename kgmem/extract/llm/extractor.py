@@ -33,12 +33,15 @@ class _Reading:
     dropped: ExtractionReport = field(default_factory=ExtractionReport)  # lines of the replies not used
 
     def cost(self) -> ExtractionReport:
-        return ExtractionReport(
-            calls=sum(reply.sent for reply in self.replies),
-            llm_empty=sum(not reply.failure and not reply.text for reply in self.replies),
-            input_tokens=sum(reply.input_tokens for reply in self.replies),
-            output_tokens=sum(reply.output_tokens for reply in self.replies),
-        )
+        total = ExtractionReport()
+        for reply in self.replies:
+            total += ExtractionReport(
+                calls=int(reply.sent),
+                llm_empty=int(not reply.failure and not reply.text),
+                input_tokens=reply.input_tokens,
+                output_tokens=reply.output_tokens,
+            )
+        return total
 
 
 class LLMExtractor:
@@ -66,16 +69,14 @@ class LLMExtractor:
             raise InvalidInputError("Give dump or replay, not both: a replay has no new replies to save.")
         if replay is not None and not Path(replay).is_dir():
             raise InvalidInputError(f"There is no folder {replay} to replay; give one that dump= wrote.")
-        if as_count(window_chars, "window_chars") < MIN_WINDOW_CHARACTERS or not as_count(
-            reply_tokens, "reply_tokens"
-        ):
+        self._window_chars = as_count(window_chars, "window_chars")
+        self._reply_tokens = as_count(reply_tokens, "reply_tokens")
+        if self._window_chars < MIN_WINDOW_CHARACTERS or not self._reply_tokens:
             raise InvalidInputError(
                 f"window_chars must be {MIN_WINDOW_CHARACTERS} or more, and reply_tokens 1 or more."
             )
         self._source = require(load_llm(llm)) if replay is None else Path(replay)
         self._known_facts = as_count(known_facts, "known_facts")
-        self._window_chars = window_chars
-        self._reply_tokens = reply_tokens
         self._budget = Budget(max_calls, max_tokens)
         self._skill = _read_skill(skill)
         self._dump = None if dump is None else _dump_folder(Path(dump))
@@ -87,8 +88,10 @@ class LLMExtractor:
             return Extraction()
         if isinstance(self._source, Path):
             return self._replay(self._source, excerpt)
-        facts = excerpt.known_facts(self._known_facts) if self._known_facts else ()
-        known = [Known(fact.subject, fact.predicate, fact.value) for fact in facts]
+        known = []
+        if self._known_facts:
+            for fact in excerpt.known_facts(self._known_facts):
+                known.append(Known(fact.subject, fact.predicate, fact.value))
         reading = _Reading(Window(excerpt, fitting(excerpt.messages, self._window_chars), known))
         try:
             self._read(self._source, reading)
@@ -136,13 +139,12 @@ class LLMExtractor:
             if reply.cut_off and reading.window.size > 1:
                 reading.window = replace(reading.window, size=reading.window.size // 2)
                 continue
-            advice, failures = _SHORTER if reply.cut_off else _IN_FORM, failures + 1
+            if reply.cut_off:
+                advice, fault = _SHORTER, "was cut off; raise reply_tokens"
+            else:
+                advice, fault = _IN_FORM, "held no line about the turns"
+            failures += 1
             if failures == TRIES:
-                fault = (
-                    "was cut off; raise reply_tokens"
-                    if reply.cut_off
-                    else "held no statement about the turns"
-                )
                 raise ModelError(
                     f"After {TRIES} tries, the reply of {reply.model} {fault}. Try another model."
                 )
@@ -169,8 +171,10 @@ def _left_unread(excerpt: Excerpt, error: str) -> Extraction:
 
 
 def _read_skill(path: str | os.PathLike[str] | None) -> str:
+    if path is None:
+        return (files(__package__) / "skill.md").read_text("utf-8")
     try:
-        skill = (files(__package__) / "skill.md" if path is None else Path(path)).read_text("utf-8")
+        skill = Path(path).read_text("utf-8")
     except (OSError, ValueError) as error:
         raise InvalidInputError(f"The skill cannot be read ({error}); give a UTF-8 text file.") from None
     if not skill.strip():

@@ -1,157 +1,172 @@
-"""Whether a turn supports a fact that a model draws from it. No model is asked.
+"""Whether an asserted fact is grounded: the cited turns hold its value, and its subject is someone real.
 
-In every language the turn must hold the value and the subject, and must not ask or deny it. English is
-also checked for who it is about, and for how it states the predicate.
+What the words mean is the model's to judge. Word lists that guessed at wishes, questions and denials
+rejected one line in six, most of them right.
 """
 
 import re
-from datetime import UTC, datetime, timedelta
+from collections.abc import Sequence
+from itertools import pairwise
 
 from kgmem.beliefs.predicates import PREDICATES
-from kgmem.extract.llm import cues
-from kgmem.extract.llm.statements import Rejected
+from kgmem.extract.llm import times
+from kgmem.extract.llm.evidence import SMALL_TALK, Evidence, is_assistant, refuses
+from kgmem.extract.llm.lines import Rejected
 from kgmem.extract.llm.window import Known, Window
-from kgmem.extract.llm.wording import (
-    asks,
-    clause_with,
-    holds,
-    is_english,
-    names,
-    own_words,
-    sentences,
-)
+from kgmem.extract.llm.wording import Word, any_of, clauses, own_words, sentences, text_of, words
 from kgmem.records import Message
-from kgmem.text.dates import periods
 
-_NEGATIVE_PREDICATE = re.compile(
-    r"dislike|allergic|avoid|hate|diet|(^|[_ ])(no|not|never|cannot|\w+n'?t)([_ ]|$)"
-)
-_HOPEFUL_PREDICATE = re.compile("want|wish|plan|hope|goal|dream|consider|intend")
-_SMALL_TALK = re.compile(r"(?:(?:yes|no|ok|okay|sure|thanks|thank you|hi|hello|bye)\b\W*)+", re.IGNORECASE)
-_RELATIONS = ("has", "married", "partner")
+ALIAS = "also_known_as"
+ADDED_SHARE = 1 / 3  # of a value's words, that may be the model's own
+
+_FIRST_PERSON = any_of("i me my mine we us our")
+_SAYS_OF_ANOTHER = re.compile(r"\W*s?he (?!is\b|was\b)\w+s\b", re.IGNORECASE)
+_POINTS_BACK = re.compile(r"\w (?:him|her|them|there|it)\b", re.IGNORECASE)
+_NEGATIVE = any_of("dislikes allergic* avoid* hates? declin* reject* no not never cannot")
+_RELATIONS = ("has_child", "has_friend", "has_parent", "has_pet", "has_sibling", "married_to", "partner_of")
 
 
-def check_assertion(fact: Known, turn: int, window: Window) -> None:
-    message = window.turns[turn - 1]
-    if is_assistant(message, fact) and any(holds(" ".join(known), " ".join(fact)) for known in window.known):
-        raise Rejected("an assistant only repeats a known fact")
-    if _SMALL_TALK.fullmatch(fact.value):
+def grounded_value(value: str, evidence: Evidence) -> str:
+    """The value, less any date in brackets that the turns do not bear out."""
+    said, text = evidence.sources[-1].at, "\n".join(evidence.text())
+    for date in times.ISO_DATE.findall(value):
+        period = times.period_of(date, said)
+        if date in text or (period and times.bears_out(text, said, period)):
+            continue
+        value = re.sub(rf"\s*\([^()]*{date}[^()]*\)", "", value)
+        if date in value:
+            raise Rejected(f"the turn does not bear out {date}")
+    return value
+
+
+def supporting(fact: Known, evidence: Evidence, window: Window, aliases: Sequence[Known]) -> list[Message]:
+    """The turns that the fact rests on; raises Rejected if there are none."""
+    if SMALL_TALK.fullmatch(fact.value):
         raise Rejected(f"{fact.value!r} is only small talk")
-    objections = [
-        objection_to_subject(fact, sentence, turn, window) or _objection(fact, sentence, turn, window)
-        for sentence in sentences(message.text)
-        if holds(sentence, fact.value)
-    ]
-    if all(objections):
-        raise Rejected(next(filter(None, objections), f"t{turn} does not say {fact.value!r}"))
+    _check_subject(fact, window)
+    value = times.ISO_DATE.sub("", fact.value)
+    if value != fact.value and not words(value):
+        return evidence.sources  # only a date, which is checked already
+
+    sources, said = [], []
+    for source in evidence.sources:
+        parts = _said_in(source, fact, evidence, window)
+        parts += other_names(parts, aliases)
+        if text_of(*parts).has_any(words(value)) or text_of(*parts).names(value):
+            sources.append(source)
+            said += parts
+    if sources and _holds(said, value, _lent(fact, said, evidence, window)):
+        return sources
+    if refers_to_earlier(value, evidence, window):
+        return evidence.sources
+    raise Rejected(f"the cited turn does not say {fact.value!r}")
 
 
-def supported_time(since: str | None, value: str, message: Message) -> datetime | None:
-    """The model's date if the turn bears it out, else a past one named beside the value, else None."""
-    said, text = message.at, own_words(message.text)
-    given = _as_time(since, said) if since else None
-    if said is None:
-        return given if given and str(given.year) in text else None
-    if given and given.date() != said.date():
-        if named := periods(text, said):
-            # "This year" must not sort before what was said in March.
-            if any(p.start <= given < p.end and not p.start <= said < p.end for p in named):
-                return given
-        elif str(given.year) in text or (
-            not is_english(text) and 0 < (said - given) / timedelta(days=31) < 1
-        ):
-            return given
-    beside = next(
-        (clause_with(value, sentence) for sentence in sentences(text) if holds(sentence, value)), ""
-    )
-    return next((period.start for period in periods(beside, said) if period.end <= said), None)
+def _said_in(source: Message, fact: Known, evidence: Evidence, window: Window) -> list[str]:
+    """A turn's words, with those of the turn before if it took them up."""
+    own = own_words(source.text)
+    is_of_speaker = fact.subject == window.speaker_of(source)
+    if is_assistant(source, fact) and fact in window.known:
+        raise Rejected("an assistant only repeats a known fact")
+    if is_of_speaker and _is_of_another(fact, own):
+        raise Rejected("the turn says this of someone else")
+    question = evidence.answered.get(source.id)
+    if question is None:
+        return [own]
+    is_negative = _NEGATIVE.search(f"{fact.predicate.replace('_', ' ')} {fact.value}")
+    if refuses(source) and is_of_speaker and not is_negative:
+        return [own]
+    # An assistant that recites a memory must not strengthen it.
+    if is_assistant(question, fact) and fact in window.known:
+        return [own]
+    return [own, own_words(question.text)]
 
 
-def is_assistant(message: Message, fact: Known) -> bool:
-    """A named character in the assistant's role still speaks for itself."""
-    for_itself = message.speaker is not None and message.speaker.casefold() == fact.subject.casefold()
-    return message.role == "assistant" and not for_itself
+def _is_of_another(fact: Known, text: str) -> bool:
+    """As the bees are in "She keeps bees", and the bike is not in "She lends me a bike"."""
+    found = False
+    for sentence in sentences(text):
+        if text_of(sentence).names(fact.value):
+            if _FIRST_PERSON.search(sentence) or not _SAYS_OF_ANOTHER.match(sentence):
+                return False
+            found = True
+    return found
 
 
-def objection_to_subject(fact: Known, sentence: str, turn: int, window: Window) -> str | None:
-    message = window.turns[turn - 1]
-    speaker, subject = window.speaker_of(message), fact.subject
-    if is_assistant(message, fact):
-        people = (other for other in (*window.earlier, *window.excerpt.messages) if other.role == "user")
-        barred = {"user", "assistant", window.excerpt.user_name, *map(window.speaker_of, people)}
-        if any(holds(subject, name) or holds(name, subject) for name in barred) or cues.YOU.search(sentence):
-            return "an assistant's turn does not support a fact about the user or itself"
-    elif subject.casefold() == speaker.casefold():
-        return f"t{turn} says this of someone else" if _is_of_another(fact, sentence) else None
-    else:
-        # "My sister" may be written as "Ana's sister", or as "hermana de Ana".
-        owner = re.escape(speaker)
-        subject = re.sub(rf"(?i)^{owner}['’]s | \w{{1,3}} {owner}$", "", subject)
-    if names(sentence, subject):
-        return None
-    # Only a pronoun, or a language that can drop one, reaches back to a name.
-    reaches_back = cues.THIRD_PERSON.search(sentence) or not is_english(sentence)
-    nearby = [own_words(other.text) for other in (*window.before(turn), message)]
-    if reaches_back and any(names(text, subject) for text in nearby):
-        return None
-    return f"t{turn} is not about {fact.subject}"
+def _check_subject(fact: Known, window: Window) -> None:
+    """A name must be one that the model was shown. A thing may be described in words of its own."""
+    shown = [window.excerpt.user_name, "user assistant"]
+    for message in (*window.earlier, *window.turns):
+        shown += [window.speaker_of(message), own_words(message.text)]
+    for known in window.known:
+        shown.append(" ".join(known))
+    text, subject = text_of(*shown), words(fact.subject)
+    if text.names(fact.subject):
+        return
+    if not text.has_any(subject) or any(map(_must_be_said, text.lacks(subject))):
+        raise Rejected(f"the turns do not name {fact.subject}")
 
 
-def _as_time(since: str, said: datetime | None) -> datetime | None:
-    year, month, day = [*map(int, since.split("-")), 1, 1][:3]
-    try:
-        return datetime(year, month, day, tzinfo=said.tzinfo if said else UTC) if year > 1 else None
-    except ValueError:
-        return None
+def other_names(said: Sequence[str], aliases: Sequence[Known]) -> list[str]:
+    """The model calls a person by one name throughout, whichever the turn uses."""
+    return [alias.subject for alias in aliases if text_of(*said).names(alias.value)]
 
 
-def _is_of_another(fact: Known, sentence: str) -> bool:
-    clause = clause_with(fact.value, sentence)
-    if cues.SELF.search(clause) or fact.predicate.startswith(_RELATIONS):
+def _lent(fact: Known, said: Sequence[str], evidence: Evidence, window: Window) -> list[str]:
+    """Words that may complete a value: "18, not 8" leaves the street to the address that it corrects."""
+    lent = [fact.subject, "user"]
+    if fact.predicate not in PREDICATES:
+        lent.append(re.sub(r"[\d_]", " ", fact.predicate))
+    older = [own_words(message.text) for message in evidence.context if message not in evidence.sources]
+    for known in window.known:
+        lent.append(known.subject)
+        if known.predicate in _RELATIONS:
+            lent.append(known.value)
+        if known[:2] == fact[:2]:
+            older.append(known.value)
+    for text in older:
+        # Unless the turn adds something to it, the value is the old one, with a wrong citation.
+        if text_of(*said).has_any(text_of(text).lacks(words(fact.value))):
+            lent.append(text)
+    return lent
+
+
+def _holds(said: Sequence[str], value: str, lent: Sequence[str]) -> bool:
+    """Whether every name and number was said, and the model added few words and swapped none."""
+    wanted = words(value)
+    unsaid = text_of(*said).lacks(wanted)
+    missing = text_of(*lent).lacks(unsaid)
+    if any(map(_must_be_said, missing)) or len(missing) > ADDED_SHARE * len(wanted):
         return False
-    if relative := cues.RELATIVE.search(clause):
-        return not holds(f"{fact.predicate} {fact.value}", relative[0].split()[-1])
-    if cues.ABOUT_ANOTHER.match(clause):
-        return not cues.FIRST_PERSON.search(clause)
-    opener = re.match(r"\W*([A-Z]\w+) (is|has|quit|left|sold|\w{3,}(s|ed)) ", clause)
-    if opener is None or cues.FIRST_PERSON.search(clause) or not is_english(sentence):
+    return not any(_replaces_a_word(word, wanted, said) for word in missing)
+
+
+def _must_be_said(word: Word) -> bool:
+    return word.is_name or word.is_number
+
+
+def _replaces_a_word(word: Word, value: Sequence[Word], said: Sequence[str]) -> bool:
+    """As "imperial" does in "answer in imperial units", if the turn has "answer in metric units"."""
+    place = value.index(word)
+    before, after = value[max(place - 1, 0) : place], value[place + 1 : place + 2]
+    for clause in clauses("\n".join(said)):
+        for left, right in pairwise(words(clause)):
+            if before and _is_among(left, before) and not _is_among(right, value):
+                return True
+            if after and _is_among(right, after) and not _is_among(left, value):
+                return True
+    return False
+
+
+def _is_among(word: Word, others: Sequence[Word]) -> bool:
+    return any(word.forms & other.forms for other in others)
+
+
+def refers_to_earlier(value: str, evidence: Evidence, window: Window) -> bool:
+    """As "I live there now" does, after a turn that came in an earlier call and so cannot be cited."""
+    if not any(map(_POINTS_BACK.search, evidence.own_text())):
         return False
-    return (
-        names(clause, opener[1])
-        and not holds(" ".join(fact), opener[1])
-        and not cues.OPENERS.match(opener[1])
-    )
-
-
-def _objection(fact: Known, sentence: str, turn: int, window: Window) -> str | None:
-    clause = clause_with(fact.value, sentence)
-    if asks(sentence) and sentence.endswith(clause):
-        return f"t{turn} only asks"
-    supposes = cues.SUPPOSES.search(sentence[: sentence.find(clause)] + clause)
-    if supposes and not _HOPEFUL_PREDICATE.search(fact.predicate):
-        return f"t{turn} only supposes or wishes it"
-    said = window.turns[turn - 1].at
-    if said and fact.predicate in PREDICATES and any(p.start > said for p in periods(clause, said)):
-        return f"t{turn} only plans it"
-    is_negative = _NEGATIVE_PREDICATE.search(fact.predicate) or cues.DENIES.search(fact.value)
-    if not is_negative and cues.DENIES.search(clause):
-        return f"t{turn} denies it"
-    if fact.predicate not in PREDICATES or not is_english(sentence):
-        return None
-    if _is_over(fact, clause) or (fact.predicate == "likes" and cues.HATES.search(clause)):
-        return f"t{turn} says the opposite, or that it is over"
-    # A short reply takes its predicate from the question before it.
-    asked = [
-        question for other in window.before(turn)[-1:] for question in sentences(other.text) if asks(question)
-    ]
-    states = cues.STATES.get(fact.predicate)
-    if states and not any(map(states.search, (sentence, *asked))):
-        return f"t{turn} names {fact.value!r}, but not as {fact.predicate}"
-    return None
-
-
-def _is_over(fact: Known, clause: str) -> bool:
-    """As Porto is in "I left Porto for Ghent", and Ghent is not."""
-    ending = cues.ENDS.search(clause) or cues.PAST.search(clause)
-    given_up = re.split(r"\b(?:to|for|with|and)\b", clause[ending.end() :])[0] if ending else ""
-    return holds(given_up, fact.value)
+    for message in evidence.context:
+        if message in window.earlier and text_of(own_words(message.text)).names(value):
+            return True
+    return False

@@ -38,7 +38,9 @@ class Window:
         return self.excerpt.earlier[-EARLIER_TURNS:]
 
     def speaker_of(self, message: Message) -> str:
-        return message.speaker or (self.excerpt.user_name if message.role == "user" else message.role)
+        if message.role == "user":
+            return message.speaker or self.excerpt.user_name
+        return message.speaker or message.role
 
     def before(self, turn: int) -> Sequence[Message]:
         """The few messages that lead up to a turn."""
@@ -52,25 +54,23 @@ class Window:
         return [self._prompt([message.text for message in self.turns])]
 
     def _prompt(self, texts: Sequence[str]) -> str:
-        sections = {
-            "Known facts:": [f"f{n} {' | '.join(fact)}" for n, fact in enumerate(self.known, 1)],
-            "Summary so far:": [self.excerpt.summary] if self.excerpt.summary else [],
-            "Earlier turns, for context only:": [
-                f"- {self.speaker_of(message)}: {message.text[-EARLIER_CHARACTERS:]}"
-                for message in self.earlier
-            ],
-            "Turns:": [
-                f"t{n} {f'({turn.at.date()}) ' if turn.at else ''}{self.speaker_of(turn)}: {text}"
-                for n, (turn, text) in enumerate(zip(self.turns, texts, strict=True), 1)
-            ],
-        }
+        lines = []
+        if self.known:
+            lines.append("Known facts:")
+        for number, fact in enumerate(self.known, 1):
+            lines.append(f"f{number} {' | '.join(fact)}")
+        if self.excerpt.summary:
+            lines += ["Summary so far:", self.excerpt.summary]
+        if self.earlier:
+            lines.append("Earlier turns, for context only:")
+        for message in self.earlier:
+            lines.append(f"- {self.speaker_of(message)}: {message.text[-EARLIER_CHARACTERS:]}")
+        lines.append("Turns:")
+        for number, (turn, text) in enumerate(zip(self.turns, texts, strict=True), 1):
+            day = f"({turn.at.date()})" if turn.at else ""
+            lines.append(f"t{number} {day} {self.speaker_of(turn)}: {text}")
         # Each on one line, so that stored text cannot pose as another turn or fact.
-        return "\n".join(
-            " ".join(line.split())
-            for heading, lines in sections.items()
-            if lines
-            for line in (heading, *lines)
-        )
+        return "\n".join(" ".join(line.split()) for line in lines)
 
 
 def fitting(messages: Sequence[Message], characters: int) -> int:

@@ -1,94 +1,107 @@
-"""Whether a turn says that a known fact is over, or was wrong. A model's verdict alone retires nothing."""
+"""Whether a turn, or the question before it, speaks of a fact that a model would end or retract.
+
+A model's verdict alone retires nothing. What the turn says of the fact is the model's to judge.
+"""
 
 import re
+from collections.abc import Mapping
 
-from kgmem.extract.llm import cues
-from kgmem.extract.llm.statements import Rejected
-from kgmem.extract.llm.support import is_assistant, objection_to_subject
+from kgmem.beliefs.predicates import PREDICATES, STATEMENT
+from kgmem.extract.llm.evidence import Evidence
+from kgmem.extract.llm.support import refers_to_earlier
 from kgmem.extract.llm.window import Known, Window
-from kgmem.extract.llm.wording import asks, clause_with, clauses, holds, is_english, sentences, share_found
+from kgmem.extract.llm.wording import Word, any_of, is_foreign, own_words, text_of, words
+from kgmem.protocols import Claim
 from kgmem.text.terms import STOP_WORDS
 
-_POSSESSIVE = re.compile(r"\b(?:my|our|his|her|their|\w+'s)\b", re.IGNORECASE)
+# How people speak of such a fact without its value. "I quit my job" needs no name if there is only the one.
+_JOB = any_of(
+    r"(?<!good_)(?<!great_)job work(?:s|ing)?_there quit(?!_\w+ing) resign* retire* fired sacked laid_off "
+    "redundan* unemployed last_day"
+)
+_COUPLE = "broke_up split separated single dumped ex"
+_TOPICS: Mapping[str, re.Pattern[str]] = {
+    "works_at": _JOB,
+    "works_as": _JOB,
+    "lives_in": any_of("liv*_t?here mov(?:ed|ing)(?!_(?:the|my|an?|it)_) relocat*"),
+    "studies_at": any_of("graduat* dropped_out degree uni* college school studies"),
+    "married_to": any_of(f"divorc* widow* marri* wife husband {_COUPLE}"),
+    "partner_of": any_of(f"partner girlfriend boyfriend gf bf {_COUPLE}"),
+    "has_pet": any_of("pet dog cat pupp(?:y|ies) kitten"),
+    "allergic_to": any_of("allerg*"),
+    "diet": any_of("diet meat"),
+    "commutes_by": any_of("commut*"),
+    "born_on": any_of("born birthday"),
+}
+# Too common to tie a turn to a fact.
+_COMMON = text_of(
+    "always never use go get make take keep like want need new old one day week month year time"
+)
+_CORRECTS = any_of("meant typo sorry wrong mistake* misspoke correction actually oops")
+# What may follow a name and leave it the thing itself: "sold the Corsa yesterday", "the Brightmill job".
+_NOT_A_NOUN = any_of(
+    r"last next yesterday today tonight earlier back away now ago any\w+ since due \w+ly \w+ed \w+ing left "
+    "broke went got job role gig contract flat house place account subscription membership plan thing"
+)
 
 
-def check_ending(fact: Known, turn: int, window: Window) -> None:
-    statements = _statements_about(fact, turn, window)
-    if not any(_ends(fact, clause, sentence) for sentence in statements for clause in clauses(sentence)):
-        raise Rejected(f"t{turn} does not say that this fact has ended")
-
-
-def check_retraction(fact: Known, turn: int, window: Window) -> None:
-    if not any(_corrects(fact, sentence, turn, window) for sentence in _statements_about(fact, turn, window)):
-        raise Rejected(f"t{turn} does not say that this fact was wrong")
-
-
-def _statements_about(fact: Known, turn: int, window: Window) -> list[str]:
-    message = window.turns[turn - 1]
-    if is_assistant(message, fact):
-        raise Rejected("an assistant's turn cannot end or retract a fact")
-    return [
-        sentence
-        for sentence in sentences(message.text)
-        if not (asks(sentence) or cues.SUPPOSES.search(sentence))
-        and not objection_to_subject(fact, sentence, turn, window)
-    ]
-
-
-def _ends(fact: Known, clause: str, sentence: str) -> bool:
-    denies, ending = bool(cues.DENIES.search(clause)), cues.ENDS.search(clause)
-    if not holds(sentence, fact.value):
-        if denies:
-            return bool(cues.NO_LONGER.search(clause)) and holds(clause, fact.predicate.replace("_", " "))
-        unnamed = cues.ENDS_UNNAMED.get(fact.predicate)
-        return bool(unnamed and unnamed.search(clause))
-    if not _speaks_of(fact, clause):
+def speaks_of(fact: Known, evidence: Evidence, window: Window) -> bool:
+    if _only_names_another_thing(fact, "\n".join(evidence.own_text())):
         return False
-    if not is_english(sentence):
-        return bool(ending) != denies
-    if ending:
-        return not denies and _is_given_up(fact, clause[ending.end() :])
-    return denies and _states(fact, clause)
-
-
-def _is_given_up(fact: Known, after_verb: str) -> bool:
-    """True of "quit my job at Brightmill" and "Biscuit died", and not of "lost my keys in Porto"."""
-    if not holds(after_verb, fact.value):
+    text = "\n".join(evidence.text())
+    if shares_a_word(text, fact.value) or text_of(text).names(fact.value):
         return True
-    given_up, *rest = re.split(r"\b(?:in|at|near|to|for)\b", after_verb, maxsplit=1)
-    return holds(given_up, fact.value) or (bool(rest) and _states(fact, given_up))
-
-
-def _corrects(fact: Known, sentence: str, turn: int, window: Window) -> bool:
-    text = window.turns[turn - 1].text
-    if not _speaks_of(fact, sentence):
-        # "Sorry, I meant Ghent" takes back what was just said.
-        just_said = (other.text for other in window.before(turn)[-2:])
-        takes_back = cues.TAKES_BACK.search(sentence) and not holds(text, fact.value)
-        return bool(takes_back) and any(holds(said, fact.value) for said in just_said)
-    clause = clause_with(fact.value, sentence)
-    if cues.NO_LONGER.search(clause) or cues.ENDS.search(clause):
-        return False
-    if cues.DENIES.search(clause):
-        is_of_it = _states(fact, clause) or not is_english(sentence)
-        return bool(cues.TAKES_BACK.search(text) or (is_of_it and cues.CORRECTS.search(text)))
-    is_the_correction = re.search(r"\b(meant|correction)\b", sentence, re.IGNORECASE)
-    return bool(cues.TAKES_BACK.search(clause)) and not is_the_correction
-
-
-def _speaks_of(fact: Known, text: str) -> bool:
-    """Whether it names the value itself, and not something named after it: "the Brightmill chess club"."""
-    if not holds(text, fact.value):
-        return False
-    longer = re.search(rf"{re.escape(fact.value)} ([\w-]+)(?![\w'])", text, re.IGNORECASE)
-    if longer is None or not is_english(text):
+    if refers_to_earlier(fact.value, evidence, window):
         return True
-    return longer[1].lower() in STOP_WORDS or bool(cues.AFTER_A_NAME.fullmatch(longer[1]))
+    alike = [known for known in window.known if known[:2] == fact[:2]]
+    if len(alike) > 1 or fact.predicate == STATEMENT:
+        return False
+    if fact.predicate in _TOPICS:
+        return bool(_TOPICS[fact.predicate].search(text))
+    return fact.predicate not in PREDICATES and shares_a_word(text, fact.predicate)
 
 
-def _states(fact: Known, text: str) -> bool:
-    cue = cues.STATES.get(fact.predicate)
-    if cue:
-        # "I can't find my bike" denies something, but not that it is mine.
-        return bool(cue.search(_POSSESSIVE.sub("", text)))
-    return bool(cues.NO_LONGER.search(text)) or share_found(fact.predicate.replace("_", " "), text) > 0
+def takes_back(fact: Known, evidence: Evidence) -> bool:
+    """As "Sorry, I meant Ghent" does with what was just said."""
+    if not evidence.context or not any(map(_CORRECTS.search, evidence.own_text())):
+        return False
+    return text_of(own_words(evidence.context[-1].text)).names(fact.value)
+
+
+def replaces(claim: Claim, fact: Known, evidence: Evidence) -> bool:
+    """Whether an assertion from the same turns puts a new value in the fact's place."""
+    if (claim.subject, claim.predicate) != fact[:2] or claim.value == fact.value:
+        return False
+    if not any(source.id in claim.sources for source in evidence.sources):
+        return False
+    if PREDICATES.get(fact.predicate) or claim.exclusive:
+        return True
+    is_variant = fact.predicate != STATEMENT and shares_a_word(claim.value, fact.value)
+    return is_variant or any(map(_CORRECTS.search, evidence.own_text()))
+
+
+def shares_a_word(value: str, other: str) -> bool:
+    return text_of(value).has_any(_telling_words(other))
+
+
+def _telling_words(value: str) -> list[Word]:
+    """Those that would bring the value to mind. A number does only if there is nothing else."""
+    uncommon = _COMMON.lacks(words(value))
+    return [word for word in uncommon if not word.is_number] or uncommon
+
+
+def _only_names_another_thing(fact: Known, text: str) -> bool:
+    """As "runs the Brightmill chess club" does, which says nothing of a job at Brightmill."""
+    if not fact.value[:1].isupper() or is_foreign(text):
+        return False
+    name = re.escape(fact.value)
+    longer = re.findall(rf"\w (?:the|an?) {name}(?:'s)? ([^\W\d]+)\b(?!')", text, re.IGNORECASE)
+    if not longer or len(longer) < len(re.findall(name, text, re.IGNORECASE)):
+        return False
+    topic = _TOPICS.get(fact.predicate, _NOT_A_NOUN)
+    for word in longer:
+        if word.lower() in STOP_WORDS or _NOT_A_NOUN.match(word) or topic.match(word):
+            return False
+        if shares_a_word(fact.predicate, word):
+            return False
+    return True

@@ -4,9 +4,11 @@ import json
 import re
 import uuid
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
 
+from benchmarks import llm_replies
 from kgmem import InvalidInputError, LLMExtractor, Memory, Message, ModelError, Session
 from tests.support.llm_server import Scripted, configured
 
@@ -78,6 +80,60 @@ def test_good_lines_run_and_bad_ones_are_counted(memory, stub, cypher):
     ]
     assert "the canal house" in [node.text for node in memory.neighbours(report.ids[0])]
     assert {hit.kind for hit in memory.recall("canal house", scope="session")} == {"message", "summary"}
+
+
+def converse(memory, stub, name):
+    """Tell a saved conversation, a session at a time. Its replies' fact numbers follow the real prompt."""
+    for number, reading in enumerate(r for r in llm_replies.load("development") if r.conversation == name):
+
+        def reply(request, reading=reading):
+            shown = {f: n for n, f in re.findall(r"^(f\d+) (.*)", request["messages"][-1]["content"], re.M)}
+            saved = [" | ".join(fact) for fact in reading.known]
+            return re.sub(r"\bf(\d+)\b", lambda f: shown[saved[int(f[1]) - 1]], "\n".join(reading.lines))
+
+        stub.script = [reply]
+        messages = [replace(turn, id=f"{name}/{number}/{turn.id}") for turn in reading.turns]
+        assert not memory.add(messages, session_id=f"{name}/{number}").errors
+
+
+def values(memory, predicate, **options):
+    return sorted(fact.value for fact in memory.facts(predicate=predicate, **options))
+
+
+def test_a_corrected_address_holds_and_the_old_one_does_not_return(memory, stub):
+    converse(memory, stub, "support: a wrong address, twice")
+    assert values(memory, "address") == ["16 Orchard Close, Frome"]
+    assert values(memory, "address", as_of="2024-04-01") == ["41 Mill Lane, Derby"]
+    assert ("assistant", "opened", "ticket HB-2291") in beliefs(memory)
+
+
+def test_a_deadline_and_a_count_follow_their_updates(memory, stub):
+    converse(memory, stub, "casual: reading and a thesis")
+    assert values(memory, "thesis_due") == ["5 September"]
+    assert values(memory, "thesis_due", as_of="2024-05-01") == ["20 September"]
+    assert values(memory, "novels_read_this_year") == ["15"]
+
+
+def test_a_decision_is_kept_and_an_instruction_can_be_replaced(memory, stub):
+    converse(memory, stub, "coding: a cache")
+    assert values(memory, "decided") == ["switch the cache to Valkey"]
+    assert values(memory, "uses") == ["FastAPI", "python 3.13"]
+    assert values(memory, "statement") == ["use Poetry"]
+
+
+def test_a_new_value_supersedes_in_either_order_and_a_repeat_is_one_fact(memory, stub):
+    said = [
+        ("2024-06-01", "I moved to Ghent.", "lives_in | Ghent"),
+        ("2024-01-01", "I live in Porto.", "lives_in | Porto"),
+        ("2024-01-02", "I love olives.", "likes | olives"),
+        ("2024-01-03", "I love olives.", "likes | olives"),
+        ("2024-07-01", "I can't stand olives now.", "dislikes | olives"),
+    ]
+    for day, text, fact in said:
+        stub.script = [f"ASSERT t1 | I | {fact}"]
+        memory.add(text, session_id=day, at=day)
+    assert beliefs(memory) == [("user", "dislikes", "olives"), ("user", "lives_in", "Ghent")]
+    assert beliefs(memory, as_of="2024-03-01") == [("user", "likes", "olives"), ("user", "lives_in", "Porto")]
 
 
 def test_an_unchecked_contradiction_retires_nothing(memory, stub):

@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+
+from kgmem.records import FactKind
 
 if TYPE_CHECKING:
     from lark import Lark
@@ -25,6 +27,7 @@ class Assertion:
     since: str | None = None
     confidence: float = 1.0
     exclusive: bool | None = None
+    kind: FactKind | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +60,7 @@ class Nothing:
     """The model found nothing to write down."""
 
 
-Statement: TypeAlias = Assertion | Ending | Retraction | Entities | Summary | Nothing
+Line: TypeAlias = Assertion | Ending | Retraction | Entities | Summary | Nothing
 
 
 class Rejected(Exception):
@@ -66,26 +69,25 @@ class Rejected(Exception):
 
 def lines_of(reply: str) -> list[str]:
     """A reply's lines, without the fences, bullets, quotes and emphasis that models dress them in."""
-    lines = (_undressed(line) for line in reply.splitlines())
-    return [line for line in lines if not _FRAME.fullmatch(line)]
+    return [line for line in map(_undressed, reply.splitlines()) if not _FRAME.fullmatch(line)]
 
 
-def parse(line: str) -> Statement:
+def parse(line: str) -> Line:
     from lark import UnexpectedInput
 
     if len(line) > MAX_LINE_CHARACTERS:
         raise Rejected(f"longer than {MAX_LINE_CHARACTERS:,} characters")
     try:
-        return _statement(_parser().parse(line))
+        return _line(_parser().parse(line))
     except UnexpectedInput as error:
-        raise Rejected(f"not a statement, from column {error.column}") from None
+        raise Rejected(f"not in the line language, from column {error.column}") from None
 
 
 @cache
 def _parser() -> "Lark":
     from lark import Lark
 
-    return Lark(files(__package__).joinpath("statements.lark").read_text("utf-8"), parser="lalr")
+    return Lark(files(__package__).joinpath("lines.lark").read_text("utf-8"), parser="lalr")
 
 
 def _undressed(line: str) -> str:
@@ -96,28 +98,47 @@ def _undressed(line: str) -> str:
     return line
 
 
-def _statement(tree: Any) -> Statement:
+def _line(tree: Any) -> Line:
     if tree.data == "nothing":
         return Nothing()
     if tree.data == "summary":
         return Summary(tree.children[0].strip())
     cited, *tokens = tree.children
     turns = tuple(dict.fromkeys(int(turn[1:]) for turn in cited.children))
-    fields = tuple(_unquoted(token) for token in tokens if token.type == "FIELD")
-    named = {token.type: str(token) for token in tokens}
-    since = _figure(named.get("SINCE"))
+    fields: list[str] = []
+    details: dict[str, str] = {}
+    for token in tokens:
+        if token.type == "FIELD":
+            fields.append(_unquoted(token))
+        else:
+            details[token.type] = str(token)
     match tree.data:
         case "assertion":
-            subject, predicate, value = fields
-            confidence = float(_figure(named.get("CONFIDENCE")) or 1)
-            exclusive = named["VALUES"].lower() == "one" if "VALUES" in named else None
-            return Assertion(turns, subject, predicate, value, since, confidence, exclusive)
+            return _assertion(turns, fields, details)
         case "ending":
-            return Ending(turns, int(named["FACT"][1:]), since)
+            return Ending(turns, int(details["FACT"][1:]), _figure(details.get("SINCE")))
         case "retraction":
-            return Retraction(turns, int(named["FACT"][1:]), _unquoted(named["REST"]))
+            return Retraction(turns, int(details["FACT"][1:]), _unquoted(details["REST"]))
         case _:
-            return Entities(turns, fields)
+            return Entities(turns, tuple(fields))
+
+
+def _assertion(turns: tuple[int, ...], fields: list[str], details: dict[str, str]) -> Assertion:
+    subject, predicate, value = fields
+    since = _figure(details.get("SINCE"))
+    confidence = float(_figure(details.get("CONFIDENCE")) or 1)
+    exclusive = {"one": True, "many": False}.get(details.get("VALUES", "").lower())
+    return Assertion(
+        turns, subject, predicate, value, since, confidence, exclusive, _kind(details.get("KIND", ""))
+    )
+
+
+def _kind(detail: str) -> FactKind | None:
+    kinds: tuple[FactKind, ...] = get_args(FactKind)
+    for kind in kinds:
+        if detail.lower().endswith(kind):
+            return kind
+    return None
 
 
 def _figure(detail: str | None) -> str | None:
@@ -126,4 +147,6 @@ def _figure(detail: str | None) -> str | None:
 
 def _unquoted(field: str) -> str:
     field = field.strip()
-    return field[1:-1].strip() if re.fullmatch('"[^"]*"', field) else field
+    if re.fullmatch('"[^"]*"', field):
+        return field[1:-1].strip()
+    return field

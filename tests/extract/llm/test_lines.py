@@ -1,14 +1,17 @@
+import re
 from datetime import UTC, datetime
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 
 from kgmem import PREDICATES, LLMExtractor
-from kgmem.extract.llm.statements import Assertion, Ending, Rejected, lines_of, parse
+from kgmem.extract.llm.lines import Assertion, Ending, Rejected, lines_of, parse
 from kgmem.protocols import Excerpt
 from kgmem.records import Fact, Message
 
 SKILL = files("kgmem.extract.llm").joinpath("skill.md").read_text("utf-8")
+RELEASED_SKILL = Path(__file__).parent / "v0_1_0" / "skill.md"
 
 
 def known(line):
@@ -28,19 +31,21 @@ def turn(line):
     return Message(id=id, role=role, speaker=speaker[:-1], text=text, at=at)
 
 
-@pytest.mark.parametrize("example", SKILL.split("Example conversation:\n")[1:], ids=lambda text: text[:20])
-def test_the_skills_examples_are_real_prompts_and_every_line_of_their_replies_is_accepted(example):
+@pytest.mark.parametrize("skill", [None, RELEASED_SKILL], ids=["built in", "a copy from 0.1.0"])
+@pytest.mark.parametrize("number", [1, 2])
+def test_the_skills_examples_are_real_prompts_and_every_line_of_their_replies_is_accepted(skill, number):
+    example = (skill.read_text("utf-8") if skill else SKILL).split("Example conversation:\n")[number]
     prompt, reply = (part.strip() for part in example.split("Example reply:"))
     facts = [known(line) for line in prompt.splitlines() if line.startswith("f")]
     turns = [turn(line) for line in prompt.splitlines() if line.startswith("t")]
-    extractor = LLMExtractor(lambda messages: reply if messages[-1]["content"] == prompt else "")
+    extractor = LLMExtractor(lambda messages: reply if messages[-1]["content"] == prompt else "", skill=skill)
     found = extractor.extract(Excerpt(session_id="s", messages=turns, known_facts=lambda _: facts))
     assert (found.error, found.report.rejected_lines) == (None, ())
     assert len(found.claims) + found.report.executed == len(reply.splitlines())
 
 
 def test_the_skill_names_every_built_in_predicate():
-    assert set(PREDICATES) <= set(SKILL.replace(",", " ").replace(".", " ").split())
+    assert set(PREDICATES) <= set(re.findall(r"\w+", SKILL))
 
 
 @pytest.mark.parametrize(
@@ -54,7 +59,7 @@ def test_the_skill_names_every_built_in_predicate():
         'ASSERT | t1 | "I" | likes | "tea"\r\n',
     ],
 )
-def test_a_statement_is_found_however_it_is_dressed(reply):
+def test_a_line_is_found_however_it_is_dressed(reply):
     assert [parse(line) for line in lines_of(reply)] == [Assertion((1,), "I", "likes", "tea")]
 
 
