@@ -18,7 +18,7 @@ _YES = any_of(
     "^(?:ok|okay|sure|right|true|fine|good|great|perfect|deal|si|vale|tak) yes yeah yea yep yup agreed? "
     "correct exactly indeed (?:sounds|looks|that's)_(?:good|great|fine|right) go_(?:ahead|on|with|for) "
     "do_(?:it|that|so) let'?s works_for lgtm (?:first|second|third|last|that)_one former latter option "
-    "ja genau oui d'accord sí sì sim claro evet да хорошо",
+    "makes_sense will_do ja genau oui d'accord sí sì sim claro evet да хорошо",
     "^好 ^对 是的 はい ^네 👍",
 )
 _POINTS_BACK = any_of("it that them those him her")
@@ -30,6 +30,7 @@ _NO = re.compile(
 _OWN_ACT = any_of(
     r"(?:i|we)(?:'ve|_have)(?!_(?:an?|no|to|the|some)\b) (?:has|have|'s)_(?:now_)?been_\w+ ^done "
     r"(?:i|we)_(?:\w+_)?(?:\w+[^e\W]ed|sent|set|made|put|wrote|ran|built) (?:is|are)_now ^[a-z]+ed "
+    r"your_[\w\s#-]{1,40}_(?:is|are|was|were)_\w+ed (?:ticket|case)_[\w#-]+_is_open "
     r"ich_habe j'ai ik_heb he_\w+[ai]do ho_\w+[aiu]to я_\w+ла?",
     "已 ました",
 )

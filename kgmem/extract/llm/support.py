@@ -19,9 +19,14 @@ from kgmem.records import Message
 ALIAS = "also_known_as"
 ADDED_SHARE = 1 / 3  # of a value's words, that may be the model's own
 
+# What a model may write though nobody said it: to whom a fact belongs, and the verb that makes a clause.
+_UNNAMED_SUBJECTS = "user assistant team project repo repository codebase app company household family"
+_LIGHT_WORDS = "user use go keep avoid prefer choose switch always never"
+
 _FIRST_PERSON = any_of("i me my mine we us our")
 _SAYS_OF_ANOTHER = re.compile(r"\W*s?he (?!is\b|was\b)\w+s\b", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\w (?:him|her|them|there|it)\b", re.IGNORECASE)
+_SOMEONE = any_of("he she him her we")
 _NEGATIVE = any_of("dislikes allergic* avoid* hates? declin* reject* no not never cannot")
 _RELATIONS = ("has_child", "has_friend", "has_parent", "has_pet", "has_sibling", "married_to", "partner_of")
 
@@ -57,7 +62,7 @@ def supporting(fact: Known, evidence: Evidence, window: Window, aliases: Sequenc
             said += parts
     if sources and _holds(said, value, _lent(fact, said, evidence, window)):
         return sources
-    if refers_to_earlier(value, evidence, window):
+    if refers_to_earlier(value, evidence, window) or _refers_to_relation(fact, evidence, window):
         return evidence.sources
     raise Rejected(f"the cited turn does not say {fact.value!r}")
 
@@ -95,7 +100,7 @@ def _is_of_another(fact: Known, text: str) -> bool:
 
 def _check_subject(fact: Known, window: Window) -> None:
     """A name must be one that the model was shown. A thing may be described in words of its own."""
-    shown = [window.excerpt.user_name, "user assistant"]
+    shown = [window.excerpt.user_name, _UNNAMED_SUBJECTS]
     for message in (*window.earlier, *window.turns):
         shown += [window.speaker_of(message), own_words(message.text)]
     for known in window.known:
@@ -114,7 +119,7 @@ def other_names(said: Sequence[str], aliases: Sequence[Known]) -> list[str]:
 
 def _lent(fact: Known, said: Sequence[str], evidence: Evidence, window: Window) -> list[str]:
     """Words that may complete a value: "18, not 8" leaves the street to the address that it corrects."""
-    lent = [fact.subject, "user"]
+    lent = [fact.subject, _LIGHT_WORDS]
     if fact.predicate not in PREDICATES:
         lent.append(re.sub(r"[\d_]", " ", fact.predicate))
     older = [own_words(message.text) for message in evidence.context if message not in evidence.sources]
@@ -169,4 +174,14 @@ def refers_to_earlier(value: str, evidence: Evidence, window: Window) -> bool:
     for message in evidence.context:
         if message in window.earlier and text_of(own_words(message.text)).names(value):
             return True
+    return False
+
+
+def _refers_to_relation(fact: Known, evidence: Evidence, window: Window) -> bool:
+    """As "we got married" does to the partner who is known already."""
+    if fact in window.known or fact.predicate not in _RELATIONS:
+        return False
+    for known in window.known:
+        if known.predicate in _RELATIONS and known._replace(predicate=fact.predicate) == fact:
+            return any(map(_SOMEONE.search, evidence.own_text()))
     return False

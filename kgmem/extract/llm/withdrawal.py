@@ -29,7 +29,7 @@ _TOPICS: Mapping[str, re.Pattern[str]] = {
     "partner_of": any_of(f"partner girlfriend boyfriend gf bf {_COUPLE}"),
     "has_pet": any_of("pet dog cat pupp(?:y|ies) kitten"),
     "allergic_to": any_of("allerg*"),
-    "diet": any_of("diet meat"),
+    "diet": any_of("diet meat eat*"),
     "commutes_by": any_of("commut*"),
     "born_on": any_of("born birthday"),
 }
@@ -95,6 +95,9 @@ def _only_names_another_thing(fact: Known, text: str) -> bool:
     if not fact.value[:1].isupper() or is_foreign(text):
         return False
     name = re.escape(fact.value)
+    # A make or a product does name its thing, as in "returned the Sony headphones".
+    if not PREDICATES.get(fact.predicate) and re.search(rf"(?:ed|sold|lost) the {name}", text, re.IGNORECASE):
+        return False
     longer = re.findall(rf"\w (?:the|an?) {name}(?:'s)? ([^\W\d]+)\b(?!')", text, re.IGNORECASE)
     if not longer or len(longer) < len(re.findall(name, text, re.IGNORECASE)):
         return False

@@ -161,6 +161,8 @@ def _word(letters: str, in_code: bool) -> Word | None:
     stems = terms(letters)[:1]
     if not stems and not in_code and not readings(spelling):
         return None
+    if letters.islower() and len(spelling) >= 7 and spelling.endswith("er"):
+        stems += terms(spelling[:-2])  # "I teach" makes a teacher
     numbers = readings(spelling)
     forms = frozenset([spelling, *stems, *numbers])
     return Word(spelling, forms, is_number=bool(numbers), is_name=in_code or letters[0].isupper())

@@ -73,6 +73,9 @@ def review(turns, reply, known=(), summary=None, earlier=0):
         ("Die Miete ist 1.200 Euro.", "I|rent|1200 Euro"),
         ("I was born on 3 May 1951.", "I|born_on|1951-05-03"),
         ("I write C++ and C#.", "I|uses|C++"),
+        ("I teach at Oakfield.", "I|works_as|teacher"),
+        ("We use pnpm here.", "project|uses|pnpm"),
+        ("pls no bullet points", "I|statement|Do not use bullet points"),
         ("I live in the US.", "I|lives_in|US"),
     ],
 )
@@ -148,6 +151,7 @@ def test_a_yes_to_a_recited_memory_does_not_strengthen_it():
         ("I've opened ticket HB-77.", "assistant|opened|ticket HB-77", True),
         ("I've opened ticket HB-77.", "user|has_ticket|HB-77", True),
         ("Your refund of £40 has been issued.", "user|refund|£40", True),
+        ("Your order 5512 was refunded.", "order 5512|status|refunded", True),
         ("Otworzyłam zgłoszenie HB-77.", "assistant|opened|HB-77|event", True),
         ("I've opened ticket HB-77.", "user|has_ticket|HB-78", False),
         ("I could open ticket HB-77.", "user|has_ticket|HB-77", False),
@@ -162,6 +166,12 @@ def test_an_assistant_may_report_its_own_act(turn, fact, kept):
 def test_a_pronoun_reaches_a_turn_that_cannot_be_cited():
     assert review("I visited Ghent. // I live there now.", "ASSERT t1|I|lives_in|Ghent", earlier=1).claims
     assert not review("I visited Ghent. // I like tea.", "ASSERT t1|I|lives_in|Ghent", earlier=1).claims
+
+
+def test_a_pronoun_reaches_someone_who_is_known():
+    line, known = "ASSERT t1|I|married_to|Jo", ["Ana|partner_of|Jo"]
+    assert review("I married her on Saturday.", line, known=known).claims
+    assert not review("I like tea.", line, known=known).claims
 
 
 def test_a_person_keeps_one_name_whichever_the_turn_uses():
@@ -182,6 +192,8 @@ def test_a_person_keeps_one_name_whichever_the_turn_uses():
         ("I sold the car.", "Ana|owns|car", True),
         ("I sold the Corsa yesterday.", "Ana|owns|Corsa", True),
         ("We switched from MySQL to Postgres.", "Ana|uses|MySQL", True),
+        ("I returned the Sony headphones.", "Ana|owns|Sony", True),
+        ("I run the Postgres meetup.", "Ana|uses|Postgres", False),
         ("Ya no vivo en Porto.", HOME, True),
         ("我从Brightmill辞职了。", JOB, True),
         ("I never lived in Porto.", HOME, True),
