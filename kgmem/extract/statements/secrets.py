@@ -1,0 +1,68 @@
+"""Tells whether some words may give away a password, a PIN, a code or a card. In doubt, they do."""
+
+import re
+
+from kgmem.formats.secrets import MASK, mask
+
+
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+_SECRET = (
+    r"(?:pass ?(?:words?|codes?|phrases?|keys?)|pas?s?wo?r?d|pwd?|(?<!hair )(?<!rolling )pins?|cvv2?|cvc"
+    r"|otp|ssn|credentials?|creds|(?:social security|national insurance|card|routing|account|passport) number"
+    r"|(?:door|gate|alarm|access|entry|security|lock|unlock|safe|garage|keypad|building|verification|2fa"
+    r"|recovery|backup|one-time|wi-?fi|box) (?:codes?|combination|combo)"
+    r"|(?:api|secret|private|access|wi-?fi|licen[cs]e|encryption) (?:key|token)s?|(?:seed|recovery) phrase"
+    r"|(?:security|secret) (?:answer|word|question)|memorable word|maiden name"
+    r"|(?:pass|login|secret|token)(?= is\b|:))"
+)
+_NAMES_SECRET = _pattern(rf"\b{_SECRET}\b")
+# Talk about a secret that leaves no room for the secret itself.
+_HARMLESS = _pattern(
+    rf"\b(?:forg[eo]t\w*|lost|reset\w*|chang\w+|rotat\w+|remember|shar\w+|reus\w+) (?:\w+ ){{0,3}}{_SECRET}"
+    rf"(?=$|[.!?]| (?:again|twice|every|last|this|yesterday|today|\w+ times|all the|so|a lot|with|monthly)\b)"
+    rf"|\b{_SECRET} (?:manager|resets?|policy|hashing|rotation|field|login)\b"
+    r"|\b(?:we|i|always|to|please|never) pin (?!is\b)|^pin (?:all|every|the|exact)\b"
+    r"|\b(?:enamel|bowling) pins?\b"
+)
+_GIVING = _pattern(r"\b(?:it['’]?s|(?:it|one) (?:is|was|to)|chose|picked|went with)\b|[\"“`:=]")
+_LOCKED = _pattern(
+    r"\b(?:(?<!zip )(?<!post )(?<!postal )(?<!area )(?<!error )(?<!status )(?<!exit )codes?|combination|combo"
+    r"|keypad|(?:pad|un)?lock(?:s|box)?|key ?(?:safe|box)|(?:the|my|our) safe|alarm|door|gate|wi-?fi|log ?in"
+    r"|sign ?in|token|(?:credit|debit|bank|my) card|visa|mastercard|amex)\b"
+)
+# Digits that are no year, price, time or quantity, or a word that mixes letters and digits.
+_CODE = _pattern(
+    r"(?<!\bin )(?<!since )(?<![$£€\d,.:-])\b\d(?:[ -]?\d){3,}+\b(?![,.:]\d| (?:lines|points|miles|times))"
+    r"|\b[a-z]{3,}+[-_!@#]?\d{2,}|\b[a-z]++\d++[a-z]+\w{3}|\b[a-z]\d{4}"
+)
+_LONG_NUMBER = re.compile(r"(?<![\d+])\d(?:[ .-]?\d){12,18}(?!\d)")
+_ALWAYS_SECRET = _pattern(
+    r"\b\d{4}(?:[ -]\d{4}){3}\b|\b\d{3}-\d{2}-\d{4}\b|://[^\s/:]+:[^\s/@]+@|\b\w*(?:pass\w*|secret|token|key)=\S"
+    r"|\b(?:code|combination|combo) (?:for|to|on|of) (?:\w+ ){1,4}is\b"
+    r"|\b(?:log|sign) ?in (?:with|as) \S+ (?:and|/) "
+    r"|(?<!\S)(?=\S{0,30}[a-z]{2})(?=\S{0,30}\d)\w+[#!$%*&^]+\w"  # letters, digits and symbols together
+)
+
+
+def reveals_secret(text: str, before: str = "") -> bool:
+    """The words `before` may be the ones that name it: "I changed my PIN. I went with 4417"."""
+    if MASK in mask(text)[0] or _ALWAYS_SECRET.search(text):
+        return True
+    if any(_is_card_number(number) for number in _LONG_NUMBER.findall(text)):
+        return True
+    if _NAMES_SECRET.search(_HARMLESS.sub("", text)):
+        return True
+    if _NAMES_SECRET.search(f"{before} {text}"):
+        return bool(_CODE.search(text) or _GIVING.search(text))
+    return bool(_LOCKED.search(text) and _CODE.search(text))
+
+
+def _is_card_number(number: str) -> bool:
+    """Luhn's check, which nine other long numbers in ten fail."""
+    total = 0
+    for place, digit in enumerate(reversed(re.sub(r"\D", "", number))):
+        total += sum(divmod(int(digit) * (1 + place % 2), 10))
+    return total % 10 == 0
