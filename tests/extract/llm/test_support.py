@@ -76,6 +76,7 @@ def review(turns, reply, known=(), summary=None, earlier=0):
         ("I teach at Oakfield.", "I|works_as|teacher"),
         ("We use pnpm here.", "project|uses|pnpm"),
         ("pls no bullet points", "I|statement|Do not use bullet points"),
+        ("Never log passwords.", "I|statement|Never log passwords|instruction"),
         ("I live in the US.", "I|lives_in|US"),
     ],
 )
@@ -101,6 +102,7 @@ def test_a_supported_fact_is_kept(turns, fact):
         ("Always answer in metric units.", "Ana|statement|always answer in imperial units", "does not say"),
         ("My rent is 900 euros. // Make that 950 euros.", "Ana|rent|900 euros", "does not say"),
         ("I was born on 3 May 1951.", "I|born_on|1952-05-03", "does not bear out"),
+        ("Always use my PIN, 4417.", "I|statement|Always use my PIN, 4417|instruction", "never holds"),
         ("I keep bees.", "Ilse|keeps|bees", "do not name Ilse"),
         ("A: The gateway listens on port 8443.", "gateway|port|8443", "assistant"),
         ("fyi\n---- Forwarded message ----\nI live in Porto.", "Ana|lives_in|Porto", "does not say"),
