@@ -19,10 +19,12 @@ LONGEST_VALUE = 420
 _NEARBY = 200  # characters
 LONGEST_CHAT = 700  # in a longer turn, what has no "I" or "my" was most likely pasted in
 
-# A supposition or an order says nothing of its speaker, though it may be a standing instruction.
+# A supposition, a question or an order says nothing of its speaker, though it may be a standing instruction.
 _NOT_ASSERTED = re.compile(
     r"(?:now |then |just |please |pls )?(?:if|unless|what if|in case|(?:i )?wish|maybe if|assuming"
-    r"|write|draft|create|generate|give|find|tell|show|make|add|change|help|translate|say)\b",
+    r"|write|draft|create|generate|give|find|tell|show|make|add|change|help|translate|say|explain"
+    r"|describe|list|rewrite|modify|compare|let['’]?s|(?:what|how|why)(?! (?:i|we|my)\b)|does|could|should"
+    r"|i (?:want|need) you)\b",
     re.IGNORECASE,
 )
 
