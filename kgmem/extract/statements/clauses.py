@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from kgmem.extract.statements.pasted import GAP, own_words
 from kgmem.text.english import looks_english
 from kgmem.text.terms import terms
 
+MAX_CLAUSES = 100  # of a turn
 LONGEST_CLAUSE = 320
 LONGEST_CONTEXT = 200
 _LONGEST_QUESTION = 120
@@ -67,6 +69,7 @@ _OPENER = _pattern(
     r"|as i (?:mentioned|said)(?: earlier| before)?(?=,)|i (?:remember|forgot to mention) that"
     r"|(?:since|because|as)(?= (?:i|we)\b)|(?:please )?(?:remember|note|keep in mind)(?: that|:)"
     r"|for (?:the record|context)|speaking of which|on (?:another|a side|a different) note|quick q"
+    r"|(?:context|background|update|edit|correction|ps|about me)(?=:)"
     r"|just so you know|guess what|that reminds me|thanks(?=,))\b(?!-)))*+[^\w\"“`$£€]*+"
 )
 _ASSENT = _pattern(
@@ -86,11 +89,12 @@ _POINTING = _pattern(
     r"|(?:'s| is| was) (?:\w+ ){1,2}(?:to|how|when|that) )"
     r"|(?<=\w )there(?!'s| is| are| w)"
     r"|(?:that|this|these|those)(?='s| (?:is|was|are|were|one|for|since)\b|$)"
+    r"|(?:quit|stopped|gave up|started|finished)(?= (?:in \d|last|\w+ \w+ ago)|$)"
     r"|(?<=\w )one(?= (?:last|for|in|from|at)\b|$))\b"
 )
 _THING = re.compile(
     r"\b(?i:an?|the|my|our|some|this|these|two|three|\d+) (?!lot|bit|while|few|is\b|was\b|are\b)[\w\"“]"
-    r"|(?<=\w )[A-Z][a-z]|\b(?i:mum|mom|dad)\b|\b(?i:love|like|enjoy|started|play|do|into|been) [a-z]{4}"
+    r"|(?<=\w )[A-Z][a-z]|\b(?i:mum|mom|dad)\b|\b(?i:love|like|enjoy|started|play|do|into|been|used to) [a-z]{4}"
     r"|^(?!It|Th|She|Her|His)[A-Z]\w+(?:['’]s| is| has| was| and)\b"
 )
 _WHOLE_CLAUSE = re.compile(r"(?:\w+ ){3}\w+(?:,| and| but| -| because) ")
@@ -99,6 +103,12 @@ _ONLY_ENGLISH = _pattern(r"\b(?:the|and|with|our|uses|i'm|i've|ive|i am|i have)\
 _NOT_SPEECH = re.compile(rf"{GAP}|\*\*| \| |\t")  # a hole, markup or a table
 _PERSON = _pattern(r"\b(?:s?he|s?hes|him|his|her)\b")
 _PERSON_NAMED = re.compile(r"\b(?:my|our) |\w [A-Z][a-z]")
+# Other languages' commonest words. Beside "in", "a" and a name, one of them would pass for a typo.
+_FOREIGN = re.compile(
+    r"\b(?:[Ii]ch|und|ist|[Mm]eine?|[Ww]ir|[Jj]e|suis|est|une|[Nn]ous|[Ss]oy de|[Tt]engo|[Mm]is? \w+ es|una|que"
+    r"|[Ii]k|een|[Mm]ijn|[Ss]ono|[Mm]i[ao] [a-z]+ è|[Ee]u sou|[Jj]ag|[Jj]eg|och)\b"
+)
+_SHORT_ENGLISH = ("i", "im", "my", "we", "to", "of", "it", "at", "by", "is", "go", "up")
 _WORD = re.compile(r"[^\W\d_]+(?:['’]\w+)?")
 
 
@@ -136,7 +146,7 @@ def candidates(words: str, previous_turn: str = "") -> list[Candidate]:
     question = _closing_question(previous_turn)
     found = []
     earlier: list[Clause] = []
-    for clause in _clauses(words):
+    for clause in islice(_clauses(words), MAX_CLAUSES):
         if not clause.asked and len(clause.text) <= LONGEST_CLAUSE and not _NOT_SPEECH.search(clause.text):
             candidate = _in_context(Candidate(clause, len(words)), earlier, question)
             if _is_english(candidate):
@@ -278,13 +288,16 @@ def _is_english(candidate: Candidate) -> bool:
     text = candidate.clause.text
     if candidate.question and len(text.split()) <= 2 and text.isascii():
         text = candidate.question
-    words = []
+    words: list[float] = []
     for index, word in enumerate(_WORD.findall(text)):
+        if len(word) <= 2 and word.lower() not in _SHORT_ENGLISH:
+            continue
         english = looks_english(re.split("n?['’]", word)[0]) or word.lower().endswith(("n't", "n’t"))
         if english or not word[0].isupper():
             words.append(english)
         elif index == 0:
             words.append(0.5)  # a name, or a foreign word
-    # Jargon and typos are in no dictionary either: "the frontend is plain js with jquery".
-    least = _ENGLISH_SHARE / 2 if _ONLY_ENGLISH.search(text) else _ENGLISH_SHARE
-    return bool(words) and sum(words) >= least * len(words)
+    if _ONLY_ENGLISH.search(text):
+        # Jargon and typos are in no dictionary either: "the frontend is plain js with jquery".
+        return sum(words) >= _ENGLISH_SHARE / 2 * len(words)
+    return bool(words) and sum(words) >= _ENGLISH_SHARE * len(words) and not _FOREIGN.search(text)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from kgmem.beliefs.predicates import STATEMENT
+from kgmem.beliefs.predicates import PREDICATES, STATEMENT
 from kgmem.protocols import Claim
 from kgmem.text.english import CALENDAR, CHATTER
 from kgmem.text.terms import terms
@@ -36,7 +36,7 @@ def is_covered(clause: str, typed: Sequence[Claim]) -> bool:
     for claim in claims:
         if claim.predicate == STATEMENT:
             return True
-        left -= {*terms(claim.value), *terms(claim.subject)}
+        left -= {*terms(claim.value), *terms(claim.subject), *_noun(claim)}
         if claim.at:
             left = {word for word in left if not _YEAR.fullmatch(word)}
         if claim.action != "assert":
@@ -47,6 +47,11 @@ def is_covered(clause: str, typed: Sequence[Claim]) -> bool:
         left.discard("work")
     left -= {"own"}
     return bool(claims) and len(left) <= len(verbs) and not any(word[0].isdigit() for word in left)
+
+
+def _noun(claim: Claim) -> list[str]:
+    """The words of a predicate that the rules made of the speaker's own, as from "my order number"."""
+    return [] if claim.predicate in PREDICATES else terms(claim.predicate)
 
 
 def _comes_from(claim: Claim, clause: str, words: set[str]) -> bool:

@@ -43,7 +43,7 @@ _WORKING_ON_TEXT = (
 )
 _KINDS_OF_TEXT = (
     r"e-?mail|letter|message|text|story|review|post|example|transcript|article|draft|essay|poem|lyrics"
-    r"|bio|paragraph|sentences?|passage|note|comment|ticket|quote|prompt|script|caption|speech|tweet"
+    r"|bio|paragraph|sentences?|passage|an? note|comment|ticket|quote|prompt|script|caption|speech|tweet"
 )
 # From one of these on, the words are someone else's, or make-believe.
 _FRAME = re.compile(

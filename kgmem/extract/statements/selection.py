@@ -11,9 +11,9 @@ from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.protocols import Claim
 
 # A turn's best clause needs less than the others: one fact from each of three turns beats three from one.
-KEEP_BEST = 0.42
-KEEP_OTHER = 0.55
-KEEP_SEQUEL = 0.3  # a clause that goes on about a kept one only lengthens its fact
+KEEP_BEST = 0.38
+KEEP_OTHER = 0.5
+KEEP_SEQUEL = 0.25  # a clause that goes on about a kept one only lengthens its fact
 MAX_PER_TURN = 12
 LONGEST_VALUE = 420
 _NEARBY = 200  # characters

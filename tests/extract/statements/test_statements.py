@@ -57,6 +57,7 @@ def test_a_condition_outlasts_an_outing(claims):
         f"{BAKERY} and I was wondering if you could suggest a name.",
         f"{BAKERY} so please write me a slogan",
         f"{BAKERY} any tips",
+        f"Note: {BAKERY}.",
         f"Can you suggest a name, since {BAKERY}?",
         f"Thanks, Ana! By the way, {BAKERY}!",
         f"{BAKERY}. Translate this: I spent ten years in the navy.",
@@ -99,6 +100,8 @@ def test_an_ellipsis_stands_for_what_lay_between(kept):
         "Ich habe letzten Monat meine eigene Bäckerei in Bonn eröffnet.",
         "Mi hermana vive en Madrid desde 2019 y tiene dos hijos.",
         "J'ai ouvert ma boulangerie à Lyon en 2021.",
+        "Ich bin Lehrer in Berlin.",
+        "Ho due figli e lavoro in banca a Milano.",
         "Ik heb in 2020 een huis in Gent gekocht.",
         "我上个月开了自己的面包店。",
     ],
@@ -127,6 +130,7 @@ def test_a_clause_is_never_parted_from_its_doubt():
         "I have a dog named Rex.",
         "I don't live in Lisbon anymore.",
         "I quit my job.",
+        "My order number is 20483317.",
     ],
 )
 def test_a_typed_fact_is_not_said_twice(claims, text):
