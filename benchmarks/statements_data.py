@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchmarks.common import LOCOMO, LONGMEMEVAL, ROOT, SHARED_DATA
-from kgmem.extract.statements.clauses import Candidate, candidates
+from kgmem.extract.statements.candidates import Candidate, candidates
 from kgmem.extract.statements.pasted import own_words
 from kgmem.formats import locomo
 from kgmem.records import Message

@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold
 
 from benchmarks import statements_data as data
 from benchmarks.statements_data import Conversation, Label
-from kgmem.extract.statements.clauses import Candidate
+from kgmem.extract.statements.candidates import Candidate
 from kgmem.extract.statements.features import DIMENSIONS, features, stem_keys
 from kgmem.extract.statements.model import KINDS, WEIGHT_UNIT
 from kgmem.extract.statements.secrets import reveals_secret

@@ -1,7 +1,8 @@
 """Keeps what speakers say of themselves, their people, their things and their work, in their own words.
 
-`pasted` sets aside what is not the speaker's, `clauses` cuts the rest, `model` scores each clause by its
-`features`, and `selection` keeps the best that hold no `secrets` and that no typed fact is `covering`.
+`pasted` sets aside what is not the speaker's, `clauses` cuts the rest, `candidates` gives each clause its
+context, and `model` scores it by its `features`. `selection` keeps the best, but none that holds `secrets`
+or that a typed fact is `covering`.
 """
 
 from collections.abc import Mapping, Sequence

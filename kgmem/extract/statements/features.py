@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from functools import lru_cache
 
-from kgmem.extract.statements.clauses import Candidate
+from kgmem.extract.statements.candidates import Candidate
 from kgmem.text.english import CALENDAR, CHATTER, FUNCTION_WORDS, is_common
 from kgmem.text.terms import terms
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kgmem.extract.statements.clauses import Candidate
+from kgmem.extract.statements.candidates import Candidate
 from kgmem.extract.statements.features import features, stem_keys
 from kgmem.records import FactKind
 

@@ -4,14 +4,15 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kgmem.extract.statements.clauses import Candidate, Clause, candidates
+from kgmem.extract.statements.candidates import Candidate, candidates
+from kgmem.extract.statements.clauses import Clause
 from kgmem.extract.statements.covering import is_covered
 from kgmem.extract.statements.model import Judgement, Model
 from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.protocols import Claim
 
 # A turn's best clause needs less than the others: one fact from each of three turns beats three from one.
-KEEP_BEST = 0.38
+KEEP_BEST = 0.36
 KEEP_OTHER = 0.5
 KEEP_SEQUEL = 0.25  # a clause that goes on about a kept one only lengthens its fact
 MAX_PER_TURN = 12

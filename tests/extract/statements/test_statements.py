@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from kgmem.beliefs.predicates import STATEMENT
 from kgmem.extract import local
-from kgmem.extract.statements import clauses, selection
+from kgmem.extract.statements import selection
+from kgmem.extract.statements.candidates import candidates
 from kgmem.extract.statements.covering import is_covered
 from kgmem.extract.statements.pasted import MAX_CHARACTERS, own_words
 from kgmem.protocols import Claim
@@ -117,7 +118,7 @@ def test_only_people_make_statements(kept):
 
 def test_a_clause_is_never_parted_from_its_doubt():
     said = "My neighbour claims that I moved the fence and I cut down her tree"
-    assert [candidate.clause.text for candidate in clauses.candidates(said)] == [said]
+    assert [candidate.clause.text for candidate in candidates(said)] == [said]
 
 
 @pytest.mark.parametrize(
