@@ -113,7 +113,7 @@ def sample(extractor: Extractor, conversations: Sequence[Conversation]) -> list[
         for facts in facts_by_turn(extractor, conversation).values():
             for fact in facts:
                 keyed[data.clause_key(f"{fact.predicate} {fact.value}")] = fact
-    return sorted(keyed.items())[:JUDGED_PER_SET]
+    return sorted(keyed.items())[-JUDGED_PER_SET:]
 
 
 def judged(facts: Sequence[tuple[str, Claim]]) -> dict[str, Any]:

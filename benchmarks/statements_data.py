@@ -22,13 +22,14 @@ from kgmem.records import Message
 
 DATA = ROOT / "benchmarks" / "data"
 KIND_CODES = {"s": "state", "p": "preference", "e": "event", "n": "plan", "i": "instruction"}
+DOUBTFUL = 0.3
 LOCOMO_TEST = ("conv-43", "conv-49")
 
 _MARK = re.compile(r"\{([speni])([012])\+? ([^{}]+)\}")
 
 
 class Label(NamedTuple):
-    keep: float  # 0.5 for a doubtful one
+    keep: float  # 0, 1 or DOUBTFUL
     kind: str | None = None
     lasting: float | None = None
 
@@ -134,5 +135,5 @@ def clause_labels() -> dict[str, Label]:
         if code == "-":
             labels[key] = Label(0)
         else:
-            labels[key] = Label(0.5 if code.endswith("?") else 1, KIND_CODES[code[0]], int(code[1]) / 2)
+            labels[key] = Label(DOUBTFUL if code.endswith("?") else 1, KIND_CODES[code[0]], int(code[1]) / 2)
     return labels

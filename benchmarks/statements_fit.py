@@ -167,6 +167,6 @@ def vector_gain(labelled: Sequence[Example], words: Lexicon) -> dict[str, dict[s
             scores[test] = variant[test] @ fitted[:-1] + fitted[-1]
         figures[name] = {}
         for source in ("talk", "locomo", "longmemeval"):
-            clear = (sources == source) & (targets != 0.5)
+            clear = (sources == source) & (targets != data.DOUBTFUL)
             figures[name][source] = float(average_precision_score(targets[clear], scores[clear]))
     return figures

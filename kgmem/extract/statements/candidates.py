@@ -33,6 +33,8 @@ _THING = re.compile(
     r"|^(?!It|Th|She|Her|His)[A-Z]\w+(?:['’]s| is| has| was| and)\b"
 )
 _WHOLE_CLAUSE = re.compile(r"(?:\w+ ){3}\w+(?:,| and| but| -| because) ")
+_OBJECT = pattern(r"(?:it|them|him|there)\b(?!'| (?:is|was|has|took|takes|cost|will|would)\b)")
+_SECOND_VERB = pattern(r"[,(-]|\b(?:and|but|so|because|since|when|while|if|after|before|that|to|n)\b")
 _FINITE_VERB = pattern(r"\w (?:is|are|was|were|has|have|sounds?|looks?|seems?) |\byour?\b")
 _NOT_SPEECH = re.compile(rf"{GAP}|\*\*| \| |\t")  # a hole, markup or a table
 _PERSON = pattern(r"\b(?:s?he|s?hes|him|his|her)\b")
@@ -109,6 +111,8 @@ def _points_back(text: str) -> bool:
     if pronoun is None:
         return False
     before = text[: pronoun.start()]
+    if _OBJECT.match(text, pronoun.start()) and not _SECOND_VERB.search(before):
+        return True  # in "the vet recommended it", "it" cannot be the vet
     return not (_THING.search(before) or _WHOLE_CLAUSE.search(before) or _content_words(before) >= 3)
 
 

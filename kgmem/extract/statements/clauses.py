@@ -47,6 +47,7 @@ _SCOPE = pattern(
 # A lead-in belongs to the clause that follows its comma: "Last Friday, I ...".
 _LEAD_IN = pattern(
     r"(?:last|next|this \w+$|yesterday|today|tomorrow|tonight|lately|recently|earlier|back|in|on|at|for|from"
+    r"|between|by|despite|besides|without|through|throughout|along|apart from|thanks to|according"
     r"|to|with|after|before|during|when|whenever|where|while|once|until|although|though|even|every|each|ever"
     r"|(?:since|as)(?! (?:i|we|my)\b)|speaking of|over|growing|being|sometimes|usually|.{0,30} (?:ago|back)$"
     r"|(?:my|our) \w+(?: \w+)?$)\b"

@@ -43,9 +43,12 @@ _CLASSES = {
     "REPLY": """answer bullet comment emoji explanation format paragraph reply replies response sentence
         summary tone unit word""",
     "DEGREE": "actually bit definitely honestly kind little lot pretty quite really super totally",
+    "VAGUE": """big blast busy crazy get getting going got happen happened happening huge life new news
+        time tough wild""",
     "ASKING": """add create describe draft explain find generate give help list make provide recommend show
         suggest tell write""",
 }
+_CONCRETE = ("WORD", "NAME", "RARE", "KIN", "NUMBER", "-s", "-er", "-ing", "-tion")
 _CLASS_OF = {word: name for name, words in _CLASSES.items() for word in words.split()}
 
 _SPELLED_OUT = {
@@ -108,6 +111,9 @@ def _counts(classes: list[str], content_words: int) -> Iterator[str]:
     for least in (1, 2, 3, 4, 6, 8, 11):
         if content_words >= least:
             yield f"content {least}"
+    concrete = sum(name in _CONCRETE for name in classes)
+    yield f"concrete {min(concrete, 5)}"
+    yield f"concrete {min(concrete, 3)} of {len(classes).bit_length()}"
     specific = sum(name in ("NAME", "NUMBER", "COUNT", "RARE", "DATE", "PERIOD", "KIN") for name in classes)
     for least in range(1, min(specific, 4) + 1):
         yield f"specific {least}"

@@ -12,8 +12,8 @@ from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.protocols import Claim
 
 # A turn's best clause needs less than the others: one fact from each of three turns beats three from one.
-KEEP_BEST = 0.36
-KEEP_OTHER = 0.5
+KEEP_BEST = 0.35
+KEEP_OTHER = 0.55
 KEEP_SEQUEL = 0.25  # a clause that goes on about a kept one only lengthens its fact
 MAX_PER_TURN = 12
 LONGEST_VALUE = 420
@@ -28,6 +28,7 @@ _NOT_ASSERTED = re.compile(
     r"|i (?:want|need) you)\b",
     re.IGNORECASE,
 )
+_OWN_FIGURE = re.compile(r"(?:i|ive|we|my)\b.*\d", re.IGNORECASE)
 
 
 class Statement(NamedTuple):
@@ -64,10 +65,12 @@ def statements(words: str, previous_turn: str, typed: Sequence[Claim], model: Mo
 
 def _may_be_kept(candidate: Candidate, judgement: Judgement, words: str, previous_turn: str) -> bool:
     clause = candidate.clause
-    if judgement.kind != "instruction" and (candidate.dangling or _NOT_ASSERTED.match(clause.text)):
-        return False
-    if judgement.kind != "instruction" and len(words) > LONGEST_CHAT and not candidate.is_first_person:
-        return False
+    if judgement.kind != "instruction":
+        pasted = len(words) > LONGEST_CHAT and not candidate.is_first_person
+        # "I've done 2,000 miles on it" does not say on what, but a question may well ask for the figure.
+        unclear = candidate.dangling and not _OWN_FIGURE.match(clause.text)
+        if pasted or unclear or _NOT_ASSERTED.match(clause.text):
+            return False
     before = f"{previous_turn[-_NEARBY:]} {words[: clause.start]}"[-_NEARBY:]
     return not reveals_secret(f"{candidate.context} {clause.text}".strip(), before)
 

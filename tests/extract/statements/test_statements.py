@@ -76,6 +76,12 @@ def test_a_clause_carries_what_it_needs(kept):
     assert kept("I've had them for six years.") == []
 
 
+def test_an_object_is_not_taken_for_its_own_subject(kept):
+    said = "We switched to a kidney diet. The vet recommended it in January"
+    assert kept(said) == [said]
+    assert kept("The vet recommended it in January.") == []
+
+
 def test_an_ellipsis_stands_for_what_lay_between(kept):
     said = "My uncle restores harpsichords. Can you think of a good present for someone like that? He is 80."
     assert "My uncle restores harpsichords … He is 80" in kept(said)
