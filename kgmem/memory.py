@@ -24,6 +24,7 @@ from kgmem.records import (
     Document,
     Entity,
     Fact,
+    FactKind,
     Hit,
     Item,
     Message,
@@ -305,10 +306,11 @@ class Memory:
         known_at: Time | None = None,
         include_retracted: bool = False,
         include_ended: bool = False,
+        kind: FactKind | None = None,
     ) -> list[Fact]:
         """What was true at `as_of`, as believed at `known_at`; both default to now."""
         return beliefs.facts(
-            self._graph, subject, predicate, as_of, known_at, include_retracted, include_ended
+            self._graph, subject, predicate, as_of, known_at, include_retracted, include_ended, kind
         )
 
     def history(self, fact_id: str) -> list[Fact]:

@@ -109,6 +109,13 @@ class Fact:
     retracted_at: datetime | None = None
     reason: str | None = None  # why it was retracted or ended
     superseded_by: str | None = None
+    kind: FactKind = "state"
+    lasting: float = 1.0  # from 0, for what soon passes, to 1, for what holds for years
+
+
+def implied_kind(predicate: str) -> FactKind:
+    """The kind of a fact that was given none."""
+    return "preference" if predicate.casefold() in ("likes", "dislikes") else "state"
 
 
 Item: TypeAlias = Message | Summary | Fact | Document

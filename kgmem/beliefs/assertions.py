@@ -8,7 +8,8 @@ from kgmem.beliefs.events import BUILT_IN, Event, exclusivity, key_of
 from kgmem.beliefs.timeline import Period
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
 from kgmem.records import Fact, Time
-from kgmem.store import items
+from kgmem.store import beliefs, items
+from kgmem.store import events as log
 from kgmem.store.transaction import Transaction
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_names, as_time
 from kgmem.writer import Writer
@@ -131,7 +132,7 @@ def _revise(writer: Writer, fact_id: str, decide: Callable[[Transaction, Period]
 
     def work(tx: Transaction) -> Fact:
         period = period_of(tx, fact_id)
-        if not ledger.stored(tx, [first_id]) and (events := decide(tx, period)):
+        if not log.lookup(tx, [first_id]).stored and (events := decide(tx, period)):
             ledger.record(tx, [replace(events[0], id=first_id), *events[1:]])
         return queries.fact(tx, fact_id)
 
@@ -140,7 +141,7 @@ def _revise(writer: Writer, fact_id: str, decide: Callable[[Transaction, Period]
 
 def period_of(tx: Transaction, fact_id: str) -> Period:
     fact = queries.fact(tx, fact_id)
-    periods = ledger.periods_around(tx, [key_of(fact.predicate, fact.subject, fact.value)])[1]
+    periods = ledger.periods_around(tx, [beliefs.timeline_of(tx, fact.id)])[1]
     return next(period for period in periods if period.id == fact.id)
 
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import cast, get_args
 
 from kgmem.beliefs import ledger
-from kgmem.beliefs.events import PART, Event, exclusivity, fold_predicate, key_of
+from kgmem.beliefs.events import PART, Event, exclusivity, fold_predicate, fold_value, is_statement, key_of
+from kgmem.beliefs.predicates import STATEMENT
 from kgmem.errors import InvalidInputError
 from kgmem.protocols import Claim
-from kgmem.records import Message
+from kgmem.records import FactKind, Message
 from kgmem.reports import REJECTED_LINES_KEPT, ExtractionReport, Problem
-from kgmem.store import items
-from kgmem.store.keys import digest, tombstone
-from kgmem.store.rows import native
+from kgmem.store import events as log
+from kgmem.store.keys import digest
 from kgmem.store.transaction import Transaction
 from kgmem.text.entities import fold
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_names, as_text, as_time
@@ -54,6 +55,20 @@ def apply(
     )
 
 
+def as_kind(value: object) -> FactKind | None:
+    if value is not None and value not in get_args(FactKind):
+        raise InvalidInputError(f"kind must be one of {', '.join(get_args(FactKind))}, not {value!r}.")
+    return cast("FactKind | None", value)
+
+
+def as_lasting(value: object) -> float | None:
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InvalidInputError(f"lasting must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
 def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
     sources = as_names(claim.sources, "sources")
     if not sources or not all(source in messages for source in sources):
@@ -62,6 +77,10 @@ def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
         raise InvalidInputError(f"{claim.action!r} is no action.")
     check_value = as_name if claim.action == "assert" else as_text
     reason = claim.reason or (CORRECTED if claim.action == "retract" else None)
+    if is_statement(as_name(claim.predicate, "predicate")):
+        claim = replace(claim, predicate=STATEMENT)
+        if claim.action == "assert":
+            claim = replace(claim, at=None)  # it counts from when it was said; its own words date the rest
     return replace(
         claim,
         subject=as_name(claim.subject, "subject", MAX_VALUE_CHARACTERS).strip(),
@@ -70,6 +89,8 @@ def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
         sources=sources,
         at=as_time(claim.at, "at"),
         confidence=as_confidence(claim.confidence),
+        kind=as_kind(claim.kind),
+        lasting=as_lasting(claim.lasting),
         reason=reason and as_text(reason, "reason", MAX_VALUE_CHARACTERS),
     )
 
@@ -84,7 +105,7 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
     """One event for each claim and source. The same claim from the same message always has the same id."""
     said_at = {source: messages[source].at for claim in claims for source in claim.sources}
     if undated := [source for source, at in said_at.items() if at is None]:
-        said_at |= {row["id"]: native(row["said_at"]) for row in tx("beliefs.undated_sources", ids=undated)}
+        said_at |= log.undated_times(tx, undated)
 
     events: dict[str, Event] = {}
     for claim in claims:
@@ -93,7 +114,7 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
             # The user can be renamed, and what was retracted or forgotten must still be known then.
             is_user = not messages[source].speaker and fold(claim.subject) == fold(tx.settings.user)
             said = claim.action, None if is_user else fold(claim.subject), fold_predicate(claim.predicate)
-            id = ("f_" if asserts else "v_") + digest(source, *said, fold(claim.value))
+            id = ("f_" if asserts else "v_") + digest(source, *said, fold_value(claim.predicate, claim.value))
             events[id] = ledger.new_event(
                 tx,
                 id=id,
@@ -104,6 +125,8 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
                 subject=claim.subject if asserts else "",
                 predicate=claim.predicate,
                 value=claim.value if asserts else "",
+                kind=claim.kind,
+                lasting=claim.lasting,
                 at=claim.at or said_at[source],
                 said_at=said_at[source],
                 confidence=claim.confidence,
@@ -116,7 +139,7 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
     started = {(e.source, e.key[: 2 * PART]): e for e in events.values() if e.action == "assert"}
     for id, event in events.items():
         successor = started.get((event.source, event.key[: 2 * PART]))
-        if event.action == "end" and successor:
+        if event.action == "end" and successor and not is_statement(event.predicate):
             events[id] = replace(event, successor=successor.id)
     return events
 
@@ -125,22 +148,21 @@ def _news(tx: Transaction, events: Mapping[str, Event]) -> list[Event]:
     """The events that are neither forgotten nor stored already, and what brings withdrawn ones back."""
     if not events:
         return []
-    graves = {id: tombstone("event", id) for id in events}
-    buried = items.lookup(tx, (), graves.values()).tombstones
-    stored = ledger.stored(tx, events)
+    stored, forgotten = log.lookup(tx, events)
     news = []
     for id, event in events.items():
         old = stored.get(id)
-        if graves[id] in buried:
+        if id in forgotten:
             continue
         if old is None:
             news.append(event)
-        elif old.withdrawn or (old.at, old.said_at, old.successor) != (
-            event.at,
-            event.said_at,
-            event.successor,
-        ):
+        elif old.withdrawn or _reading(old) != _reading(event):
             news.append(replace(event, recorded_at=old.recorded_at, serial=old.serial, heir_to=old.heir_to))
             if old.withdrawn:
                 news.append(ledger.verdict(tx, "reinstate", [old], origin="source"))
     return news
+
+
+def _reading(event: Event) -> tuple[object, ...]:
+    """What reading a message again can change of a claim that stays the same."""
+    return event.at, event.said_at, event.successor, event.kind, event.lasting

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from kgmem.beliefs.events import events_under, exclusivity, fold_predicate, key_of
+from kgmem.beliefs.claims import as_kind
+from kgmem.beliefs.events import events_under, exclusivity, fold_predicate, is_statement, key_of
 from kgmem.beliefs.timeline import derive, facts_of
 from kgmem.errors import NotFoundError
-from kgmem.records import Fact, Message, Time
+from kgmem.records import Fact, FactKind, Message, Time
+from kgmem.store import beliefs
 from kgmem.store.graph import Graph
-from kgmem.store.keys import FAR_FUTURE, FAR_PAST, entity_id, time_key
+from kgmem.store.keys import FAR_FUTURE, FAR_PAST
 from kgmem.store.namespaces import settings_of
-from kgmem.store.rows import to_fact
 from kgmem.text.entities import fold
 from kgmem.text.terms import terms
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
@@ -24,8 +25,10 @@ def facts(
     known_at: Time | None = None,
     include_retracted: bool = False,
     include_ended: bool = False,
+    kind: FactKind | None = None,
 ) -> list[Fact]:
     asked, known = as_time(as_of, "as_of"), as_time(known_at, "known_at")
+    kind = as_kind(kind)
     time = asked or known or datetime.now(UTC)
     if subject is not None:
         subject = subject_named(graph, subject)
@@ -35,17 +38,14 @@ def facts(
     if known:
         found = derived_facts(graph, key_of(predicate, subject or "") if predicate else "", known)
     else:
-        bounds = {"time": time_key(time), "all": include_retracted or include_ended}
-        if subject:
-            rows = graph.column("beliefs.facts_about", entity=entity_id(fold(subject)), **bounds)
-        else:
-            rows = graph.column("beliefs.facts", **bounds)
-        found = [to_fact(row) for row in rows]
+        found = beliefs.facts(graph, subject, None if include_retracted or include_ended else time)
 
     def wanted(fact: Fact) -> bool:
         if subject and fold(fact.subject) != fold(subject):
             return False
         if predicate and fold_predicate(fact.predicate) != fold_predicate(predicate):
+            return False
+        if kind and fact.kind != kind:
             return False
         in_time = (fact.valid_from or FAR_PAST) <= time and (
             include_ended or not fact.valid_to or time < fact.valid_to
@@ -62,14 +62,14 @@ def derived_facts(graph: Graph, prefix: str = "", known_at: datetime = FAR_FUTUR
 
 
 def fact(graph: Graph, fact_id: str) -> Fact:
-    rows = graph.column("beliefs.fact", id=as_name(fact_id, "fact_id"))
-    if not rows:
+    found = beliefs.fact(graph, as_name(fact_id, "fact_id"))
+    if found is None:
         raise NotFoundError(f"Namespace {graph.namespace!r} has no fact {fact_id!r}; facts() lists them.")
-    return to_fact(rows[0])
+    return found
 
 
 def history(graph: Graph, fact_id: str) -> list[Fact]:
-    chain = [to_fact(row) for row in graph.column("beliefs.history", id=fact(graph, fact_id).id)]
+    chain = beliefs.history(graph, fact(graph, fact_id).id)
     successors = {link.id: link.superseded_by for link in chain}
 
     def steps_to_the_end(id: str) -> int:
@@ -92,7 +92,8 @@ def bearing_on(graph: Graph, messages: Sequence[Message], limit: int) -> list[Fa
         shared = said.intersection(terms(f"{fact.subject} {fact.predicate.replace('_', ' ')} {fact.value}"))
         return len(shared), fact.valid_from or FAR_PAST, fact.asserted_at, fact.text
 
-    return sorted(facts(graph), key=relevance, reverse=True)[:limit]
+    ranked = sorted(facts(graph), key=relevance, reverse=True)
+    return sorted(ranked, key=lambda fact: is_statement(fact.predicate))[:limit]
 
 
 def subject_named(graph: Graph, subject: str) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from kgmem.beliefs.events import PART, Event, fold_predicate, timeline_of
+from kgmem.beliefs.events import PART, Event, fold_predicate, is_statement, timeline_of
 from kgmem.beliefs.predicates import PHRASES
-from kgmem.records import Fact
+from kgmem.records import Fact, implied_kind
 from kgmem.store.keys import FAR_PAST
 
 
@@ -34,14 +34,13 @@ class Period:
 
     def fact(self, superseded_by: str | None = None) -> Fact:
         founder, closer = self.founder, self.retraction or self.ending
-        phrase = PHRASES.get(fold_predicate(founder.predicate), founder.predicate.replace("_", " "))
         cited = (event.source for event in self.assertions if event.source and not event.withdrawn)
         return Fact(
             id=self.id,
             subject=founder.subject,
             predicate=founder.predicate,
             value=founder.value,
-            text=f"{founder.subject} {phrase} {founder.value}",
+            text=text_of(founder.subject, founder.predicate, founder.value),
             confidence=max(event.confidence for event in self.assertions),
             sources=tuple(dict.fromkeys(cited)),
             valid_from=self.start,
@@ -50,7 +49,16 @@ class Period:
             retracted_at=self.retraction.recorded_at if self.retraction else None,
             reason=closer.reason if closer else None,
             superseded_by=superseded_by,
+            kind=founder.kind or implied_kind(founder.predicate),
+            lasting=1.0 if founder.lasting is None else founder.lasting,
         )
+
+
+def text_of(subject: str, predicate: str, value: str) -> str:
+    if is_statement(predicate):
+        return value
+    phrase = PHRASES.get(fold_predicate(predicate), predicate.replace("_", " "))
+    return f"{subject} {phrase} {value}"
 
 
 def derive(events: Iterable[Event], exclusive: Mapping[str, bool]) -> list[Period]:
@@ -60,8 +68,16 @@ def derive(events: Iterable[Event], exclusive: Mapping[str, bool]) -> list[Perio
     return [period for timeline, own in timelines.items() for period in _periods(timeline, own)]
 
 
+def holders_of(periods: Iterable[Period]) -> dict[str, str]:
+    """The id of the fact that each assertion is part of."""
+    holders: dict[str, str] = {}
+    for period in periods:
+        holders |= dict.fromkeys((event.id for event in period.assertions), period.id)
+    return holders
+
+
 def facts_of(periods: Sequence[Period]) -> list[Fact]:
-    holders = {event.id: period.id for period in periods for event in period.assertions}
+    holders = holders_of(periods)
     return [period.fact(holders.get(period.successor or "")) for period in periods]
 
 

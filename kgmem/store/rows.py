@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
-from kgmem.records import Document, Fact, Item, Message, Session, Summary
+from kgmem.records import Document, Fact, Item, Message, Session, Summary, implied_kind
 from kgmem.store.graph import Row
 from kgmem.store.keys import utc
 
@@ -15,31 +15,36 @@ LABELS = {
     Fact: ["Fact", "KgmemFact"],
     Summary: ["Summary"],
 }
+_FACT_VALUES = ("id", "subject", "predicate", "value", "text", "confidence", "reason")
+_FACT_TIMES = ("valid_from", "valid_to", "asserted_at", "retracted_at")
 
 
 def properties(record: Item | Session) -> Row:
     """The documented properties that come from the record itself."""
-    names: tuple[str, ...]
     if isinstance(record, Fact):
-        names = ("id", "subject", "predicate", "value", "text", "confidence", "reason")
-        times = ("valid_from", "valid_to", "asserted_at", "retracted_at")
-        return (
-            {name: getattr(record, name) for name in names}
-            | {name: utc(getattr(record, name)) for name in times}
-            | {"sources": list(record.sources)}
-        )
+        return _fact_properties(record)
     row: Row = {"id": record.id, "at": utc(record.at), "utc_offset": _offset(record.at)}
     if isinstance(record, Summary):
         return row | {"text": record.text, "session_id": record.session_id}
     row["metadata"] = _json(record.metadata)
     if isinstance(record, Message):
-        names = ("text", "role", "speaker", "session_id", "tool_call_id")
-        return (
-            row | {name: getattr(record, name) for name in names} | {"tool_calls": _json(record.tool_calls)}
-        )
-    row |= {"title": record.title, "source": record.source}
-    # A document's source is never null, since an index leaves nulls out.
-    return row | {"text": record.text, "source": record.source or ""} if isinstance(record, Document) else row
+        for name in ("text", "role", "speaker", "session_id", "tool_call_id"):
+            row[name] = getattr(record, name)
+        return row | {"tool_calls": _json(record.tool_calls)}
+    if isinstance(record, Document):
+        # Its source is never null, since an index leaves nulls out.
+        return row | {"title": record.title, "text": record.text, "source": record.source or ""}
+    return row | {"title": record.title, "source": record.source}
+
+
+def _fact_properties(fact: Fact) -> Row:
+    # A node's `kind` is what the indexes filter on, and is "fact".
+    row: Row = {"sources": list(fact.sources), "fact_kind": fact.kind, "lasting": fact.lasting}
+    for name in _FACT_VALUES:
+        row[name] = getattr(fact, name)
+    for name in _FACT_TIMES:
+        row[name] = utc(getattr(fact, name))
+    return row
 
 
 def native(time: Any) -> Any:
@@ -98,13 +103,14 @@ def to_summary(row: Row) -> Summary:
 
 
 def to_fact(row: Row) -> Fact:
-    return Fact(
-        **{name: row[name] for name in ("id", "subject", "predicate", "value", "text", "confidence")},
-        **{name: native(row[name]) for name in ("valid_from", "valid_to", "asserted_at", "retracted_at")},
-        sources=tuple(row["sources"]),
-        reason=row["reason"],
-        superseded_by=row["superseded_by"],
-    )
+    given = {name: row[name] for name in _FACT_VALUES}
+    for name in _FACT_TIMES:
+        given[name] = native(row[name])
+    # Facts that 0.1.0 stored have neither of these.
+    given["kind"] = row["fact_kind"] or implied_kind(row["predicate"])
+    if row["lasting"] is not None:
+        given["lasting"] = row["lasting"]
+    return Fact(**given, sources=tuple(row["sources"]), superseded_by=row["superseded_by"])
 
 
 def to_item(row: Row) -> Item:

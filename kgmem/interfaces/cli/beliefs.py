@@ -8,12 +8,14 @@ from kgmem import Fact, InvalidInputError, Memory
 from kgmem.interfaces.cli import views
 from kgmem.interfaces.cli.options import Json, Namespace
 from kgmem.interfaces.cli.terminal import print_json, show, tell
+from kgmem.records import FactKind
 
 
 def facts(
     subject: Annotated[str | None, Argument(help="Only facts about this person or thing.")] = None,
     namespace: Namespace = "default",
     predicate: Annotated[str | None, Option(metavar="NAME", help="Only this one, such as lives_in.")] = None,
+    kind: Annotated[FactKind | None, Option(help="Only facts of this kind.")] = None,
     as_of: Annotated[
         str | None, Option(metavar="TIME", help="What was true at this ISO date or time.")
     ] = None,
@@ -26,7 +28,8 @@ def facts(
     json: Json = False,
 ) -> None:
     """List beliefs, or show the history of one."""
-    if history is not None and any((subject, predicate, as_of, known_at, include_ended, include_retracted)):
+    filters = (subject, predicate, kind, as_of, known_at, include_ended, include_retracted)
+    if history is not None and any(filters):
         raise InvalidInputError("--history shows one fact's whole chain; leave out the filters.")
     with Memory(namespace) as memory:
         if history is not None:
@@ -35,6 +38,7 @@ def facts(
             found = memory.facts(
                 subject,
                 predicate=predicate,
+                kind=kind,
                 as_of=as_of,
                 known_at=known_at,
                 include_ended=include_ended,

@@ -13,9 +13,10 @@ MATCH (:KgmemItem {namespace: $ns, id: id})<-[:STATED_IN]-(e)
 RETURN {{beliefs.event_columns}} AS event
 
 // name: events
-UNWIND $ids AS id
-MATCH (e:KgmemEvent {namespace: $ns, id: id})
-RETURN {{beliefs.event_columns}} AS event
+UNWIND $wanted AS wanted
+OPTIONAL MATCH (e:KgmemEvent {namespace: $ns, id: wanted.id})
+RETURN wanted.id AS id, {{beliefs.event_columns}} AS event,
+  EXISTS { (:KgmemTombstone {namespace: $ns, id: wanted.tombstone}) } AS forgotten
 
 // name: write_events
 UNWIND $events AS event
@@ -25,19 +26,23 @@ WITH e, event
 MATCH (source:KgmemItem {namespace: $ns, id: event.source})
 WHERE NOT EXISTS { (e)-[:STATED_IN]->() }
 CREATE (e)-[:STATED_IN]->(source)
+RETURN event.id AS id, coalesce(source.position, 0) AS position
 
 // name: delete_events
 UNWIND $ids AS id
 MATCH (e:KgmemEvent {namespace: $ns, id: id})
 DETACH DELETE e
 
-// name: undated_sources
-// An undated message counts from when it was stored, or, if an edit put it before older ones, from when they were.
+// name: from_undated
+// For each session, its messages from the last back to the first of these.
 UNWIND $ids AS id
 MATCH (m:KgmemItem {namespace: $ns, id: id})
-MATCH (later:KgmemMessage {namespace: $ns, session_id: m.session_id})
-WHERE later.position >= m.position
-RETURN id, min(coalesce(later.at, later.recorded_at)) AS said_at
+WITH m.session_id AS session_id, min(m.position) AS first
+RETURN COLLECT {
+  MATCH (later:KgmemMessage {namespace: $ns, session_id: session_id})
+  WHERE later.position >= first
+  RETURN {id: later.id, time: coalesce(later.at, later.recorded_at)} ORDER BY later.position DESC
+} AS later
 
 // name: predicates
 UNWIND $ids AS id
@@ -49,18 +54,24 @@ UNWIND $predicates AS predicate
 MERGE (p:KgmemPredicate {namespace: $ns, id: predicate.id})
 SET p:Kgmem, p.exclusive = predicate.exclusive
 
-// name: states_under
-UNWIND $prefixes AS prefix
-MATCH (f:KgmemFact {namespace: $ns})
-WHERE f.timeline STARTS WITH prefix
-RETURN f.id AS id, f.text AS text, f.state AS state
+// name: timelines
+RETURN COLLECT { {{beliefs.events_under}} } AS events, COLLECT {
+  UNWIND $prefixes AS prefix
+  MATCH (n:KgmemFact {namespace: $ns})
+  WHERE n.timeline STARTS WITH prefix
+  RETURN n {.timeline, .key, .assertions, .state, .latest, fact: {{reading.columns}}}
+} AS entries
 
-// name: assign
-UNWIND $rows AS row
-MATCH (e:KgmemEvent {namespace: $ns, id: row.id})
-SET e.fact_id = row.fact_id
+// name: timeline
+MATCH (n:KgmemItem {namespace: $ns, id: $id})
+RETURN n.timeline AS timeline
 
 // name: update_facts
+CALL () {
+  UNWIND $assigned AS pair
+  MATCH (e:KgmemEvent {namespace: $ns, id: pair[0]})
+  SET e.fact_id = pair[1]
+}
 UNWIND $rows AS row
 MATCH (f:KgmemItem {namespace: $ns, id: row.properties.id})
 SET f += row.properties
@@ -86,20 +97,20 @@ CREATE (newer)-[:SUPERSEDES]->(f)
 // Facts merge when what stood between them is retracted, so an id may now be only an assertion's.
 OPTIONAL MATCH (named:KgmemItem {namespace: $ns, id: $id})
 OPTIONAL MATCH (assertion:KgmemEvent {namespace: $ns, id: $id})
-OPTIONAL MATCH (heir:KgmemEvent {namespace: $ns, heir_to: $id})
-WITH coalesce(named.id, assertion.fact_id, heir.fact_id) AS id
+OPTIONAL MATCH (inheritor:KgmemEvent {namespace: $ns, heir_to: $id})
+WITH coalesce(named.id, assertion.fact_id, inheritor.fact_id) AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
 WHERE n:Fact
 RETURN {{reading.columns}} AS fact
 
 // name: facts
 MATCH (n:KgmemFact {namespace: $ns})
-WHERE n.timeline IS NOT NULL AND ($all OR n.from_key <= $time < n.until_key)
+WHERE n.timeline IS NOT NULL AND ($time IS NULL OR n.from_key <= $time < n.until_key)
 RETURN {{reading.columns}} AS fact
 
 // name: facts_about
 MATCH (:KgmemEntity {namespace: $ns, id: $entity})<-[:ABOUT {role: 'subject'}]-(n)
-WHERE $all OR n.from_key <= $time < n.until_key
+WHERE $time IS NULL OR n.from_key <= $time < n.until_key
 RETURN {{reading.columns}} AS fact
 
 // name: history

@@ -6,7 +6,7 @@ CASE WHEN n:Message THEN 'message' WHEN n:Fact THEN 'fact' WHEN n:Summary THEN '
 n {
   .id, .text, .title, .role, .speaker, .session_id, .position, .at, .utc_offset, .recorded_at, .source, .metadata,
   .tool_calls, .tool_call_id, .digest, .subject, .predicate, .value, .confidence, .sources, .valid_from, .valid_to,
-  .asserted_at, .retracted_at, .reason,
+  .asserted_at, .retracted_at, .reason, .fact_kind, .lasting,
   kind: {{reading.kind}},
   superseded_by: head([(n)<-[:SUPERSEDES]-(newer) | newer.id])
 }

@@ -1,0 +1,93 @@
+"""Facts as nodes, with their links to entities, to sources and to each other."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from kgmem.records import Fact
+from kgmem.store import events
+from kgmem.store.events import Event
+from kgmem.store.graph import Graph, Row
+from kgmem.store.keys import entity_id, passage_keys, time_key
+from kgmem.store.rows import properties, to_fact
+from kgmem.text.entities import fold
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """A fact, and what the ledger keeps beside it."""
+
+    fact: Fact  # without `superseded_by`, which is a link
+    timeline: str
+    key: str  # the same for all the periods of one value
+    assertions: int
+    state: str  # a digest of what its SUPERSEDES link was made from
+    latest: str | None  # its last assertion, if saying it again after that can only add a source
+
+
+class Update(NamedTuple):
+    entry: Entry
+    about: Mapping[str, str]  # the name in each role, for a fact that is not yet linked to entities
+    successor: str | None  # the assertion that took over
+
+
+class Timelines(NamedTuple):
+    events: list[Event]
+    entries: dict[str, Entry]
+
+
+def fact(graph: Graph, id: str) -> Fact | None:
+    """The fact that has this id, or that the one which had it is now part of."""
+    for row in graph.column("beliefs.fact", id=id):
+        return to_fact(row)
+    return None
+
+
+def timeline_of(graph: Graph, fact_id: str) -> str:
+    timeline: str = graph.column("beliefs.timeline", id=fact_id)[0]
+    return timeline
+
+
+def facts(graph: Graph, subject: str | None, holding_at: datetime | None) -> list[Fact]:
+    """Those about a subject or about anything; with no time, the ended and the retracted too."""
+    time = holding_at and time_key(holding_at)
+    if subject:
+        rows = graph.column("beliefs.facts_about", entity=entity_id(fold(subject)), time=time)
+    else:
+        rows = graph.column("beliefs.facts", time=time)
+    return list(map(to_fact, rows))
+
+
+def history(graph: Graph, fact_id: str) -> list[Fact]:
+    return list(map(to_fact, graph.column("beliefs.history", id=fact_id)))
+
+
+def timelines(graph: Graph, prefixes: Iterable[str]) -> Timelines:
+    """The events and the stored facts whose keys start with any of the prefixes."""
+    [row] = graph("beliefs.timelines", prefixes=list(prefixes))
+    entries = {}
+    for stored in row["entries"]:
+        own = replace(to_fact(stored.pop("fact")), superseded_by=None)
+        entries[own.id] = Entry(fact=own, **stored)
+    return Timelines(events.distinct(row["events"]), entries)
+
+
+def update(graph: Graph, updates: Sequence[Update], assigned: Mapping[str, str]) -> None:
+    """Bring written facts up to date, and tell the `assigned` assertions which fact they are part of."""
+    if updates or assigned:
+        rows = [_row(graph.namespace, each) for each in updates]
+        graph("beliefs.update_facts", rows=rows, assigned=list(map(list, assigned.items())))
+
+
+def _row(namespace: str, update: Update) -> Row:
+    kept_beside = dict(vars(update.entry))
+    own = kept_beside.pop("fact")
+    about = []
+    for role, name in update.about.items():
+        about.append({"role": role, "id": entity_id(fold(name)), "text": name})
+    return {
+        "properties": properties(own) | passage_keys(namespace, own) | kept_beside,
+        "about": about,
+        "successor": update.successor,
+    }
