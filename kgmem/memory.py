@@ -329,6 +329,7 @@ class Memory:
         entity: str | None = None,
         before: Time | None = None,
         everything: bool = False,
+        keep_facts: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> Forgotten:
@@ -337,6 +338,7 @@ class Memory:
             self._writer,
             dry_run,
             progress or (lambda label, done, total: None),
+            keep_facts=keep_facts,
             message_id=message_id,
             session_id=session_id,
             document_id=document_id,

@@ -127,7 +127,7 @@ def to_event(row: Row) -> Event:
 
 
 def _row(event: Event) -> Row:
-    row = vars(event) | {"targets": list(event.targets)}
+    row: Row = vars(event) | {"targets": list(event.targets)}
     del row["position"]
     for name in _TIMES:
         row[name] = utc(row[name])
