@@ -87,7 +87,12 @@ def _index_problems(states: Mapping[str, str], expected: Iterable[str]) -> Itera
 
 
 def _stuck_writers(backend: Backend, namespace: str) -> Iterator[str]:
-    for writer in health.stuck_writers(backend.database, namespace):
+    try:
+        writers = health.stuck_writers(backend.database, namespace)
+    except UnavailableError as error:  # as in a cluster that serves reads but has no leader
+        yield str(error)
+        return
+    for writer in writers:
         yield (
             f"A writer is stuck: {writer.client} has shown no sign of life for {writer.silent_seconds:.0f} "
             f"seconds, in the middle of a write. Resume it or end it. Its lock lapses after "

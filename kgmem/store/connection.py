@@ -45,7 +45,11 @@ class Database:
         self._locate = locate
         self._name = name
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # a cluster's reads see our writes
-        self._keeper = leases.Keeper(name, self.timeout)
+        self._session_options: dict[str, Any] = {"database": name, "notifications_min_severity": "OFF"}
+        if isinstance(locate, neo4j.Driver):
+            # While a session connects, the watchdog has no socket to cut and only this limit holds.
+            self._session_options["connection_acquisition_timeout"] = self.timeout / 2
+        self._keeper = leases.Keeper(self._session_options, self.timeout)
         self._lock = threading.Lock()
         self._pid = os.getpid()
         self._endpoint: Endpoint | None = None
@@ -147,11 +151,7 @@ class Database:
 
     def _session(self, driver: neo4j.Driver, mode: str) -> neo4j.Session:
         return driver.session(
-            database=self._name,
-            default_access_mode=mode,
-            bookmark_manager=self._bookmarks,
-            fetch_size=-1,
-            notifications_min_severity="OFF",
+            **self._session_options, default_access_mode=mode, bookmark_manager=self._bookmarks, fetch_size=-1
         )
 
     def _driver(self) -> neo4j.Driver:
@@ -178,7 +178,7 @@ class Database:
             return
         _inherited.extend([self._own_driver, self._keeper])
         self._own_driver, self._lock = None, threading.Lock()
-        self._keeper = leases.Keeper(self._name, self.timeout)
+        self._keeper = leases.Keeper(self._session_options, self.timeout)
         if not isinstance(self._locate, neo4j.Driver):
             self._pid = os.getpid()
             self._bookmarks = neo4j.GraphDatabase.bookmark_manager(

@@ -10,9 +10,10 @@ import os
 import re
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from neo4j import exceptions
 
@@ -87,8 +88,8 @@ def open_transactions(run: Callable[[str], list[Row]]) -> list[OpenTransaction]:
 class Keeper:
     """Looks after one client's lasting calls: renews their lease, and deals with what blocks them."""
 
-    def __init__(self, database: str | None, timeout: float) -> None:
-        self._database = database
+    def __init__(self, session_options: Mapping[str, Any], timeout: float) -> None:
+        self._session_options = session_options
         self._timeout = timeout
         self._lease: Call | None = None
         self._lock = threading.Lock()
@@ -97,7 +98,7 @@ class Keeper:
         self.watchdog = Watchdog(self.patience, self._check)
 
     def close(self) -> None:
-        self.watchdog.stop()
+        self.watchdog.stop_checks()
         self._end(self._swap_lease(None))
 
     def _check(self, calls: list[Call]) -> None:
@@ -115,7 +116,7 @@ class Keeper:
         lease = None
         try:
             # A session for writing: in a cluster, that goes to the server which holds the locks.
-            session = driver.session(database=self._database, notifications_min_severity="OFF")
+            session = driver.session(**self._session_options)
             # With half a call's patience, there is time to try a new connection before the lease lapses.
             lease = Call(driver, session, silent_ticks=SILENT_TICKS // 2)
             with self.watchdog.watching(lease):
@@ -178,8 +179,6 @@ class Keeper:
     def _end(self, lease: Call | None) -> None:
         if lease is None:
             return
-        if self.watchdog.is_stopped:
-            lease.cut()  # a rollback could hang, with no watchdog left to end it
-        lease.silent_ticks = SILENT_TICKS - 2  # the next renewal waits for this
+        lease.silent_ticks = SILENT_TICKS - 2  # the next renewal, or `close`, waits for this
         with suppress(*_DRIVER_ERRORS), self.watchdog.watching(lease):
             lease.session.close()

@@ -5,6 +5,7 @@ starved does not blame the server.
 """
 
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -88,14 +89,10 @@ class Watchdog:
         self._check = check
         self._calls: set[Call] = set()
         self._lock = threading.Lock()
-        self._stopped = threading.Event()
+        self.is_stopped = False
         self._is_ticking = False
         self._checker: threading.Thread | None = None
         self._has_checked_calls = False
-
-    @property
-    def is_stopped(self) -> bool:
-        return self._stopped.is_set()
 
     @contextmanager
     def watching(self, call: Call) -> Iterator[None]:
@@ -109,17 +106,18 @@ class Watchdog:
             with self._lock:
                 self._calls.remove(call)
 
-    def stop(self) -> None:
+    def stop_checks(self) -> None:
         """Start no more checks, and wait a little for one that is under way."""
         with self._lock:
-            self._stopped.set()
+            self.is_stopped, self._has_checked_calls = True, False
         if self._checker:
             self._checker.join(self._tick_seconds)
 
     def _run(self) -> None:
-        while not self._stopped.wait(self._tick_seconds):
+        while True:
+            time.sleep(self._tick_seconds)
             with self._lock:
-                if self.is_stopped or not (self._calls or self._has_checked_calls):
+                if not (self._calls or self._has_checked_calls):
                     self._is_ticking = False
                     return
                 self._tick()
@@ -136,7 +134,7 @@ class Watchdog:
                 call.cut()
 
         is_checking = self._checker is not None and self._checker.is_alive()
-        if not is_checking and (lasting or self._has_checked_calls):
+        if not (is_checking or self.is_stopped) and (lasting or self._has_checked_calls):
             self._has_checked_calls = bool(lasting)
             self._checker = _start(lambda: self._check(lasting))
 

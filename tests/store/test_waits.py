@@ -233,6 +233,36 @@ def test_a_server_that_falls_silent_is_named(server):
             started(lambda: database.read("RETURN 1")).result(HANGS)
 
 
+def test_the_limit_holds_for_a_callers_own_driver(server):
+    with Proxy(server) as proxy, servers.connect(proxy.server) as driver:
+        database = Database(driver, None)
+        database.read("RETURN 1")
+        proxy.frozen = True
+        proxy.drop()
+        with pytest.raises(UnavailableError, match=r"does not answer.*KGMEM_TIMEOUT"):
+            started(lambda: database.read("RETURN 1")).result(HANGS)
+        database.close()
+
+
+def test_closing_after_a_long_call_leaves_no_lease_and_logs_nothing(server, cypher, caplog):
+    with servers.connect(server) as driver:
+        database = Database(driver, None)
+
+        def leases_of(call_id):
+            renewing = "SHOW TRANSACTIONS YIELD metaData WHERE $id IN metaData.kgmem_renews RETURN 1"
+            return cypher(renewing, id=call_id)
+
+        def last_until_leased(run):
+            [own] = run("CALL tx.getMetaData() YIELD metadata RETURN metadata.kgmem_call AS id", {})
+            eventually(lambda: leases_of(own["id"]), HANGS)
+            return own["id"]
+
+        call_id = database.write(last_until_leased)
+        database.close()
+        eventually(lambda: not leases_of(call_id), HANGS)
+    assert not caplog.records
+
+
 def test_a_server_that_has_answered_before_is_waited_for(server, monkeypatch):
     monkeypatch.delenv("KGMEM_TIMEOUT")
     with Proxy(server) as proxy, database_at(proxy.server) as known, database_at(proxy.server) as new:
