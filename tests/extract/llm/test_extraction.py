@@ -121,6 +121,16 @@ def test_a_decision_is_kept_and_an_instruction_can_be_replaced(memory, stub):
     assert values(memory, "statement") == ["use Poetry"]
 
 
+def test_facts_have_the_kinds_that_the_model_gave(memory, stub):
+    converse(memory, stub, "coding: a release")
+    converse(memory, stub, "coding: a stack trace")
+    kinds = {fact.value: fact.kind for fact in memory.facts()}
+    assert kinds["never touch anything under vendor/"] == "instruction"
+    assert kinds["next Tuesday (2025-03-11)"] == "plan"
+    assert kinds["migration 0042_ulid_keys"] == "event"
+    assert (kinds["GUIs"], kinds["Postgres 16"]) == ("preference", "state")
+
+
 def test_a_new_value_supersedes_in_either_order_and_a_repeat_is_one_fact(memory, stub):
     said = [
         ("2024-06-01", "I moved to Ghent.", "lives_in | Ghent"),
