@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from kgmem.errors import InvalidInputError
 from kgmem.extract.llm import LLMExtractor
-from kgmem.extract.rules import RuleExtractor
+from kgmem.extract.local import LocalExtractor
 from kgmem.models.llm import Chat, require
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Extractor
@@ -13,7 +13,7 @@ from kgmem.protocols import Extractor
 def load_extractor(choice: str | Extractor, chat: Chat | None) -> Callable[[Pipeline], Extractor | None]:
     """Check the choice now, before any server is started; the pipeline comes later."""
     if choice == "rules":
-        return RuleExtractor
+        return LocalExtractor
     if choice == "none":
         return lambda pipeline: None
     extractor = LLMExtractor(require(chat)) if choice == "llm" else choice
