@@ -92,3 +92,4 @@ class Status:
     counts: Mapping[str, int] = field(default_factory=dict)
     pending: Mapping[str, int] = field(default_factory=dict)
     problems: Sequence[str] = ()
+    notes: Sequence[str] = ()  # what is worth doing, such as an upgrade; they do not affect `ok`

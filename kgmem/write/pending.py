@@ -8,9 +8,9 @@ from kgmem.beliefs import claims
 from kgmem.errors import InvalidInputError
 from kgmem.models.encoder import TEXTS_A_CALL
 from kgmem.protocols import Excerpt, Extraction, Extractor, Progress
-from kgmem.records import Summary
+from kgmem.records import Document, Message, Summary
 from kgmem.reports import ExtractionReport, Problem, Report
-from kgmem.store import items, links, pending, reading, sessions
+from kgmem.store import derived, items, links, pending, reading, sessions
 from kgmem.store.graph import Graph
 from kgmem.store.keys import digest
 from kgmem.store.namespaces import settings_of
@@ -18,7 +18,7 @@ from kgmem.store.pending import Unread
 from kgmem.store.transaction import Transaction
 from kgmem.text.entities import Name
 from kgmem.validation import MAX_NAME_CHARACTERS, as_text, clean
-from kgmem.write.preparing import EARLIER_TURNS, excerpt_of, reads_later
+from kgmem.write.preparing import EARLIER_TURNS, excerpt_of, readable, reads_later
 from kgmem.write.tally import Tally
 from kgmem.writer import Writer
 
@@ -36,7 +36,7 @@ def finish(writer: Writer, *, redo: bool, progress: Progress | None) -> Report:
 
     if redo:
         for page in items.pages(writer.graph):
-            writer.commit(partial(pending.mark_unread, ids=page))
+            _start_again(writer, page)
     waiting = pending.unread_sessions(writer.graph)
     if redo or reads_later(writer):
         for done, session_id in enumerate(waiting, start=1):
@@ -71,6 +71,27 @@ def read_session(writer: Writer, session_id: str, tally: Tally) -> None:
             reason = found.error or "The extractor read none of the messages."
             tally.errors[Problem(place=f"session {session_id}", reason=reason)] = None
             return
+
+
+def _start_again(writer: Writer, ids: Sequence[str]) -> None:
+    """Find the items' entities afresh, and mark the messages as unread."""
+    said = _said(writer.graph, ids)
+    names = dict(zip(said, writer.backend.pipeline.entities(said.values()), strict=True))
+
+    def work(tx: Transaction) -> None:
+        unchanged = _said(tx, ids).items() & said.items()
+        derived.replace_mentions(tx, {id: names[id] for id, _ in unchanged})
+        pending.mark_unread(tx, ids)
+
+    writer.commit(work)
+
+
+def _said(graph: Graph, ids: Sequence[str]) -> dict[str, str]:
+    texts = {}
+    for item, _ in derived.searched_items(graph, ids):
+        if isinstance(item, Message | Document):
+            texts[item.id] = readable(item)
+    return texts
 
 
 def _embed_all(writer: Writer, tally: Tally, progress: Progress | None) -> None:

@@ -1,0 +1,61 @@
+"""Which version of the code made a namespace's derived data, and the statements that make it again."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from kgmem.records import Document, Item
+from kgmem.store import features, items
+from kgmem.store.graph import Graph
+from kgmem.store.passages import searchable, titled
+from kgmem.store.rows import to_item
+from kgmem.text.entities import Name
+
+# Raise a number when the same text comes to give something else. Release 0.1.0 recorded none.
+PASSAGES = f"passages 1 {features.VERSION}"  # terms and filter keys; features keep their own version
+FACTS = "facts 1"  # the entities and facts that are found with no LLM
+CURRENT = (PASSAGES, FACTS)
+
+
+class State(NamedTuple):
+    done: Sequence[str] = CURRENT
+    begun: str | None = None  # the version that an unfinished upgrade is making
+    after: str | None = None  # the last item that it reached
+
+
+class Searched(NamedTuple):
+    item: Item
+    chunks: Sequence[str]  # none for an item that is one passage
+
+
+def state_of(graph: Graph) -> State:
+    for row in graph("derived.state"):
+        return State(**row)
+    return State()
+
+
+def save_state(graph: Graph, state: State) -> None:
+    properties = {"derived": list(state.done), "deriving": state.begun, "deriving_after": state.after}
+    graph("namespaces.update", properties=properties)
+
+
+def searched_items(graph: Graph, ids: Sequence[str]) -> list[Searched]:
+    return [Searched(to_item(row["item"]), row["chunks"]) for row in graph("derived.items", ids=ids)]
+
+
+def rewrite_passages(graph: Graph, ids: Sequence[str]) -> None:
+    """Work out again what the items are filtered, found and ranked by. Their vectors stay."""
+    passages = []
+    for item, chunks in searched_items(graph, ids):
+        texts: dict[int | None, str] = dict(enumerate(chunks))
+        if not chunks:
+            texts[None] = titled(item.text, item.title) if isinstance(item, Document) else item.text
+        for chunk, text in texts.items():
+            made = searchable(graph.namespace, item, chunk, text)
+            passages.append({"id": item.id, "chunk": chunk, "searchable": made})
+    graph("derived.rewrite_passages", passages=passages)
+
+
+def replace_mentions(graph: Graph, names_by_item: Mapping[str, Sequence[Name]]) -> None:
+    named_before = graph.column("derived.unmention", ids=list(names_by_item))
+    items.mention(graph, names_by_item)
+    items.tidy_entities(graph, named_before)
