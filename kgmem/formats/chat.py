@@ -1,8 +1,7 @@
 """One chat message, in OpenAI's or Anthropic's shape, as a Message."""
 
 import json
-from collections.abc import Mapping
-from itertools import groupby
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kgmem.errors import InvalidInputError
@@ -41,12 +40,13 @@ def to_message(value: object) -> Message:
     role = _role(value.get("role"))
     if "content" not in value and not calls:
         raise InvalidInputError('The message has no "content"; put its text under that key.')
-    results = [part for part in parts if _is_result(part)]
-    call_id = results[0].get("tool_use_id") if results else value.get("tool_call_id")
+    call_id = value.get("tool_call_id")
+    if result := next(filter(_is_result, parts), None):
+        role, call_id = "tool", result.get("tool_use_id")
     return Message(
         text=as_text(text_of(content) or value.get("refusal") or "", "The message's content"),
         id=optional_name(value.get("id"), "The message's id") or "",
-        role="tool" if results else role,
+        role=role,
         speaker=optional_name(value.get("name"), "The message's name"),
         at=as_time(value.get("at"), 'The message\'s "at"'),
         metadata=as_metadata(value.get("metadata")),
@@ -60,9 +60,11 @@ def to_messages(value: object) -> list[Message]:
     if not isinstance(value, Mapping) or not isinstance(value.get("content"), list):
         return [to_message(value)]
     groups: list[list[Mapping[str, Any]]] = []
-    for is_result, run in groupby(_parts(value["content"]), _is_result):
-        parts = list(run)
-        groups += [[part] for part in parts] if is_result else [parts]
+    for part in _parts(value["content"]):
+        if groups and not (_is_result(part) or _is_result(groups[-1][-1])):
+            groups[-1].append(part)
+        else:
+            groups.append([part])
     first, *rest = groups or [[]]
     messages = [to_message({**value, "content": first})]
     for number, group in enumerate(rest, 2):
@@ -117,12 +119,13 @@ def _from_response_item(value: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _parts(content: object) -> list[Mapping[str, Any]]:
-    listed = content if isinstance(content, list | tuple) else [content]
-    parts: list[Any] = [
-        {"text": part} if isinstance(part, str) else part for part in listed if part is not None
-    ]
-    for part in parts:
-        if not isinstance(part, Mapping):
+    parts: list[Mapping[str, Any]] = []
+    for part in _as_list(content):
+        if isinstance(part, str):
+            parts.append({"text": part})
+        elif isinstance(part, Mapping):
+            parts.append(part)
+        elif part is not None:
             raise InvalidInputError(
                 f"A message's content must be a string, a list of parts or null, not {type(part).__name__}."
             )
@@ -140,9 +143,16 @@ def _result_text(content: object) -> str:
     """Tools return anything; only its text is kept."""
     if isinstance(content, Mapping):
         content = content.get("text") or content.get("content") or content.get("stdout")
-    parts = content if isinstance(content, list | tuple) else [content]
-    texts = (part.get("text") if isinstance(part, Mapping) else part for part in parts)
-    return "\n".join(text for text in texts if isinstance(text, str))
+    texts = []
+    for part in _as_list(content):
+        text = part.get("text") if isinstance(part, Mapping) else part
+        if isinstance(text, str):
+            texts.append(text)
+    return "\n".join(texts)
+
+
+def _as_list(value: object) -> Sequence[object]:
+    return value if isinstance(value, list | tuple) else [value]
 
 
 def _call(part: Mapping[str, Any]) -> dict[str, Any]:
@@ -154,5 +164,6 @@ def _listed_calls(value: Mapping[str, Any]) -> list[Any]:
     calls = value.get("tool_calls") or []
     if not isinstance(calls, list | tuple) or not all(isinstance(call, Mapping) for call in calls):
         raise InvalidInputError("tool_calls must be a list of dicts, one for each call.")
-    single = value.get("function_call")
-    return [*calls, _call(single)] if isinstance(single, Mapping) else list(calls)
+    if isinstance(single := value.get("function_call"), Mapping):
+        return [*calls, _call(single)]
+    return list(calls)

@@ -94,4 +94,7 @@ def _is_message(value: object) -> bool:
 
 def _turns(record: Mapping[str, Any]) -> list[Any] | None:
     lists = {fields.plain(key): value for key, value in record.items() if isinstance(value, list)}
-    return next((lists[key] for key in _TURN_KEYS if key in lists), None)
+    for key in _TURN_KEYS:
+        if key in lists:
+            return lists[key]
+    return None

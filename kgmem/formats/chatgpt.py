@@ -20,11 +20,12 @@ _CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|[\ue200-\ue206]|【[^【】
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
+    if "mapping" in record and "current_node" in record:
+        return True
     tree = record.get("mapping")
-    nodes = tree.values() if isinstance(tree, Mapping) else ()
-    return ("mapping" in record and "current_node" in record) or any(
-        isinstance(node, Mapping) and "message" in node for node in nodes
-    )
+    if not isinstance(tree, Mapping):
+        return False
+    return any(isinstance(node, Mapping) and "message" in node for node in tree.values())
 
 
 def read(file: File, records: Records) -> Results:
@@ -85,16 +86,16 @@ def _message(node: Mapping[str, Any], message_id: str, clock: Clock) -> list[Mes
     elif hidden or kind not in _SPEECH:
         turn |= {"role": "system", "content": text}
     else:
-        spoken = _CITATION.sub("", _ENTITY.sub(r"\1", text)) if role == "assistant" else text
-        turn |= {"role": role, "content": spoken}
+        if role == "assistant":
+            text = _CITATION.sub("", _ENTITY.sub(r"\1", text))
+        turn |= {"role": role, "content": text}
     return [to_message(turn)]
 
 
 def _text(content: Mapping[str, Any]) -> str:
-    # Among the parts, a spoken turn is an object with its transcript, and an image is one without.
-    parts = [
-        part.get("text") if isinstance(part, Mapping) else part
-        for part in listed(content.get("parts"), "parts")
-    ]
-    parts += [content.get(key) for key in ("text", "result", "user_profile", "user_instructions")]
+    parts = [*listed(content.get("parts"), "parts")]
+    for index, part in enumerate(parts):
+        if isinstance(part, Mapping):  # a spoken turn with its transcript, or an image with none
+            parts[index] = part.get("text")
+    parts += map(content.get, ("text", "result", "user_profile", "user_instructions"))
     return "\n".join(part for part in parts if isinstance(part, str) and part)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats.chat import optional_name, to_messages
@@ -15,6 +16,11 @@ from kgmem.records import Message
 
 _THINKING = re.compile(r"<antThinking>.*?(?:</antThinking>\s*|\Z)", re.DOTALL | re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"```\s?This block is not supported on your current device yet\.\s?```\s*")
+
+
+class _Turn(NamedTuple):
+    number: Any  # its place in the conversation, in exports that give one
+    messages: list[Message]
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
@@ -33,22 +39,22 @@ def read(file: File, records: Records) -> Results:
             except InvalidInputError as error:
                 yield file.problem(error, f"{record.where}, message {number}")
             else:
-                turns.append((turn, messages))
-        if all(type(turn.get("index")) is int for turn, _ in turns):
-            turns.sort(key=lambda pair: pair[0]["index"])
-        elif all(messages[0].at for _, messages in turns):
-            turns = _by_time(turns)
-        ordered = (message for _, messages in turns for message in messages)
+                turns.append(_Turn(turn.get("index"), messages))
+        ordered = chain.from_iterable(turn.messages for turn in _in_order(turns))
         yield build(session_id, ordered, title=value.get("name"), at=file.clock(value.get("created_at")))
 
     return each(file, records, convert)
 
 
-def _by_time(turns: list[tuple[Any, list[Message]]]) -> list[tuple[Any, list[Message]]]:
-    """A reply can share its question's time. Where more than those two do, the file's order stands."""
-    times = [messages[0].at for _, messages in turns]
-    in_pairs = len(times) - len(set(times)) <= len(set(times))
-    return sorted(turns, key=lambda pair: (pair[1][0].at, in_pairs and pair[1][0].role != "user"))
+def _in_order(turns: list[_Turn]) -> list[_Turn]:
+    if all(type(turn.number) is int for turn in turns):
+        return sorted(turns, key=lambda turn: turn.number)
+    times = {turn.messages[0].at for turn in turns}
+    if None in times:
+        return turns
+    # A reply can share its question's time. Where more than those two do, the file's order stands.
+    in_pairs = len(turns) <= 2 * len(times)
+    return sorted(turns, key=lambda turn: (turn.messages[0].at, in_pairs and turn.messages[0].role != "user"))
 
 
 def _shown(conversation: Mapping[str, Any]) -> list[Any]:
@@ -71,9 +77,10 @@ def _messages(turn: Mapping[str, Any], session_id: str, clock: Clock) -> list[Me
     messages = to_messages(common | {"content": turn.get("content") or turn.get("text")})
     if messages[0].role == "user" and len(messages) == 1 and not messages[0].text:
         messages = to_messages(common | {"content": turn.get("text")})
-    return [
-        replace(message, text=_PLACEHOLDER.sub("", _THINKING.sub("", message.text)).strip())
-        if message.role == "assistant"
-        else message
-        for message in messages
-    ]
+    return list(map(_as_shown, messages))
+
+
+def _as_shown(message: Message) -> Message:
+    if message.role != "assistant":
+        return message
+    return replace(message, text=_PLACEHOLDER.sub("", _THINKING.sub("", message.text)).strip())

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from kgmem.errors import InvalidInputError
@@ -11,7 +11,7 @@ from kgmem.formats.chat import optional_name, to_messages
 from kgmem.formats.files import File
 from kgmem.formats.injected import separate
 from kgmem.formats.json_records import Record
-from kgmem.formats.sessions import Records, Results, build, each, grouping, mapping, qualify
+from kgmem.formats.sessions import Groups, Records, Results, build, each, grouping, mapping, qualify
 from kgmem.records import Message
 from kgmem.validation import MAX_TEXT_CHARACTERS
 
@@ -32,18 +32,30 @@ def read(file: File, records: Records) -> Results:
 
         def convert(value: Mapping[str, Any], _: Record) -> Results:
             own_id = optional_name(value.get("sessionId") or value.get("session_id"), "sessionId")
-            titles.update({(own_id, key): value[key] for key in _TITLES if key in value})
+            for key in value.keys() & _TITLES:
+                titles[own_id, key] = value[key]
             if not value.get("isSidechain"):
                 groups.add(own_id or file.stem, _messages(value, file))
             return iter(())
 
         yield from each(file, records, convert)
-        # A resumed session's log, which is named after it, opens with turns under the earlier session's id.
-        whole = [(file.stem, (message for _, messages in groups for message in messages))]
-        for session_id, messages in whole if file.stem in groups else groups:
-            named = (titles.get((owner, key)) for key in _TITLES for owner in (session_id, None))
+        for session_id, messages in _sessions(groups, file.stem):
             qualified = (replace(m, id=m.id and qualify(session_id, m.id)) for m in _join_replies(messages))
-            yield build(session_id, qualified, title=next(filter(None, named), None))
+            yield build(session_id, qualified, title=_best_title(titles, session_id))
+
+
+def _sessions(groups: Groups, stem: str) -> Iterable[tuple[str, Iterator[Message]]]:
+    if stem not in groups:
+        return groups
+    # A resumed session's log, which is named after it, opens with turns under the earlier session's id.
+    return [(stem, chain.from_iterable(messages for _, messages in groups))]
+
+
+def _best_title(titles: Mapping[tuple[str | None, str], object], session_id: str) -> object:
+    for key in _TITLES:
+        if title := titles.get((session_id, key)) or titles.get((None, key)):
+            return title
+    return None
 
 
 def _messages(record: Mapping[str, Any], file: File) -> list[Message]:
@@ -56,7 +68,7 @@ def _messages(record: Mapping[str, Any], file: File) -> list[Message]:
         return []
     origin = about.get("origin")
     if (
-        any(about.get(flag) for flag in _NOT_SPEECH)
+        any(map(about.get, _NOT_SPEECH))
         or message.get("model") == "<synthetic>"
         or (isinstance(origin, Mapping) and origin.get("kind") in _NOT_PEOPLE)
     ):
@@ -69,7 +81,7 @@ def _messages(record: Mapping[str, Any], file: File) -> list[Message]:
     }
     if role == "assistant" and (reply_id := message.get("id")):
         turn["metadata"] = {"reply": reply_id}
-    return [part for whole in to_messages(turn) for part in separate(whole)]
+    return list(chain.from_iterable(map(separate, to_messages(turn))))
 
 
 def _is_typed_ahead(attachment: Mapping[str, Any]) -> bool:
@@ -83,7 +95,7 @@ def _at(record: Mapping[str, Any], file: File) -> datetime | None:
     try:
         return file.clock(value)
     except InvalidInputError:
-        if any(character.isdigit() for character in str(value)):
+        if any(map(str.isdigit, str(value))):
             raise
         return None
 
@@ -92,9 +104,9 @@ def _join_replies(messages: Iterable[Message]) -> Iterator[Message]:
     """Each block of a reply is logged on a line of its own."""
     for reply_id, group in groupby(messages, lambda m: m.role == "assistant" and m.metadata.get("reply")):
         parts = [replace(message, metadata={}) for message in group]
-        text = "\n".join(dict.fromkeys(part.text for part in parts if part.text.strip())) if reply_id else ""
+        text = "\n".join(dict.fromkeys(part.text for part in parts if part.text.strip()))
         if reply_id and len(text) <= MAX_TEXT_CHARACTERS:
-            calls = tuple(call for part in parts for call in part.tool_calls)
+            calls = tuple(chain.from_iterable(part.tool_calls for part in parts))
             yield replace(parts[0], text=text, tool_calls=calls)
         else:
             yield from parts

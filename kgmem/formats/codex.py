@@ -100,8 +100,6 @@ def _message(item: Mapping[str, Any], *, is_event: bool) -> Message | None:
         return to_message({"role": "assistant", "tool_calls": [call]})
     else:
         return None
-    return (
-        replace(message, text=_MEMORY_CITATION.sub("", message.text))
-        if message.role == "assistant"
-        else message
-    )
+    if message.role == "assistant":
+        return replace(message, text=_MEMORY_CITATION.sub("", message.text))
+    return message

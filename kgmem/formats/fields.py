@@ -31,7 +31,12 @@ _NAMES = {
     "tool_calls": "toolcalls",
     "tool_call_id": "toolcallid",
 }
-_FIELDS = {name: (field, rank) for field, names in _NAMES.items() for rank, name in enumerate(names.split())}
+_FIELDS: dict[str, tuple[str, int]] = {}  # each name's field and rank
+for _field, _names in _NAMES.items():
+    for _rank, _name in enumerate(_names.split()):
+        _FIELDS[_name] = _field, _rank
+# Keys that only OpenAI's shapes have, under these very names.
+_EXACT_KEYS = ("type", "call_id", "output", "arguments", "input", "function_call", "refusal")
 _ROLE_LABELS = ROLES | {
     **dict.fromkeys(("customer", "client", "prompter", "me", "you"), "user"),
     **dict.fromkeys(("bot", "chatbot", "agent", "gpt", "chatgpt"), "assistant"),
@@ -41,7 +46,9 @@ _CLOCK_TIME = re.compile(r"\d{1,3}:\d\d(?::\d\d)?(?:[.,]\d+)?\s*(?:[ap]\.?m\.?)?
 
 def role_of(label: object) -> str | None:
     """The role that a speaker's label stands for, if it is not a name. Ai is a name; AI is not."""
-    return _ROLE_LABELS.get(label.strip().lower()) if isinstance(label, str) and label != "Ai" else None
+    if not isinstance(label, str) or label == "Ai":
+        return None
+    return _ROLE_LABELS.get(label.strip().lower())
 
 
 def plain(key: str) -> str:
@@ -56,8 +63,12 @@ def locate(keys: Iterable[str]) -> dict[str, str]:
 
 @lru_cache(maxsize=64)
 def _locate(keys: tuple[str, ...]) -> dict[str, str]:
-    ranked = sorted(((*_FIELDS[plain(key)], key) for key in keys if plain(key) in _FIELDS), reverse=True)
-    return {field: key for field, _, key in ranked}
+    ranked = []
+    for key in keys:
+        if plain(key) in _FIELDS:
+            field, rank = _FIELDS[plain(key)]
+            ranked.append((field, rank, key))
+    return {field: key for field, _, key in sorted(ranked, reverse=True)}  # the best comes last, and wins
 
 
 def pick(record: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,7 +78,7 @@ def pick(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def when(fields: Mapping[str, Any]) -> Any:
     """The time as written, where the date and the time of day may be two fields."""
-    at, date, time = (fields.get(field) or None for field in ("at", "date", "time"))
+    at, date, time = fields.get("at") or None, fields.get("date") or None, fields.get("time") or None
     if isinstance(at, str) and _CLOCK_TIME.fullmatch(at):
         at, time = None, at
     if isinstance(time, str) and _CLOCK_TIME.fullmatch(time.strip()):
@@ -84,8 +95,7 @@ def messages(record: Mapping[str, Any], session_id: str, clock: Clock) -> list[M
     if isinstance(author := fields.get("name"), Mapping):
         fields["name"] = author.get("name") or author.get("username")
         fields.setdefault("role", author.get("role"))
-    exact = {key: record[key] for key in ("type", "call_id", "output", "arguments", "input") if key in record}
-    exact |= {key: record[key] for key in ("function_call", "refusal") if key in record}
+    exact = {key: record[key] for key in _EXACT_KEYS if key in record}
     role, name = fields.pop("role", None), fields.get("name")
     if role:
         fields["role"] = role_of(role) or role
@@ -96,4 +106,4 @@ def messages(record: Mapping[str, Any], session_id: str, clock: Clock) -> list[M
     if type(fields.get("content")) in (int, float):
         fields["content"] = str(fields["content"])
     found = to_messages(exact | fields | {"at": clock(when(fields))})
-    return [replace(each, id=unique_id(session_id, each.id)) if each.id else each for each in found]
+    return [replace(each, id=each.id and unique_id(session_id, each.id)) for each in found]

@@ -43,15 +43,12 @@ def sessions(record: Mapping[str, Any], scope: str = "") -> list[Session]:
         speaker = optional_name(turn.get("speaker"), "A turn's speaker")
         return Message(text=text, id=scoped(optional_name(turn.get("dia_id"), "dia_id")), speaker=speaker)
 
-    keys = sorted((int(found[1]), key) for key in conversation if (found := _SESSION.fullmatch(key)))
-    return [
-        build(
-            scoped(key),
-            (message(mapping(turn, f"A turn of {key}")) for turn in listed(conversation[key], key)),
-            at=parse_time(conversation.get(f"{key}_date_time")),
-        )
-        for _, key in keys
-    ]
+    numbers = {key: int(found[1]) for key in conversation if (found := _SESSION.fullmatch(key))}
+    built = []
+    for key in sorted(numbers, key=numbers.__getitem__):
+        messages = [message(mapping(turn, f"A turn of {key}")) for turn in listed(conversation[key], key)]
+        built.append(build(scoped(key), messages, at=parse_time(conversation.get(f"{key}_date_time"))))
+    return built
 
 
 def read(file: File, records: Records, *, picked: bool = False) -> Results:

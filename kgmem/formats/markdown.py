@@ -27,24 +27,19 @@ def recognises(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Document | Problem]:
-    matter = _FRONT_MATTER.match(file.head)
-    pairs = re.findall(r"^(\w+):[ \t]*(\S.*)", matter[1], re.MULTILINE) if matter else []
-    about = {key.lower(): clean(value).strip().strip("\"'") for key, value in pairs}
+    about, lines_above = _front_matter(file)
     at: datetime | None = None
     try:
         at = file.clock(about.get("date"))
     except InvalidInputError as error:
         yield file.problem(error, "front matter")
-    # The whole path is in the id, so that it depends neither on other files nor on the folder given.
-    prefix = file.stem if file.source == STREAM else f"{file.stem}-{_path_digest(file)}"
     seen: Counter[str] = Counter()
-    for line, path, text in _sections(file.lines(), matter[0].count("\n") if matter else 0):
+    for line, path, text in _sections(file.lines(), lines_above):
         slug = "/".join(map(_slug, path))[-300:]
         seen[slug] += 1
-        anchor = slug if seen[slug] == 1 else f"{slug}~{seen[slug]}"
         try:
             yield Document(
-                id=f"{prefix}#{anchor}" if anchor else prefix,
+                id=_id(file, slug, seen[slug]),
                 text=as_text(text, "The section"),
                 title=clean(" > ".join(path) or about.get("title") or file.stem)[:MAX_NAME_CHARACTERS],
                 at=at,
@@ -71,8 +66,25 @@ def _slug(heading: str) -> str:
     return re.sub(r"\W+", "-", mask(heading)[0].lower()).strip("-")
 
 
-def _path_digest(file: File) -> str:
-    return digest(f"{file.outer}/{file.member}")
+def _front_matter(file: File) -> tuple[dict[str, str], int]:
+    """Its properties, and how many lines it takes."""
+    matter = _FRONT_MATTER.match(file.head)
+    if matter is None:
+        return {}, 0
+    about = {}
+    for key, value in re.findall(r"^(\w+):[ \t]*(\S.*)", matter[1], re.MULTILINE):
+        about[key.lower()] = clean(value).strip().strip("\"'")
+    return about, matter[0].count("\n")
+
+
+def _id(file: File, slug: str, occurrence: int) -> str:
+    """The whole path is in it, so that it depends neither on other files nor on the folder given."""
+    id = file.stem
+    if file.source != STREAM:
+        id += "-" + digest(f"{file.outer}/{file.member}")
+    if occurrence > 1:
+        slug += f"~{occurrence}"
+    return f"{id}#{slug}" if slug else id
 
 
 def _sections(lines: Iterable[str], skip: int) -> Iterator[tuple[int, list[str], str]]:
@@ -83,7 +95,9 @@ def _sections(lines: Iterable[str], skip: int) -> Iterator[tuple[int, list[str],
     # A last heading flushes the last section, even inside a fence that was never closed.
     marked = chain(with_fences(islice(lines, skip, None)), [("# end", False)])
     for number, (line, fenced) in enumerate(marked, skip + 1):
-        level, heading = (0, "") if fenced else _heading(line, body)
+        level, heading = 0, ""
+        if not fenced:
+            level, heading = _heading(line, body)
         is_full = size > PART_CHARACTERS and (not line.strip() or size > 2 * PART_CHARACTERS)
         if level or is_full:
             if text := "".join(body).strip("\n").rstrip():
@@ -101,7 +115,9 @@ def _heading(line: str, body: list[str]) -> tuple[int, str]:
     if found := _HEADING.match(line):
         text = found[2].rstrip()
         bare = text.rstrip("#")
-        return len(found[1]), bare.rstrip() if bare.endswith(" ") else text
+        if bare.endswith(" "):  # closing hashes, and not those of "C#"
+            text = bare.rstrip()
+        return len(found[1]), text
     stands_alone = len(body) == 1 or (len(body) > 1 and not body[-2].strip())
     if stands_alone and _UNDERLINE.fullmatch(line) and _PLAIN_LINE.fullmatch(body[-1]):
         return 1 if "=" in line else 2, body.pop().strip()

@@ -62,10 +62,11 @@ def build(
             repeats[message_id] += 1
             message_id = f"{message_id}~{repeats[message_id] + 1}"
         kept.append(replace(message, id=message_id, at=message.at or at, session_id=session_id))
+    heading = clean(title).strip()[:MAX_NAME_CHARACTERS] if isinstance(title, str) else None
     return Session(
         id=session_id,
         messages=tuple(kept),
-        title=clean(title).strip()[:MAX_NAME_CHARACTERS] or None if isinstance(title, str) else None,
+        title=heading or None,
         at=at or next((message.at for message in kept if message.at), None),
         metadata=metadata or {},
         message_count=len(kept),

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from kgmem.errors import InvalidInputError
@@ -34,8 +35,10 @@ def read(file: File, records: Records) -> Results:
 
 
 def _turns(record: Mapping[str, Any]) -> list[Any] | None:
-    candidates = (record.get(key) for key in ("conversations", "conversation", "items", "messages"))
-    return next((turns for turns in candidates if isinstance(turns, list)), None)
+    for key in ("conversations", "conversation", "items", "messages"):
+        if isinstance(turns := record.get(key), list):
+            return turns
+    return None
 
 
 def _adapt(turn: Any) -> Any:
@@ -44,17 +47,19 @@ def _adapt(turn: Any) -> Any:
     sender = str(turn.get("from")).lower()
     if sender in ("function_call", "function-call", "tool_call"):
         return {"role": "assistant", "tool_calls": _calls(turn.get("value"))}
-    return {"role": _ROLES[sender], "content": turn.get("value")} if sender in _ROLES else turn
+    if sender in _ROLES:
+        return {"role": _ROLES[sender], "content": turn.get("value")}
+    return turn
 
 
 def _calls(value: object) -> list[dict[str, Any]]:
-    try:
-        parsed = json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        parsed = value
-    return [
-        tool_call(call.get("name"), call.get("arguments"))
-        if isinstance(call, Mapping)
-        else tool_call(None, call)
-        for call in (parsed if isinstance(parsed, list) else [parsed])
-    ]
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):  # then the text itself is the call's input
+            value = json.loads(value)
+    calls = []
+    for call in value if isinstance(value, list) else [value]:
+        if isinstance(call, Mapping):
+            calls.append(tool_call(call.get("name"), call.get("arguments")))
+        else:
+            calls.append(tool_call(None, call))
+    return calls

@@ -93,7 +93,9 @@ def _year_first(date: re.Match[str], day_first: Callable[[], bool | None]) -> st
             f"The date {date[0]!r} is ambiguous, and the file's other dates do not settle it. "
             f"Write it as {year}-{first:02}-{second:02} or {year}-{second:02}-{first:02}."
         )
-    month, day = (second, first) if is_day_first else (first, second)
+    month, day = first, second
+    if is_day_first:
+        month, day = second, first
     return f"{datetime(year, month, day, tzinfo=UTC):%Y-%m-%d}"
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import fields
@@ -52,27 +53,39 @@ class _Turn:
     lines: list[str] = field(default_factory=list)
 
 
+class _Day(NamedTuple):
+    date: str
+    last_stamp: str  # the last one with a date
+
+
 class _Style:
     """What opens a turn in this file, judged from its first lines."""
 
     def __init__(self, file: File) -> None:
-        lines = [
-            (line, fenced) for line, fenced in with_fences(map(_tidy, file.head.split("\n"))) if line.strip()
-        ]
-        matches = [None if fenced else _opening(line) for line, fenced in lines]
-        found = [match for match in matches if match]
-        self.stamped = 2 * sum(bool(_stamp(match)) for match in found) > len(found)
-        self.dated = any(re.match(_DATE, _stamp(match) or "") for match in found)
+        self.lines = 0  # that are not blank
+        openings: dict[int, re.Match[str]] = {}
+        headings: list[int] = []
+        for line, fenced in with_fences(map(_tidy, file.head.split("\n"))):
+            if not line.strip():
+                continue
+            if not fenced and (match := _opening(line)):
+                openings[self.lines] = match
+            if not fenced and line[0] == "#":
+                headings.append(self.lines)
+            self.lines += 1
+        found = list(openings.values())
+        stamps = list(filter(None, map(_stamp, found)))
+
+        self.stamped = 2 * len(stamps) > len(found)
+        self.dated = any(map(re.compile(_DATE).match, stamps))
         self.labels = Counter(_label(match) for match in found if _stamp(match) or not self.stamped)
         if self.labels.keys() == {"Q", "A"}:  # a list of questions and answers is a document
             self.labels.clear()
-        self.roles = {fields.role_of(label) for label in self.labels}
-        self.lines = len(lines)
-        self.lead_in = next((number for number, match in enumerate(matches) if match), 0)
+        self.roles = set(map(fields.role_of, self.labels))
+        self.lead_in = min(openings, default=0)
         self.dense = len(found) >= 0.9 * (self.lines - self.lead_in)
         self.is_list = all(match.string.lstrip().startswith(("- ", "* ")) for match in found)
-        headings = [number for number, (line, fenced) in enumerate(lines) if line[0] == "#" and not fenced]
-        self.has_sections = any(number > self.lead_in for number in headings)
+        self.has_sections = max(headings, default=0) > self.lead_in
         self.headings = len(headings)
         self.sentences = sum(" " in match.string[match.end() :] for match in found)
 
@@ -117,34 +130,44 @@ def read(file: File) -> Results:
     for turn in _turns(file.lines(), style):
         try:
             text = as_text("".join(turn.lines).strip(), "The turn")
-            if (
-                not turn.label
-                and not messages
-                and title is None
-                and text
-                and not (style.dated and turn.stamp)
-            ):
-                title, _, text = (part.strip() for part in text.partition("\n"))
-                title = re.sub(r"(?i)^#+\s*|^(?:title|subject|topic):\s*", "", title)
+            is_preamble = not (turn.label or messages or (style.dated and turn.stamp))
+            if is_preamble and title is None and text:
+                title, text = _title_and_rest(text)
             stamp = turn.stamp
             if stamp and (date := re.match(_DATE, stamp)):
-                day = (date[0], stamp)
+                day = _Day(date[0], stamp)
+            elif day and stamp:
+                stamp = f"{day.date} {stamp}"
             elif day:
-                stamp = f"{day[0]} {stamp}" if stamp else day[1]
-            # With no date, a time is a place in a recording.
-            at, metadata = (file.clock(stamp), {}) if day else (None, {"time": stamp} if stamp else {})
+                stamp = day.last_stamp
+            at, metadata = None, {}
+            if day:
+                at = file.clock(stamp)
+            elif stamp:  # with no date, a time is a place in a recording
+                metadata["time"] = stamp
         except InvalidInputError as error:
             yield file.problem(error, f"line {turn.line}")
             continue
-        role = fields.role_of(turn.label) if turn.label else "system"
-        speaker = None if role else as_text(turn.label, "The speaker")
-        if turn.label in _ASSISTANTS and "user" in style.roles:
-            role = "assistant"
+        role, speaker = _role_and_speaker(turn.label, style)
         if text:
-            messages.append(
-                Message(text=text, role=role or "user", speaker=speaker, at=at, metadata=metadata)
-            )
+            messages.append(Message(text=text, role=role, speaker=speaker, at=at, metadata=metadata))
     yield build(file.stem, messages, title=title)
+
+
+def _title_and_rest(text: str) -> tuple[str, str]:
+    title, _, rest = text.partition("\n")
+    return re.sub(r"(?i)^#+\s*|^(?:title|subject|topic):\s*", "", title.strip()), rest.strip()
+
+
+def _role_and_speaker(label: str, style: _Style) -> tuple[str, str | None]:
+    if not label:
+        return "system", None
+    if role := fields.role_of(label):
+        return role, None
+    speaker = as_text(label, "The speaker")
+    if label in _ASSISTANTS and "user" in style.roles:
+        return "assistant", speaker
+    return "user", speaker
 
 
 def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:

@@ -62,10 +62,12 @@ def _checked(turn: object) -> list[Message]:
 def checked_session(session: Session, masker: Masker, *, trusted: bool) -> Session:
     """`trusted` is for what a format's reader made, whose messages it has checked."""
     at = as_time(session.at, "A session's at")
-    messages = session.messages if trusted else checked_messages(session.messages)
+    messages = session.messages
+    if not trusted:
+        messages = [replace(message, at=message.at or at) for message in checked_messages(messages)]
     return Session(
         id=as_name(session.id, "A session's id"),
-        messages=[_masked(message, masker, None if trusted else at) for message in messages],
+        messages=[_masked(message, masker) for message in messages],
         title=masker(session.title and as_text(session.title, "A session's title")),
         at=at or next((message.at for message in messages if message.at), None),
         metadata=masker(as_metadata(session.metadata)),
@@ -73,12 +75,12 @@ def checked_session(session: Session, masker: Masker, *, trusted: bool) -> Sessi
     )
 
 
-def _masked(message: Message, masker: Masker, default_at: Any) -> Message:
+def _masked(message: Message, masker: Masker) -> Message:
     found = masker.count
     text, calls, metadata = masker(message.text), masker(message.tool_calls), masker(message.metadata)
-    if masker.count == found and (message.at or not default_at):
+    if masker.count == found:
         return message
-    return replace(message, text=text, tool_calls=calls, metadata=metadata, at=message.at or default_at)
+    return replace(message, text=text, tool_calls=calls, metadata=metadata)
 
 
 def checked_document(document: Document, masker: Masker) -> Document:
