@@ -64,19 +64,22 @@ class _Set:
 def corpus(record: Mapping[str, Any], name: str, folder: Path) -> Corpus:
     """`folder` is where the paths in `files` start."""
     labelled = shaped(_Set, record)
-    records = list(_records(labelled, folder))
-    sessions = [_with_ids(record) for record in records if isinstance(record, Session)]
-    texts = {m.id: _plain(m.text) for session in sessions for m in session.messages if m.is_speech}
+    sessions, documents, texts = [], [], {}
+    for found in _records(labelled, folder):
+        if isinstance(found, Document):
+            documents.append(found)
+        else:
+            sessions.append(_with_ids(found))
+            texts.update({m.id: _plain(m.text) for m in sessions[-1].messages if m.is_speech})
     if not texts:
         raise InvalidInputError('There are no messages to ask about; give "sessions" or "files".')
     now = last_time(sessions)
-    questions = [
-        _question(label, f"{name}:{number if label.id is None else label.id}", texts, now)
-        for number, label in enumerate(labelled.questions, 1)
-    ]
+    questions = []
+    for number, label in enumerate(labelled.questions, 1):
+        own_id = number if label.id is None else label.id
+        questions.append(_question(label, f"{name}:{own_id}", texts, now))
     if len({question.id for question in questions}) < len(questions):
         raise InvalidInputError("Two questions have the same id; give each its own, or none.")
-    documents = [record for record in records if isinstance(record, Document)]
     return Corpus(name=name, sessions=sessions, documents=documents, questions=questions)
 
 
@@ -97,7 +100,7 @@ def _records(labelled: _Set, folder: Path) -> Iterator[Session | Document]:
 
 def _with_ids(session: Session) -> Session:
     messages = [
-        message if message.id else replace(message, id=qualify(session.id, str(position)))
+        replace(message, id=message.id or qualify(session.id, str(position)))
         for position, message in enumerate(session.messages, 1)
     ]
     return replace(session, messages=tuple(messages))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -57,12 +58,14 @@ def start(header: Header, path: Path | None, *, resume: bool) -> Run[Any]:
     if not resume:
         raise ConflictError(f"{path} exists. Go on with it by --resume, or give another --out.")
     run = load(path)
-    saved, wanted = ({"kind": h.kind, **h.settings} for h in (run.header, header))
-    if name := next((name for name in saved | wanted if saved.get(name) != wanted.get(name)), None):
-        raise ConflictError(
-            f"{path} was run with {name} = {saved.get(name)!r}, not {wanted.get(name)!r}. "
-            "Resume it with the same options, or give another --out."
-        )
+    saved = {"kind": run.header.kind, **run.header.settings}
+    wanted = {"kind": header.kind, **header.settings}
+    for name in saved | wanted:
+        if saved.get(name) != wanted.get(name):
+            raise ConflictError(
+                f"{path} was run with {name} = {saved.get(name)!r}, not {wanted.get(name)!r}. "
+                "Resume it with the same options, or give another --out."
+            )
     if run.header.questions != header.questions:
         raise ConflictError(f"{path} asks other questions. Choose them as before, or give another --out.")
     return run
@@ -98,15 +101,19 @@ def load_repeats(path: Path) -> list[Run[Any]]:
 
 def relabelled(run: Run[R], corpora: Iterable[Corpus]) -> Run[R]:
     """The same results under the data set's present labels. Questions that lost theirs are left out."""
-    recall = run.header.kind == "recall"
-    labels = {q.id: q for corpus in corpora for q in corpus.questions if q.id in run.header.questions}
-    kept = {id: q for id, q in labels.items() if (q.tests_recall if recall else q.tests_answers)}
+    labels, kept = {}, {}
+    for question in chain.from_iterable(corpus.questions for corpus in corpora):
+        is_labelled = question.tests_recall if run.header.kind == "recall" else question.tests_answers
+        labels[question.id] = question
+        if is_labelled and question.id in run.header.questions:
+            kept[question.id] = question
     by_id: dict[str, R] = {}
     for result in run.results:
-        if (question := labels.get(result.question.id)) is None or question.text != result.question.text:
+        if result.question.id not in labels or labels[result.question.id].text != result.question.text:
             raise ConflictError(
                 f"The data set no longer has question {result.question.id} as it was asked; run it anew."
             )
+        question = labels[result.question.id]
         if question.id in kept:
             by_id[question.id] = replace(result, question=question)
             if isinstance(result, AnswerResult) and question.answer != result.question.answer:
@@ -120,7 +127,8 @@ def append_line(path: Path, value: object) -> None:
         with path.open("a+b") as file:
             if file.tell():
                 file.seek(-1, 2)
-                file.write(b"" if file.read(1) == b"\n" else b"\n")  # after a line that was cut short
+                if file.read(1) != b"\n":  # a line that was cut short
+                    file.write(b"\n")
             file.write(json.dumps(value, default=datetime.isoformat).encode() + b"\n")
 
 

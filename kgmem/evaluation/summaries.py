@@ -1,6 +1,7 @@
 """A run in figures. Scores are percentages."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from statistics import fmean, median
 from typing import Any
 
@@ -13,20 +14,20 @@ _CUTS = (1, 3, 5, 10, 20, 50, 100)
 
 def summarise(run: Run[Any]) -> dict[str, Any]:
     results = run.results
-    categories = sorted({result.question.category for result in results})
+    by_category = defaultdict(list)
+    for result in results:
+        by_category[result.question.category].append(result)
+    own_figures = _recall_figures if run.header.kind == "recall" else _answer_figures
     return {
         "kind": run.header.kind,
-        "file": str(run.path) if run.path else None,
+        "file": run.path and str(run.path),
         "settings": dict(run.header.settings),
         "questions": len(results),
         "not_asked": len(run.header.questions) - len(results),
         "scores": _scores(results),
-        "categories": {
-            category: _scores([result for result in results if result.question.category == category])
-            for category in categories
-        },
+        "categories": {name: _scores(by_category[name]) for name in sorted(by_category)},
         "search_ms": _spread(result.search_ms for result in results),
-        **(_recall_figures(run) if run.header.kind == "recall" else _answer_figures(results)),
+        **own_figures(run),
         "notes": notes(run),
     }
 
@@ -40,27 +41,34 @@ def notes(run: Run[Any]) -> list[str]:
     if run.header.settings.get("gold_category"):
         found.append("The gold category chose the reader's hint, which real use cannot do.")
     if run.header.kind == "answers":
-        if failures := [result.failure for result in results if result.failure]:
-            found.append(
-                f"Failed questions: {len(failures)}. They score 0; --resume asks them again. {failures[0]}"
-            )
-        answerable = [result for result in results if not result.question.unanswerable]
-        unjudged = sum("judged" not in result.scores() for result in answerable)
-        if unjudged and any(result.verdict for result in answerable):
-            found.append(f"Answers with no clear verdict, left out of the judge's score: {unjudged}.")
+        found += _answer_notes(results)
     return found
 
 
+def _answer_notes(results: Sequence[AnswerResult]) -> Iterator[str]:
+    failures, unjudged, any_verdict = [], 0, False
+    for result in results:
+        if result.failure:
+            failures.append(result.failure)
+        if not result.question.unanswerable:
+            unjudged += "judged" not in result.scores()
+            any_verdict |= bool(result.verdict)
+    if failures:
+        yield f"Failed questions: {len(failures)}. They score 0; --resume asks them again. {failures[0]}"
+    if unjudged and any_verdict:
+        yield f"Answers with no clear verdict, left out of the judge's score: {unjudged}."
+
+
 def _scores(results: Sequence[RecallResult | AnswerResult]) -> dict[str, dict[str, float]]:
-    values: dict[str, list[float]] = {}
+    points = defaultdict(list)
     for result in results:
         for name, score in result.scores().items():
-            values.setdefault(name, []).append(100 * score)
-    return {
-        name: dict(zip(("low", "high"), metrics.interval(scores), strict=True))
-        | {"mean": fmean(scores), "questions": len(scores)}
-        for name, scores in values.items()
-    }
+            points[name].append(100 * score)
+    summary = {}
+    for name, own in points.items():
+        low, high = metrics.interval(own)
+        summary[name] = {"low": low, "high": high, "mean": fmean(own), "questions": len(own)}
+    return summary
 
 
 def _spread(measured: Iterable[float | None]) -> dict[str, float] | None:
@@ -73,33 +81,43 @@ def _mean(values: Sequence[float]) -> float | None:
     return fmean(values) if values else None
 
 
-def _recall_figures(run: Run[RecallResult]) -> dict[str, Any]:
+def _recall_figures(run: Run[Any]) -> dict[str, Any]:
+    results: list[RecallResult] = run.results
     k = run.header.settings.get("k")
-    return {
-        "recall_at": {
-            str(cut): _mean([100 * metrics.recall(r.question.evidence, r.hits, cut) for r in run.results])
-            for cut in _CUTS
-            if isinstance(k, int) and cut <= k
-        },
-        "tokens": {"context": _mean([result.tokens for result in run.results])},
-    }
+    recall_at = {}
+    for cut in _CUTS:
+        if isinstance(k, int) and cut <= k:
+            recall_at[str(cut)] = _mean(
+                [100 * metrics.recall(r.question.evidence, r.hits, cut) for r in results]
+            )
+    return {"recall_at": recall_at, "tokens": {"context": _mean([result.tokens for result in results])}}
 
 
-def _answer_figures(results: Sequence[AnswerResult]) -> dict[str, Any]:
+def _answer_figures(run: Run[Any]) -> dict[str, Any]:
+    results: list[AnswerResult] = run.results
     answered = [result for result in results if result.answer is not None]
-    ranked = sorted(answered, key=lambda result: -next(iter(result.scores().values())))
-    # The best, the middle one and the worst, so that the samples do not flatter.
-    places = sorted({0, len(ranked) // 2, len(ranked) - 1}) if ranked else []
+    tokens_in, tokens_out = [], []
+    for result in answered:
+        tokens_in.append(sum(call.input_tokens for call in result.calls))
+        tokens_out.append(sum(call.output_tokens for call in result.calls))
     return {
         "failures": len(results) - len(answered),
         "judges": sorted({result.verdict.judge for result in results if result.verdict}),
         "answer_ms": _spread(result.answer_ms for result in results),
-        "tokens": {
-            "input": _mean([sum(call.input_tokens for call in result.calls) for result in answered]),
-            "output": _mean([sum(call.output_tokens for call in result.calls) for result in answered]),
-        },
-        "samples": [
-            {"id": r.question.id, "question": r.question.text, "gold": r.question.answer, "answer": r.answer}
-            for r in (ranked[place] for place in places)
-        ],
+        "tokens": {"input": _mean(tokens_in), "output": _mean(tokens_out)},
+        "samples": _samples(answered),
     }
+
+
+def _samples(answered: Sequence[AnswerResult]) -> list[dict[str, str | None]]:
+    """The best, the middle one and the worst, so that the samples do not flatter."""
+    if not answered:
+        return []
+    ranked = sorted(answered, key=lambda result: -next(iter(result.scores().values())))
+    samples = []
+    for place in sorted({0, len(ranked) // 2, len(ranked) - 1}):
+        question, answer = ranked[place].question, ranked[place].answer
+        samples.append(
+            {"id": question.id, "question": question.text, "gold": question.answer, "answer": answer}
+        )
+    return samples

@@ -68,7 +68,7 @@ def _due(graph: Graph) -> list[Step]:
 
 
 def _next_page(tx: Transaction, step: Step) -> int:
-    """Gives how many items it took. Its place is stored with its work, so several clients can share a step."""
+    """Gives how many items it took. Its place is stored with its work, so clients can share a step."""
     state = derived.state_of(tx)
     if step.version in state.done:
         return 0

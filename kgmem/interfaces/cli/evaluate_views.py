@@ -15,15 +15,21 @@ if TYPE_CHECKING:
 Figures: TypeAlias = Mapping[str, Any]
 
 _NAMES = {"f1": "F1", "in_budget": "in budget"}
+_TIME = "{name} {value:,.1f} ms"
 
 
 def answer_line(result: "AnswerResult") -> Text:
     question = result.question
     score = next(iter(result.scores().values()))
     gold = "unanswerable" if question.unanswerable else question.answer
+    mark = Text(f"{score:.2f}")
+    if result.failure:
+        mark = Text("fail", "red")
+    elif score >= 0.5:
+        mark.stylize("green")
     return Text("  ").join(
         [
-            Text("fail", "red") if result.failure else Text(f"{score:.2f}", "green" if score >= 0.5 else ""),
+            mark,
             line(f"{question.id} {question.category}", "dim"),
             line(question.text, limit=80),
             line(f"-> {result.failure or result.answer}", "bold", limit=120),
@@ -37,17 +43,15 @@ def summary(figures: Figures) -> Iterator[RenderableType]:
     yield _scores(figures)
     yield ""
     refused = figures["scores"].get("refused")
-    tokens = {name: mean for name, mean in figures["tokens"].items() if mean is not None}
-    recall_at = {k: mean for k, mean in figures.get("recall_at", {}).items() if mean is not None}
     yield details(
         {
             "False premise": refused and f"{_score(refused)} refused, of {refused['questions']:,}",
             "Failures": figures.get("failures"),
-            "Recall at": ", ".join(f"{k}: {mean:.1f}" for k, mean in recall_at.items()),
-            "Search": _times(figures["search_ms"]),
-            "Answer": _times(figures.get("answer_ms")),
-            "Mean tokens": ", ".join(f"{mean:,.0f} {name}" for name, mean in tokens.items()),
-            "Settings": ", ".join(f"{k}={v}" for k, v in figures["settings"].items() if v is not None),
+            "Recall at": _listed(figures.get("recall_at"), "{name}: {value:.1f}"),
+            "Search": _listed(figures["search_ms"], _TIME),
+            "Answer": _listed(figures.get("answer_ms"), _TIME),
+            "Mean tokens": _listed(figures["tokens"], "{value:,.0f} {name}"),
+            "Settings": _listed(figures["settings"], "{name}={value}"),
             "Judge": ", ".join(figures.get("judges", ())),
         }
     )
@@ -74,7 +78,9 @@ def comparison(figures: Figures) -> Iterator[RenderableType]:
         yield ""
         grid = table(_NAMES.get(metric, metric), *_numbers("A", "B", "B - A [95%]"), "verdict")
         rows = [(name, scores[metric]) for name, scores in figures["categories"].items() if metric in scores]
-        for name, row in [*(rows if len(rows) > 1 else ()), ("all", overall)]:
+        if len(rows) == 1:  # it would repeat the overall row
+            rows.clear()
+        for name, row in [*rows, ("all", overall)]:
             change = f"{row['difference']:+.1f} [{row['low']:+.1f}, {row['high']:+.1f}]"
             grid.add_row(line(name), f"{row['a']:.1f}", f"{row['b']:.1f}", change, row["verdict"])
         yield grid
@@ -111,11 +117,17 @@ def _numbers(*headers: str) -> list[Column]:
 def _score(score: Figures | None, *, interval: bool = True) -> str:
     if score is None:
         return "-"
-    return f"{score['mean']:.1f}" + (f" [{score['low']:.1f}, {score['high']:.1f}]" if interval else "")
+    if interval:
+        return f"{score['mean']:.1f} [{score['low']:.1f}, {score['high']:.1f}]"
+    return f"{score['mean']:.1f}"
 
 
-def _times(spread: Figures | None) -> str:
-    return ", ".join(f"{name} {ms:,.1f} ms" for name, ms in (spread or {}).items())
+def _listed(figures: Figures | None, form: str) -> str:
+    parts = []
+    for name, value in (figures or {}).items():
+        if value is not None:
+            parts.append(form.format(name=name, value=value))
+    return ", ".join(parts)
 
 
 def _notes(figures: Figures) -> Iterator[RenderableType]:

@@ -1,12 +1,10 @@
 """Results go to standard output, and all else to standard error. No string is ever read as markup."""
 
-import dataclasses
 import json
 import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date
 
 from rich import box
 from rich.console import Console, RenderableType
@@ -14,6 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from kgmem import Progress
+from kgmem.interfaces.serialiser import Json, to_json
 
 LOG_SECONDS = 5
 
@@ -29,7 +28,9 @@ def inert(value: object) -> str:
 def line(value: object, style: str = "", *, limit: int | None = None) -> Text:
     """A value as one inert line, cut at `limit` characters."""
     text = inert(" ".join(str(value).split()))
-    return Text(text if limit is None or len(text) <= limit else text[: limit - 1].rstrip() + "…", style)
+    if limit is not None and len(text) > limit:
+        text = text[: limit - 1].rstrip() + "…"
+    return Text(text, style)
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -40,7 +41,9 @@ def show(*parts: RenderableType) -> None:
     """Print each part on lines of its own. A bare line is never broken, so that it can be copied."""
     out = console()
     for part in parts:
-        out.print(inert(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str | Text))
+        if isinstance(part, str):
+            part = inert(part)
+        out.print(part, soft_wrap=isinstance(part, str | Text))
 
 
 def tell(message: object, label: str = "", style: str = "yellow") -> None:
@@ -51,7 +54,9 @@ def tell(message: object, label: str = "", style: str = "yellow") -> None:
 
 def table(*columns: str | Column) -> Table:
     """An empty table in the command's style. Pass each cell that holds stored text through `line`."""
-    folding = (Column(column, overflow="fold") if isinstance(column, str) else column for column in columns)
+    folding = []
+    for column in columns:
+        folding.append(Column(column, overflow="fold") if isinstance(column, str) else column)
     return Table(*folding, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style="dim")
 
 
@@ -65,27 +70,21 @@ def details(rows: Mapping[str, object]) -> Table:
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"
 
 
 def print_json(value: object) -> None:
-    """Records become objects and times ISO text. The output is ASCII, which any terminal or pipe can take."""
-    sys.stdout.write(json.dumps(value, default=_json_value, indent=2) + "\n")
+    """The output is ASCII, which any terminal or pipe can take."""
+    sys.stdout.write(json.dumps(to_json(value), indent=2) + "\n")
     sys.stdout.flush()
 
 
-def fields(record: object) -> dict[str, object]:
-    if not dataclasses.is_dataclass(record):
-        raise TypeError(f"{type(record).__name__} has no JSON form")
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
-
-
-def _json_value(value: object) -> object:
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, Mapping):
-        return dict(value)
-    return list(value) if isinstance(value, Sequence) else fields(value)
+def fields(record: object) -> Json:
+    """A record's JSON object, to which a command can add keys."""
+    made: Json = to_json(record)
+    return made
 
 
 @contextmanager

@@ -26,12 +26,10 @@ def hit_list(hits: Iterable[Hit], namespace: str, *, ids: bool = True) -> Table:
     """Each hit's score and text, where it is from, and with `explain` why it came."""
     grid = Table.grid(Column(style="bold cyan", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for hit in hits:
-        who = hit.speaker or hit.role if hit.kind == "message" else None
-        label = line(f"{who}:", "bold") if who else line(f"({hit.title or hit.kind})", "magenta")
         elsewhere = hit.namespace != namespace and f"from {hit.namespace}"
         rows = [
-            Text(" ").join([label, line(hit.passage or hit.text, limit=TEXT_CHARACTERS)]),
-            dotted(day(hit.at), elsewhere, *((hit.session_id, hit.id) if ids else ())),
+            Text(" ").join([_label(hit), line(hit.passage or hit.text, limit=TEXT_CHARACTERS)]),
+            dotted(day(hit.at), elsewhere, ids and hit.session_id, ids and hit.id),
         ]
         if hit.outdated_by:
             rows.append(line(f"outdated: see {hit.outdated_by}", "yellow"))
@@ -42,6 +40,12 @@ def hit_list(hits: Iterable[Hit], namespace: str, *, ids: bool = True) -> Table:
             rows.append(_path(hit.path))
         grid.add_row(f"{hit.score:.2f}", Group(*rows))
     return grid
+
+
+def _label(hit: Hit) -> Text:
+    if hit.kind == "message":
+        return line(f"{hit.speaker or hit.role}:", "bold")
+    return line(f"({hit.title or hit.kind})", "magenta")
 
 
 def _path(hops: Sequence[Hop]) -> Text:
@@ -83,7 +87,9 @@ def period(fact: Fact) -> str:
     start, end = day(fact.valid_from), day(fact.valid_to)
     if start and end:
         return f"{start} to {end}"
-    return f"since {start}" if start else end and f"until {end}"
+    if start:
+        return f"since {start}"
+    return end and f"until {end}"
 
 
 def fact_table(facts: Iterable[Fact]) -> Table:

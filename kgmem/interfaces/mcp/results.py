@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from kgmem import Document, Entity, Fact, Message, Summary
+from kgmem.interfaces.serialiser import to_json
 
 
 class Belief(BaseModel):
@@ -22,7 +23,7 @@ class Belief(BaseModel):
 
     @classmethod
     def of(cls, fact: Fact) -> Self:
-        return cls.model_validate(fact, from_attributes=True)
+        return cls.model_validate(to_json(fact))
 
 
 class Item(BaseModel):
@@ -36,12 +37,15 @@ class Item(BaseModel):
 
     @classmethod
     def of(cls, item: Message | Summary | Fact | Document | Entity, characters: int, offset: int = 0) -> Self:
-        text, end = item.name if isinstance(item, Entity) else item.text, offset + characters
+        text = item.name if isinstance(item, Entity) else item.text
+        end, speaker = offset + characters, None
+        if isinstance(item, Message):
+            speaker = item.speaker or item.role
         return cls(
             id=item.id,
             kind=type(item).__name__.lower(),
             text=text[offset:end],
-            speaker=item.speaker or item.role if isinstance(item, Message) else None,
+            speaker=speaker,
             at=getattr(item, "at", None),
             session_id=getattr(item, "session_id", None),
             next_offset=end if end < len(text) else None,

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
@@ -20,6 +21,7 @@ from kgmem.interfaces.mcp.results import (
     Recalled,
     Remembered,
 )
+from kgmem.interfaces.serialiser import to_json
 
 RECALLED_ITEMS = 60
 ITEM_CHARACTERS = 12_000
@@ -55,11 +57,14 @@ class Tools:
         session_id = self._session_id if session_id is None else session_id
         message = Message(text=text, role=role, speaker=speaker)
         report = await self._memory.add(message, session_id=session_id, at=at, metadata=metadata)
-        changed = [await self._memory.get(id) for id in report.facts]
+        beliefs = []
+        for id in report.facts:
+            if isinstance(fact := await self._memory.get(id), Fact):
+                beliefs.append(Belief.of(fact))
         return Remembered(
             id=report.ids[0],
             session_id=session_id,
-            facts=[Belief.of(fact) for fact in changed if isinstance(fact, Fact)],
+            facts=beliefs,
             warnings=[f"Stored, but waiting for `kgmem extract`: {error.reason}" for error in report.errors],
         )
 
@@ -108,13 +113,12 @@ class Tools:
         """
         memory = await self._holder(id)
         item = await memory.get(id, around=around)
-        before, after = (item.before, item.after) if isinstance(item, Message) else ((), ())
-        return Reading(
-            item=Item.of(item, ITEM_CHARACTERS, offset),
-            before=[Item.of(turn, TURN_CHARACTERS) for turn in before],
-            after=[Item.of(turn, TURN_CHARACTERS) for turn in after],
-            history=[Belief.of(fact) for fact in await memory.history(id)] if isinstance(item, Fact) else [],
-        )
+        reading = Reading(item=Item.of(item, ITEM_CHARACTERS, offset), before=[], after=[], history=[])
+        if isinstance(item, Message):
+            reading.before, reading.after = _turns(item.before), _turns(item.after)
+        if isinstance(item, Fact):
+            reading.history = list(map(Belief.of, await memory.history(id)))
+        return reading
 
     async def recent(
         self, limit: Annotated[int, Field(ge=1, le=100)] = 10, session_id: Session = None
@@ -123,7 +127,7 @@ class Tools:
         conversation left off. To find a topic, use recall.
         """
         messages = await self._memory.messages(session_id, last=limit)
-        return Messages(messages=[Item.of(message, TURN_CHARACTERS) for message in messages])
+        return Messages(messages=_turns(messages))
 
     async def facts(
         self,
@@ -140,7 +144,7 @@ class Tools:
             subject, predicate=predicate, as_of=as_of, include_retracted=include_retracted
         )
         newest = sorted(facts, key=lambda fact: fact.valid_from or fact.asserted_at, reverse=True)
-        return Beliefs(facts=[Belief.of(fact) for fact in newest[:limit]], total=len(facts))
+        return Beliefs(facts=list(map(Belief.of, newest[:limit])), total=len(facts))
 
     async def assert_fact(
         self,
@@ -199,7 +203,7 @@ class Tools:
             entity=entity,
             dry_run=dry_run,
         )
-        return Erased.model_validate(gone, from_attributes=True)
+        return Erased.model_validate(to_json(gone))
 
     async def _holder(self, id: str) -> AsyncMemory:
         """The namespace to read an id from. A shared one gives only what recall may take from it."""
@@ -213,6 +217,10 @@ class Tools:
         return self._memory
 
 
+def _turns(messages: Iterable[Message]) -> list[Item]:
+    return [Item.of(message, TURN_CHARACTERS) for message in messages]
+
+
 def _within(hits: Recall, max_tokens: int) -> tuple[Recalled, str]:
     """The hits as a result and as text, with the list of ids inside the budget too."""
     budget = max_tokens
@@ -222,6 +230,7 @@ def _within(hits: Recall, max_tokens: int) -> tuple[Recalled, str]:
         if most <= max_tokens:
             return Recalled(context=context.text, ids=dict(context.ids)), context.text + legend
         budget = context.tokens * max_tokens // most
-    return Recalled(
-        context="", ids={}
-    ), "What was found needs a larger max_tokens." if hits else NOTHING_FOUND
+    nothing = Recalled(context="", ids={})
+    if hits:
+        return nothing, "What was found needs a larger max_tokens."
+    return nothing, NOTHING_FOUND
