@@ -33,6 +33,7 @@ from kgmem.records import (
     Scope,
     Session,
     Time,
+    Undo,
 )
 from kgmem.reports import Forgotten, Report, Status
 from kgmem.store import namespaces, reading
@@ -293,9 +294,9 @@ class Memory:
         """Say that a fact never was true. What it had superseded is reopened."""
         return assertions.retract(self._writer, fact_id, reason)
 
-    def reinstate(self, fact_id: str) -> Fact:
-        """Undo a fact's retraction, or else its ending."""
-        return assertions.reinstate(self._writer, fact_id)
+    def reinstate(self, fact_id: str, *, undo: Undo | None = None) -> Fact:
+        """Undo a fact's retraction, or else its ending. With `undo` to say which, it is safe to retry."""
+        return assertions.reinstate(self._writer, fact_id, undo)
 
     def facts(
         self,

@@ -9,6 +9,7 @@ Time: TypeAlias = datetime | date | str
 Metadata: TypeAlias = Mapping[str, Any]
 Kind: TypeAlias = Literal["message", "summary", "fact", "document"]
 FactKind: TypeAlias = Literal["state", "preference", "event", "plan", "instruction"]
+Undo: TypeAlias = Literal["retraction", "ending"]
 Scope: TypeAlias = Literal["all", "session", "knowledge"]
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import get_args
 
 from kgmem.beliefs import ledger, queries
 from kgmem.beliefs.events import BUILT_IN, Event, exclusivity, key_of
 from kgmem.beliefs.timeline import Period
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
-from kgmem.records import Fact, Time
+from kgmem.records import Fact, Time, Undo
 from kgmem.store import beliefs, items
 from kgmem.store import events as log
 from kgmem.store.transaction import Transaction
@@ -112,8 +113,15 @@ def retract(writer: Writer, fact_id: str, reason: str) -> Fact:
     return _revise(writer, fact_id, decide)
 
 
-def reinstate(writer: Writer, fact_id: str) -> Fact:
+def reinstate(writer: Writer, fact_id: str, undo: Undo | None) -> Fact:
+    if undo not in (None, *get_args(Undo)):
+        raise InvalidInputError(f'undo must be "retraction" or "ending", not {undo!r}.')
+
     def decide(tx: Transaction, period: Period) -> list[Event]:
+        if undo == "retraction" and not period.retraction:
+            return []
+        if undo == "ending" and period.retraction:
+            raise ConflictError(f"The fact {period.id} is retracted; undo that before its ending.")
         if period.retraction:
             groups = [period.assertions, *_endings_made_with(tx, period)]
             return [ledger.verdict(tx, "reinstate", group) for group in groups]

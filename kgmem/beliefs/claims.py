@@ -45,7 +45,11 @@ def apply(
 
     events = _events(tx, accepted, messages)
     earlier = [event for event in ledger.stated_in(tx, reread) if event.origin == "extractor"]
-    ledger.record(tx, _news(tx, events), also=declared)
+    new, changed = _news(tx, events)
+    if changed:
+        ledger.record(tx, new + changed, also=declared)
+    else:
+        ledger.record_new(tx, new, also=declared)
     ledger.withdraw(tx, [event for event in earlier if event.id not in events])
     return ExtractionReport(
         emitted=len(claims),
@@ -144,23 +148,25 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
     return events
 
 
-def _news(tx: Transaction, events: Mapping[str, Event]) -> list[Event]:
-    """The events that are neither forgotten nor stored already, and what brings withdrawn ones back."""
+def _news(tx: Transaction, events: Mapping[str, Event]) -> tuple[list[Event], list[Event]]:
+    """The events that are neither forgotten nor stored; and the changes to those that are stored."""
     if not events:
-        return []
+        return [], []
     stored, forgotten = log.lookup(tx, events)
-    news = []
+    new, changed = [], []
     for id, event in events.items():
         old = stored.get(id)
         if id in forgotten:
             continue
         if old is None:
-            news.append(event)
+            new.append(event)
         elif old.withdrawn or _reading(old) != _reading(event):
-            news.append(replace(event, recorded_at=old.recorded_at, serial=old.serial, heir_to=old.heir_to))
+            changed.append(
+                replace(event, recorded_at=old.recorded_at, serial=old.serial, heir_to=old.heir_to)
+            )
             if old.withdrawn:
-                news.append(ledger.verdict(tx, "reinstate", [old], origin="source"))
-    return news
+                changed.append(ledger.verdict(tx, "reinstate", [old], origin="source"))
+    return new, changed
 
 
 def _reading(event: Event) -> tuple[object, ...]:

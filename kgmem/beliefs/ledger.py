@@ -1,12 +1,13 @@
 """Keeps the Fact nodes equal to what the events say."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 from uuid import uuid4
 
 from kgmem.beliefs.events import PART, exclusivity, fold_predicate, is_statement, timeline_of
-from kgmem.beliefs.timeline import Period, derive, holders_of
+from kgmem.beliefs.timeline import Period, by_event_time, derive, holders_of, repeats
 from kgmem.records import Fact
 from kgmem.store import beliefs
 from kgmem.store import events as log
@@ -35,6 +36,29 @@ def record(tx: Transaction, events: Sequence[Event], *, also: Iterable[str] = ()
     if events:
         log.write(tx, events)
     settle(tx, [*(event.key for event in events), *also])
+
+
+def record_new(tx: Transaction, events: Sequence[Event], *, also: Collection[str] = ()) -> None:
+    """`record`, for events never stored before. A mere repeat joins its fact with no timeline read."""
+    if also or not events:
+        record(tx, events, also=also)
+        return
+    positions = log.write(tx, events)
+    exclusive = exclusivity(tx, [event.key for event in events])
+    by_timeline = defaultdict(list)
+    for event in events:
+        placed = replace(event, position=positions.get(event.id, 0))
+        by_timeline[timeline_of(event.key, exclusive)].append(placed)
+
+    repeated = {}
+    for timeline, latest in beliefs.latest_assertions(tx, by_timeline).items():
+        own = sorted(by_timeline[timeline], key=by_event_time)
+        if latest.fact_id and all(map(repeats, [latest, *own], own)):
+            repeated[latest.fact_id] = own
+            del by_timeline[timeline]
+    beliefs.repeat(tx, repeated)
+    tx.facts.extend(repeated)
+    settle(tx, by_timeline)
 
 
 def periods_around(tx: Transaction, keys: Collection[str]) -> tuple[list[Event], list[Period]]:
@@ -74,16 +98,16 @@ def erase(tx: Transaction, events: Sequence[Event]) -> None:
         return
     keys, gone = {event.key for event in events}, {event.id for event in events}
     around, periods = periods_around(tx, keys)
-    heirs = []
+    inheritors = []
     for period in periods:
         left = [event for event in period.assertions if event.id not in gone]
         if left and period.founder.id in gone:
-            heirs.append(replace(min(left, key=lambda event: event.serial), heir_to=period.id))
+            inheritors.append(replace(min(left, key=lambda event: event.serial), heir_to=period.id))
         if not left and period.ending and period.ending.origin == "person":
             gone.add(period.ending.id)
     gone |= {event.id for event in around if event.targets and gone.issuperset(event.targets)}
     log.delete(tx, gone)
-    record(tx, heirs, also=keys)
+    record(tx, inheritors, also=keys)
 
 
 def settle(tx: Transaction, keys: Collection[str]) -> None:
@@ -121,7 +145,7 @@ def _entry(period: Period, holders: Mapping[str, str]) -> Entry:
         key=digest(fold_predicate(fact.predicate), period.founder.key[PART:]),
         assertions=len(period.assertions),
         state=digest(period.successor, holders.get(period.successor or "")),
-        latest=None,
+        latest=period.latest,
     )
 
 

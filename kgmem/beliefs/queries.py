@@ -1,10 +1,12 @@
 """Facts as of one time, as believed at another, and their history."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from kgmem.beliefs.claims import as_kind
 from kgmem.beliefs.events import events_under, exclusivity, fold_predicate, is_statement, key_of
+from kgmem.beliefs.predicates import STATEMENT
 from kgmem.beliefs.timeline import derive, facts_of
 from kgmem.errors import NotFoundError
 from kgmem.records import Fact, FactKind, Message, Time
@@ -79,21 +81,24 @@ def history(graph: Graph, fact_id: str) -> list[Fact]:
         return len(seen)
 
     # Several changes can share one instant, as in a session with a single date.
-    starts = [link.valid_from for link in chain]
-    tied = {link.id: steps_to_the_end(link.id) for link in chain if starts.count(link.valid_from) > 1}
+    starts = Counter(link.valid_from for link in chain)
+    tied = {link.id: steps_to_the_end(link.id) for link in chain if starts[link.valid_from] > 1}
     return sorted(chain, key=lambda f: (f.valid_from or FAR_PAST, -tied.get(f.id, 0), _oldest_first(f)))
 
 
 def bearing_on(graph: Graph, messages: Sequence[Message], limit: int) -> list[Fact]:
-    """Live facts for an extractor's prompt: those that share words with the messages, then the newest."""
-    said = {term for message in messages for term in terms(message.text)}
+    """Live facts for an extractor, the typed first: those that share the messages' words, then the newest."""
+    said: dict[str, None] = {}
+    for message in messages:
+        said |= dict.fromkeys(terms(message.text))
 
-    def relevance(fact: Fact) -> tuple[int, datetime, datetime, str]:
-        shared = said.intersection(terms(f"{fact.subject} {fact.predicate.replace('_', ' ')} {fact.value}"))
-        return len(shared), fact.valid_from or FAR_PAST, fact.asserted_at, fact.text
+    def relevance(fact: Fact) -> tuple[bool, int, datetime, datetime, str]:
+        shared = said.keys() & terms(f"{fact.subject} {fact.predicate.replace('_', ' ')} {fact.value}")
+        is_typed = not is_statement(fact.predicate)
+        return is_typed, len(shared), fact.valid_from or FAR_PAST, fact.asserted_at, fact.text
 
-    ranked = sorted(facts(graph), key=relevance, reverse=True)
-    return sorted(ranked, key=lambda fact: is_statement(fact.predicate))[:limit]
+    found = beliefs.candidates(graph, list(said), datetime.now(UTC), limit, crowded=key_of(STATEMENT))
+    return sorted(found, key=relevance, reverse=True)[:limit]
 
 
 def subject_named(graph: Graph, subject: str) -> str:

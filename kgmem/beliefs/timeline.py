@@ -1,9 +1,11 @@
 """Events in, facts out. Pure, and the same whatever order dated events were recorded in."""
 
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from heapq import merge
 
 from kgmem.beliefs.events import PART, Event, fold_predicate, is_statement, timeline_of
 from kgmem.beliefs.predicates import PHRASES
@@ -22,6 +24,7 @@ class Period:
     ending: Event | None = None
     successor: str | None = None  # the id of the assertion that took over
     retraction: Event | None = None
+    latest: str | None = None  # its last assertion, if a repeat that follows that can only join it
 
     @property
     def founder(self) -> Event:
@@ -81,29 +84,59 @@ def facts_of(periods: Sequence[Period]) -> list[Fact]:
     return [period.fact(holders.get(period.successor or "")) for period in periods]
 
 
+def repeats(latest: Event, event: Event) -> bool:
+    """Whether an event only says again, and later, what a period's `latest` assertion said."""
+    is_same = event.action == "assert" and event.until is None and _is_about(event, latest)
+    return is_same and by_event_time(event) > by_event_time(latest) and _by_speech(event) > _by_speech(latest)
+
+
 def _periods(timeline: str, events: list[Event]) -> list[Period]:
     verdicts = _verdicts(events)
-    statements = sorted((e for e in events if e.action in ("assert", "end")), key=_by_event_time)
-    standing = [event for event in statements if event.id not in verdicts]
+    standing = []
     retracted = defaultdict(list)
-    for event in statements:
-        if event.action == "assert" and event.id in verdicts:
+    changes = sorted((event for event in events if event.action in ("assert", "end")), key=by_event_time)
+    for event in changes:
+        if event.id not in verdicts:
+            standing.append(event)
+        elif event.action == "assert":
             retracted[verdicts[event.id].id].append(event)
 
-    periods = _sweep(timeline, standing)
+    periods = list(_sweep(timeline, standing))
+    if periods and _ends_timeline(periods[-1], changes[-1], events):
+        periods[-1].latest = changes[-1].id
+
+    places = {event.id: place for place, event in enumerate(standing)}
+    openings = [0, *(places[period.assertions[0].id] for period in periods)]
     for group in retracted.values():
-        # A retracted fact keeps the period that it would have, were it believed.
-        believed = _sweep(timeline, sorted(standing + group, key=_by_event_time))
-        first = next(period for period in believed if group[0] in period.assertions)
-        periods.append(Period(timeline, group, group[0].at, first.end, retraction=verdicts[group[0].id]))
+        # A retracted fact keeps the period that it would have, were it believed. Only the period that it
+        # falls in, and what follows, can bear on that.
+        first = group[0]
+        before = bisect(standing, by_event_time(first), key=by_event_time)
+        opening = openings[bisect(openings, max(before - 1, 0)) - 1]
+        onward = map(standing.__getitem__, range(opening, len(standing)))
+        believed = _sweep(timeline, merge(onward, group, key=by_event_time))
+        end = next(period.end for period in believed if first in period.assertions)
+        periods.append(Period(timeline, group, first.at, end, retraction=verdicts[first.id]))
     return periods
 
 
-def _sweep(timeline: str, statements: Sequence[Event]) -> list[Period]:
+def _ends_timeline(period: Period, last: Event, events: Sequence[Event]) -> bool:
+    """Whether the period is open, ends with the last change, and nothing stored can touch a later one."""
+    if period.end or last is not period.assertions[-1]:
+        return False
+    ids = {event.id for event in events}
+    for event in events:
+        corrects = event.action == "retract" and not event.targets
+        # An erased assertion that comes back has its old id, and so meets the verdicts on it.
+        if (corrects and _by_speech(event) > _by_speech(last)) or not ids.issuperset(event.targets):
+            return False
+    return True
+
+
+def _sweep(timeline: str, changes: Iterable[Event]) -> Iterator[Period]:
     """Walk assertions and endings in order of time. One value holds at a time."""
-    periods: list[Period] = []
-    for event in statements:
-        last = periods[-1] if periods else None
+    last: Period | None = None
+    for event in changes:
         holds = last is not None and (last.end is None or (event.at or FAR_PAST) < last.end)
         agrees = last is not None and _is_about(event, last.assertions[0])
         if event.action == "end":
@@ -119,16 +152,23 @@ def _sweep(timeline: str, statements: Sequence[Event]) -> list[Period]:
             start = event.at or (last.end if last else None)
             if last and not agrees and (holds or last.end == start):
                 last.end, last.successor = start, event.id
-            periods.append(Period(timeline, [event], start, event.until))
-    return periods
+            if last:
+                yield last
+            last = Period(timeline, [event], start, event.until)
+    if last:
+        yield last
 
 
 def _verdicts(events: list[Event]) -> dict[str, Event]:
     """The retraction in force against each event that has one."""
     verdicts: dict[str, Event] = {}
-    for correction in sorted((e for e in events if e.action == "retract" and not e.targets), key=_by_speech):
-        standing = [e for e in events if e.action == "assert" and e.id not in verdicts]
-        verdicts |= {event.id: correction for event in _corrected(correction, standing)}
+    said: list[Event] = []
+    for event in sorted(events, key=_by_speech):
+        if event.action == "assert":
+            said.append(event)
+        elif event.action == "retract" and not event.targets:
+            for denied in _take_corrected(event, said):
+                verdicts[denied.id] = event
     for event in sorted((e for e in events if e.action in ("retract", "reinstate")), key=lambda e: e.serial):
         for target in event.targets:
             if event.action == "retract":
@@ -139,17 +179,20 @@ def _verdicts(events: list[Event]) -> dict[str, Event]:
     return verdicts
 
 
-def _corrected(correction: Event, assertions: list[Event]) -> list[Event]:
-    """The last unbroken run of what a correction denies: an earlier, true period is left alone."""
-    earlier = [
-        e for e in assertions if _by_speech(e) < _by_speech(correction) and e.source != correction.source
-    ]
+def _take_corrected(correction: Event, said: list[Event]) -> list[Event]:
+    """Remove the last unbroken run of what a correction denies: an earlier, true period is left alone."""
     run: list[Event] = []
-    for event in sorted(earlier, key=_by_speech, reverse=True):
-        if _is_about(run[0] if run else correction, event):
+    passed_over = []
+    while said:
+        event = said.pop()
+        is_earlier = event.source != correction.source
+        if is_earlier and _is_about(run[0] if run else correction, event):
             run.append(event)
-        elif run:
+            continue
+        passed_over.append(event)
+        if is_earlier and run:
             break
+    said.extend(reversed(passed_over))
     return run
 
 
@@ -165,5 +208,5 @@ def _by_speech(event: Event) -> tuple[datetime, str, int, bool, int]:
     return event.said_at, event.session_id, event.position, asserts, event.serial
 
 
-def _by_event_time(event: Event) -> tuple[datetime, datetime, tuple[datetime, str, int, bool, int]]:
+def by_event_time(event: Event) -> tuple[datetime, datetime, tuple[datetime, str, int, bool, int]]:
     return event.at or FAR_PAST, FAR_PAST if event.at else event.until or FAR_PAST, _by_speech(event)

@@ -9,9 +9,12 @@ from kgmem.records import Fact
 from kgmem.store import events
 from kgmem.store.events import Event
 from kgmem.store.graph import Graph, Row
-from kgmem.store.keys import entity_id, passage_keys, time_key
+from kgmem.store.keys import entity_id, namespace_key, passage_keys, time_key, utc
 from kgmem.store.rows import properties, to_fact
 from kgmem.text.entities import fold
+
+FACTS_SCANNED = 1_000  # by each of the three look-ups for candidates
+TERMS_SOUGHT = 500  # Lucene takes at most 1,024 clauses
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +62,21 @@ def facts(graph: Graph, subject: str | None, holding_at: datetime | None) -> lis
     return list(map(to_fact, rows))
 
 
+def candidates(graph: Graph, terms: Sequence[str], at: datetime, limit: int, crowded: str) -> list[Fact]:
+    """At most twice `limit` live facts: those with most of the terms, and the newest.
+
+    Those whose keys start with `crowded` are found only by their terms, so they cannot displace the others.
+    """
+    terms = list(terms[:TERMS_SOUGHT])
+    quoted = " ".join('"' + term.replace("\\", "\\\\").replace('"', '\\"') + '"' for term in terms)
+    lucene = f"+tags:{namespace_key(graph.namespace)} +tags:fact"
+    if quoted:
+        lucene += f" +terms:({quoted})"
+    bounds = {"time": time_key(at), "limit": limit, "scanned": max(limit, FACTS_SCANNED)}
+    rows = graph.column("beliefs.candidates", terms=terms, lucene=lucene, crowded=crowded, **bounds)
+    return list(map(to_fact, rows))
+
+
 def history(graph: Graph, fact_id: str) -> list[Fact]:
     return list(map(to_fact, graph.column("beliefs.history", id=fact_id)))
 
@@ -78,6 +96,30 @@ def update(graph: Graph, updates: Sequence[Update], assigned: Mapping[str, str])
     if updates or assigned:
         rows = [_row(graph.namespace, each) for each in updates]
         graph("beliefs.update_facts", rows=rows, assigned=list(map(list, assigned.items())))
+
+
+def latest_assertions(graph: Graph, timelines: Iterable[str]) -> dict[str, Event]:
+    """Each timeline's `Entry.latest`, where it has one."""
+    rows = graph("beliefs.latest_assertions", timelines=list(timelines))
+    return {row["timeline"]: events.to_event(row["event"]) for row in rows}
+
+
+def repeat(graph: Graph, assertions_by_fact: Mapping[str, Sequence[Event]]) -> None:
+    """Add assertions, in order, after the latest of their facts."""
+    rows = []
+    for fact_id, assertions in assertions_by_fact.items():
+        sources = dict.fromkeys(event.source for event in assertions if event.source)
+        rows.append(
+            {
+                "fact_id": fact_id,
+                "ids": [event.id for event in assertions],
+                "sources": list(sources),
+                "confidence": max(event.confidence for event in assertions),
+                "recorded_at": utc(min(event.recorded_at for event in assertions)),
+            }
+        )
+    if rows:
+        graph("beliefs.repeat", rows=rows)
 
 
 def _row(namespace: str, update: Update) -> Row:

@@ -1,5 +1,6 @@
 """The derivation of facts from events, with no database."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from hypothesis import given
@@ -78,3 +79,15 @@ def test_a_correction_leaves_an_earlier_true_period_alone():
     statements = [(n, "assert", "lives_in", v) for n, v in moves] + [(11, "retract", "lives_in", "a")]
     assert true_on(statements, 2) == [("lives_in", "a")]
     assert true_on(statements, 12) == [("lives_in", "b")]
+
+
+@given(statements_with("assert", "assert", "end", "retract"))
+def test_a_repeat_of_a_latest_assertion_only_adds_its_source(statements):
+    said = events(statements)
+    periods = derive(said, BUILT_IN)
+    for period in periods:
+        if period.latest:
+            again = replace(period.assertions[-1], id="again", source="m", at=day(50), said_at=day(50))
+            expected = {fact.id: fact for fact in facts_of(periods)}
+            expected[period.id] = replace(expected[period.id], sources=(*period.fact().sources, "m"))
+            assert set(facts_of(derive([*said, again], BUILT_IN))) == set(expected.values())

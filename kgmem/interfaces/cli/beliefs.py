@@ -8,7 +8,7 @@ from kgmem import Fact, InvalidInputError, Memory
 from kgmem.interfaces.cli import views
 from kgmem.interfaces.cli.options import Json, Namespace
 from kgmem.interfaces.cli.terminal import print_json, show, tell
-from kgmem.records import FactKind
+from kgmem.records import FactKind, Undo
 
 
 def facts(
@@ -92,6 +92,9 @@ def retract(
     ended: Annotated[bool, Option("--ended", help="It was true, and has stopped being so.")] = False,
     at: Annotated[str | None, Option(metavar="TIME", help="When it ended. Default: now.")] = None,
     undo: Annotated[bool, Option("--undo", help="Reinstate it after a retraction or an ending.")] = False,
+    only: Annotated[
+        Undo | None, Option(help="With --undo: which of the two, so that a retry is safe.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Withdraw a belief, end it, or undo either. Its history is kept."""
@@ -99,11 +102,15 @@ def retract(
         raise InvalidInputError("Give one of --reason TEXT (it never was true), --ended or --undo.")
     if at is not None and not ended:
         raise InvalidInputError("--at says when a fact ended; use it with --ended.")
+    if only and not undo:
+        raise InvalidInputError("--only says what to undo; use it with --undo.")
     with Memory(namespace) as memory:
         if reason is not None:
             fact = memory.retract(fact_id, reason=reason)
+        elif ended:
+            fact = memory.end_fact(fact_id, at=at)
         else:
-            fact = memory.end_fact(fact_id, at=at) if ended else memory.reinstate(fact_id)
+            fact = memory.reinstate(fact_id, undo=only)
         _show_change(memory, fact, json)
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 from kgmem import Entity, Fact, Hit, Memory, Message, Neighbour, NotFoundError, Recall
 from kgmem.interfaces.web.drawing import Drawing, Found
 from kgmem.interfaces.web.views import Json, view
-from kgmem.records import Scope
+from kgmem.records import Scope, Undo
 
 HITS = 8
 HITS_WITH_ASIDES = 3
@@ -37,6 +37,10 @@ class ById(InNamespace):
 
 class Retraction(ById):
     reason: str
+
+
+class Reinstatement(ById):
+    undo: Undo | None = None
 
 
 class Query(InNamespace):
@@ -145,8 +149,8 @@ def retract(memory: Memory, asked: Retraction) -> Json:
     return {"item": view(memory.retract(asked.id, reason=asked.reason))}
 
 
-def reinstate(memory: Memory, asked: ById) -> Json:
-    return {"item": view(memory.reinstate(asked.id))}
+def reinstate(memory: Memory, asked: Reinstatement) -> Json:
+    return {"item": view(memory.reinstate(asked.id, undo=asked.undo))}
 
 
 def _handle(memory: Memory, namespace: str) -> Memory:

@@ -93,7 +93,7 @@ def create_app(memory: Memory, *, token: str | None = None, hosts: Iterable[str]
             call(api.ById, api.neighbourhood),
             call(api.Page, api.beliefs),
             call(api.Retraction, api.retract),
-            call(api.ById, api.reinstate),
+            call(api.Reinstatement, api.reinstate),
         ],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=as_names(hosts, "hosts"), www_redirect=False),

@@ -93,6 +93,49 @@ MATCH (successor:KgmemEvent {namespace: $ns, id: row.successor})
 MATCH (newer:KgmemItem {namespace: $ns, id: successor.fact_id})
 CREATE (newer)-[:SUPERSEDES]->(f)
 
+// name: latest_assertions
+UNWIND $timelines AS timeline
+MATCH (f:KgmemFact {namespace: $ns, timeline: timeline})
+USING INDEX SEEK f:KgmemFact(namespace, timeline)
+MATCH (e:KgmemEvent {namespace: $ns, id: f.latest})
+USING INDEX SEEK e:KgmemEvent(namespace, id)
+RETURN timeline, {{beliefs.event_columns}} AS event
+
+// name: repeat
+UNWIND $rows AS row
+MATCH (f:KgmemItem {namespace: $ns, id: row.fact_id})
+WITH f, row, f.sources AS sources
+WITH f, row, sources, [id IN row.sources WHERE NOT id IN sources] AS added
+SET f.sources = sources + added, f.assertions = f.assertions + size(row.ids), f.latest = row.ids[-1],
+  f.confidence = CASE WHEN f.confidence < row.confidence THEN row.confidence ELSE f.confidence END,
+  f.asserted_at = CASE WHEN f.asserted_at > row.recorded_at THEN row.recorded_at ELSE f.asserted_at END
+WITH f, row, added
+CALL (row) {
+  UNWIND row.ids AS id
+  MATCH (e:KgmemEvent {namespace: $ns, id: id})
+  SET e.fact_id = row.fact_id
+}
+UNWIND added AS id
+MATCH (source:KgmemItem {namespace: $ns, id: id})
+CREATE (f)-[:SUPPORTED_BY]->(source)
+
+// name: candidates
+// Keys are hex, so the two ranges are all the timelines but those of one predicate.
+CALL () {
+  CALL () {
+    MATCH (n:KgmemFact {namespace: $ns}) WHERE n.timeline < $crowded RETURN n LIMIT $scanned
+    UNION ALL
+    MATCH (n:KgmemFact {namespace: $ns}) WHERE n.timeline > $crowded + 'g' RETURN n LIMIT $scanned
+  }
+  WITH n WHERE n.from_key <= $time < n.until_key
+  RETURN n ORDER BY size([term IN split(n.terms, ' ') WHERE term IN $terms]) DESC, n.from_key DESC, n.id LIMIT $limit
+  UNION
+  CALL db.index.fulltext.queryNodes('kgmem_keywords', $lucene, {limit: $scanned}) YIELD node AS n
+  WITH n WHERE n.from_key <= $time < n.until_key
+  RETURN n LIMIT $limit
+}
+RETURN {{reading.columns}} AS fact
+
 // name: fact
 // Facts merge when what stood between them is retracted, so an id may now be only an assertion's.
 OPTIONAL MATCH (named:KgmemItem {namespace: $ns, id: $id})

@@ -46,7 +46,8 @@ function correction(namespace, { id, retracted_at: retracted }, changed) {
     event.preventDefault();
     submit.disabled = true;
     try {
-      await (retracted ? call("reinstate", { namespace, id }) : call("retract", { namespace, id, reason: reason.value }));
+      if (retracted) await call("reinstate", { namespace, id, undo: "retraction" });
+      else await call("retract", { namespace, id, reason: reason.value });
       changed();
     } catch (error) {
       fill(problem, error.message);
