@@ -4,9 +4,11 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable
 
+from kgmem.beliefs.predicates import STATEMENT
 from kgmem.extract.rules import RuleExtractor
 from kgmem.extract.statements import statement_claims
 from kgmem.extract.statements.model import Model, fitted_model
+from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim, Excerpt, Extraction
 
@@ -26,9 +28,12 @@ class LocalExtractor:
     def claims_in(self, excerpts: Iterable[Excerpt]) -> list[Claim]:
         """Read excerpts that are stored together, so that a later one can end what an earlier one said."""
         excerpts = list(excerpts)
-        claims = self._rules.claims_in(excerpts)
+        claims = []
         typed: dict[str, list[Claim]] = defaultdict(list)
-        for claim in claims:
+        for claim in self._rules.claims_in(excerpts):
+            if claim.predicate == STATEMENT and reveals_secret(claim.value):
+                continue  # the rules quote standing instructions: "Always log in with the PIN 4417"
+            claims.append(claim)
             for source in claim.sources:
                 typed[source].append(claim)
         for excerpt in excerpts:

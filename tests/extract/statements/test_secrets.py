@@ -10,6 +10,7 @@ SECRETS = [
     "I use marmalade as my password for everything",
     "my wifi pw is sunnyday",
     "I reset my password yesterday and it's now marigold",
+    "Always use hunter22 as my password",
     "My PIN is 4417",
     "I've used 4417 as my pin since 2010",
     "Our door code is 2019",
