@@ -5,97 +5,109 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from kgmem.beliefs.events import events_under
-from kgmem.errors import InvalidInputError, NotFoundError
-from kgmem.store import namespaces
-from kgmem.store.graph import Graph, Row
-from kgmem.store.namespaces import settings_of
-from kgmem.store.rows import native, to_item, to_session
+from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
+from kgmem.records import Message, Summary
+from kgmem.store import archive, namespaces
+from kgmem.store.archive import StoredItem, StoredSession
+from kgmem.store.graph import Graph, Run
 from kgmem.validation import as_path
 from kgmem.writer import Writer
 
 File: TypeAlias = str | os.PathLike[str] | IO[str] | IO[bytes]
+Line: TypeAlias = dict[str, Any]
 
 FORMAT = "kgmem-export"
 VERSION = 1
-ITEMS_A_PAGE = 1_000
+# What follows from the order of the lines, or is derived again.
+DERIVED_EVENT_FIELDS = ("serial", "fact_id", "position")
 
 
 def export(writer: Writer, target: File) -> int:
-    replaces = (
-        isinstance(target, str | os.PathLike) and as_path(target).is_file() and as_path(target).stat().st_size
-    )
-    if replaces and writer.namespace not in namespaces.names(writer.graph):
-        raise NotFoundError(
-            f"There is no namespace {writer.namespace!r}, so {target} was left as it is. Check the name."
-        )
     with _spool(target) as spool:
-
-        def work(run: Callable[[str, Row], list[Row]]) -> int:
-            graph = Graph(run, writer.namespace, writer.backend.current.generation)
-            graph("namespaces.hold")  # so that the file shows one moment
-            spool.seek(0)
-            spool.truncate()
-            _write(spool, {"format": FORMAT, "version": VERSION, "settings": asdict(settings_of(graph))})
-            count = 0
-            for record in _records(graph):
-                _write(spool, record)
-                count += 1
-            _write(spool, {"type": "end", "records": count})
-            return count
-
-        return writer.backend.database.write(work)
+        if isinstance(target, str | os.PathLike):
+            _spare_a_better_backup(writer, as_path(target))
+        while (count := writer.backend.database.write(partial(_write_all, writer, spool))) is None:
+            writer.finish_forgetting()
+        return count
 
 
-def _records(graph: Graph) -> Iterator[Row]:
-    for row in graph.column("archive.sessions"):
-        session = asdict(to_session(row))
-        del session["messages"]
-        yield {
-            "type": "session",
-            **session,
-            "recorded_at": native(row["recorded_at"]),
-            "digest": row.get("digest"),
-        }
-        position = -1
-        while page := graph("archive.messages", session_id=row["id"], position=position, limit=ITEMS_A_PAGE):
-            yield from map(_item, page)
-            position = page[-1]["item"]["position"]
-    ids = graph.column("archive.other_ids")
-    for start in range(0, len(ids), ITEMS_A_PAGE):
-        yield from map(_item, graph("archive.items", ids=ids[start : start + ITEMS_A_PAGE]))
-    for row in graph("archive.predicates"):
-        yield {"type": "predicate", **row}
+def _spare_a_better_backup(writer: Writer, path: Path) -> None:
+    if not (path.is_file() and path.stat().st_size):
+        return
+    if writer.namespace not in namespaces.names(writer.graph):
+        raise NotFoundError(
+            f"There is no namespace {writer.namespace!r}, so {path} was left as it is. Check the name."
+        )
+    if namespaces.state_of(writer.graph).unfinished == "restore":
+        raise ConflictError(
+            f"The namespace {writer.namespace!r} is only partly restored, so {path} was left as it is. "
+            "Finish the restore, or export to a new file."
+        )
+
+
+def _write_all(writer: Writer, spool: IO[bytes], run: Run) -> int | None:
+    """Gives the number of records, or None if the namespace is half forgotten."""
+    graph = Graph(run, writer.namespace, writer.backend.current.generation)
+    state = namespaces.hold(graph)  # so that the file shows one moment
+    if state and state.unfinished == "forget":
+        return None
+    spool.seek(0)
+    spool.truncate()
+    _write(spool, {"format": FORMAT, "version": VERSION, "settings": asdict(namespaces.settings_of(graph))})
+    count = 0
+    if state is not None:  # else there was nothing to lock, and a first write may be under way
+        for line in _lines(graph):
+            _write(spool, line)
+            count += 1
+    _write(spool, {"type": "end", "records": count})
+    return count
+
+
+def _lines(graph: Graph) -> Iterator[Line]:
+    for stored in archive.contents(graph):
+        if isinstance(stored, StoredSession):
+            line = _line("session", stored.session, without=("messages",))
+            yield line | {"recorded_at": stored.recorded_at, "digest": stored.digest}
+        elif isinstance(stored, Summary):
+            yield _line("summary", stored)
+        else:
+            yield _item_line(stored)
+    for predicate in archive.predicates(graph):
+        yield {"type": "predicate", **predicate._asdict()}
     for event in sorted(events_under(graph, [""]), key=lambda event: event.serial):
-        # What is left out follows from the order of the lines, or is derived again.
-        yield {"type": "event"} | {
-            k: v for k, v in asdict(event).items() if k not in ("serial", "fact_id", "position")
-        }
-    for id in graph.column("archive.tombstones"):
+        yield _line("event", event, without=DERIVED_EVENT_FIELDS)
+    for id in archive.tombstones(graph):
         yield {"type": "tombstone", "id": id}
 
 
-def _item(row: Row) -> Row:
-    node = row["item"]
-    record = {"type": node["kind"]} | {
-        k: v for k, v in asdict(to_item(node)).items() if k not in ("before", "after")
-    }
-    if node["kind"] == "message":
-        record |= {"position": node["position"], "source": node["source"], "unread": row["unread"]}
-        record["pinned"] = row["pinned"]
-    if node["kind"] != "summary":
-        record |= {"recorded_at": native(node["recorded_at"]), "mentions": row["mentions"]}
-    return record
+def _item_line(stored: StoredItem) -> Line:
+    if isinstance(stored.item, Message):
+        line = _line("message", stored.item, without=("before", "after"))
+        line |= {"position": stored.position, "source": stored.source}
+        line |= {"unread": stored.unread, "pinned": stored.pinned}
+    else:
+        line = _line("document", stored.item)
+    mentions = [{"name": name.text, "type": name.type} for name in stored.names]
+    return line | {"recorded_at": stored.recorded_at, "mentions": mentions, "digest": stored.digest}
 
 
-def _write(file: IO[bytes], record: Row) -> None:
+def _line(type: str, record: Any, without: tuple[str, ...] = ()) -> Line:
+    line = {"type": type, **asdict(record)}
+    for name in without:
+        del line[name]
+    return line
+
+
+def _write(file: IO[bytes], record: Line) -> None:
     file.write(json.dumps(record, ensure_ascii=False, default=datetime.isoformat).encode() + b"\n")
 
 
@@ -104,7 +116,9 @@ def _spool(target: File) -> Iterator[IO[bytes]]:
     """A scratch file that becomes the target once whole, so a failure never spoils an earlier export."""
     try:
         if isinstance(target, str | os.PathLike):
-            path = as_path(target).resolve()
+            path = Path(os.path.realpath(as_path(target)))  # `resolve` raises no OSError on a loop
+            with suppress(FileNotFoundError):
+                path.stat()
             if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
                 with path.open("wb") as device, _spool(device) as spool:
                     yield spool

@@ -1,124 +1,120 @@
-"""The lines of an export, read back as checked records."""
+"""The lines of an export, read back as records.
+
+Only their shape is checked. The limits and the tidying that new input gets would refuse or change what
+some release has stored.
+"""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import MISSING, fields
 from datetime import datetime
-from typing import Any, TypeAlias
+from functools import cache
+from types import UnionType
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from kgmem.beliefs.events import Event
 from kgmem.errors import ConflictError, InvalidInputError
-from kgmem.lifecycle.export import FORMAT, VERSION
+from kgmem.lifecycle.export import DERIVED_EVENT_FIELDS, FORMAT, VERSION, Line
 from kgmem.records import Document, Message, Session, Summary
-from kgmem.store.graph import Row
+from kgmem.store.archive import Predicate, StoredItem, StoredSession
 from kgmem.store.namespaces import Settings
 from kgmem.text.entities import Name
-from kgmem.validation import as_confidence, as_count, as_name, as_names, as_text, as_time
-from kgmem.write.checks import Masker, checked_document, checked_messages, checked_session
+from kgmem.validation import as_confidence, as_count, as_time
+
+T = TypeVar("T")
+
+MAX_ID_BYTES = 8_000  # what Neo4j can index
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_hints = cache(get_type_hints)
 
 
-@dataclass(frozen=True)
-class StoredSession:
-    session: Session
-    recorded_at: datetime
-    digest: str | None
-
-
-@dataclass(frozen=True)
-class StoredItem:
-    item: Message | Document
-    recorded_at: datetime
-    names: list[Name]
-    position: int = 0
-    source: str | None = None
-    unread: bool = False
-    pinned: bool = False
-
-
-@dataclass(frozen=True)
-class Predicate:
+class Tombstone(NamedTuple):
     id: str
-    exclusive: bool
 
 
-@dataclass(frozen=True)
-class Tombstone:
-    id: str
+class Totals(NamedTuple):
+    items: int
+    messages: Mapping[str, int]  # by session
 
 
 Record: TypeAlias = Settings | StoredSession | StoredItem | Summary | Predicate | Event | Tombstone
 
-_UNMASKED = Masker(on=False)
 
-
-def records_in(lines: Iterable[bytes]) -> Iterator[Record]:
+def records_in(file: Iterable[bytes]) -> Iterator[Record]:
     """The namespace's settings, then each record. Raises at the first sign of a foreign or damaged file."""
-    rows = _rows(lines)
-    _, header = next(rows, (0, {}))
+    lines = _lines(file)
+    _, header = next(lines, (0, {}))
     if header.get("format") != FORMAT or not isinstance(header.get("version"), int):
         raise _foreign()
     if header["version"] > VERSION:
         raise ConflictError(
             f"This export has version {header['version']}, newer than this kgmem; upgrade kgmem."
         )
-    yield _read(1, _settings, header)
+    yield _read(1, lambda line: _record(Settings, line["settings"]), header)
 
-    for count, (number, row) in enumerate(rows):
-        if row.get("type") == "end":
-            if row.get("records") == count and next(rows, None) is None:
+    for count, (number, line) in enumerate(lines):
+        if line.get("type") == "end":
+            if line.get("records") == count and next(lines, None) is None:
                 return
             break
-        yield _read(number, lambda row: _READERS[row["type"]](row), row)
+        yield _read(number, lambda line: _READERS[line["type"]](line), line)
     raise InvalidInputError("The export is cut off, or lines were added or lost. Copy or export it again.")
 
 
-def check(records: Iterable[Record]) -> int:
-    """Make sure that the records fit together, and count the items."""
+def check(records: Iterable[Record]) -> Totals:
+    """Make sure that the records fit together.
+
+    Sessions' counts and positions are not held against them: a write during a restore could spoil those
+    under release 0.1.0, and restoring mends them.
+    """
     ids: set[str] = set()
-    sessions: dict[str, int] = {}
-    counted: Counter[str] = Counter()
-    last = ("", -1)
+    messages: Counter[str] = Counter()
+    session_id = None
     for record in records:
         fits = True
         if isinstance(record, StoredSession):
-            fits, last = record.session.id not in sessions, (record.session.id, -1)
-            sessions[record.session.id] = record.session.message_count
-        elif isinstance(record, StoredItem | Summary):
-            item = record.item if isinstance(record, StoredItem) else record
-            fits = item.id not in ids and (not isinstance(item, Summary) or item.session_id in sessions)
-            ids.add(item.id)
-            if isinstance(record, StoredItem) and isinstance(item, Message):
-                fits = fits and item.session_id == last[0] and record.position > last[1]
-                last = (item.session_id, record.position)
-                counted[item.session_id] += 1
+            session_id = record.session.id
+            fits = session_id not in messages
+            messages[session_id] = 0
+        elif isinstance(record, Summary):
+            fits = record.id not in ids and record.session_id in messages
+            ids.add(record.id)
+        elif isinstance(record, StoredItem):
+            fits = record.item.id not in ids
+            ids.add(record.item.id)
+            if isinstance(record.item, Message):
+                fits = fits and record.item.session_id == session_id
+                messages[record.item.session_id] += 1
         elif isinstance(record, Event):
             fits = record.source is None or record.withdrawn or record.source in ids
         if not fits:
             raise InvalidInputError("The export's lines are repeated or out of order. Export it again.")
-    if counted != sessions:
-        raise InvalidInputError("The export's sessions do not hold the messages they count. Export it again.")
-    return len(ids)
+    return Totals(len(ids), messages)
 
 
-def _rows(lines: Iterable[bytes]) -> Iterator[tuple[int, Row]]:
+def _lines(file: Iterable[bytes]) -> Iterator[tuple[int, Line]]:
     started = False
-    for number, line in enumerate(lines, start=1):
-        if not line.removeprefix(b"\xef\xbb\xbf").strip():
-            continue
+    for number, data in enumerate(file, start=1):
         try:
-            row = dict(json.loads(line).items())
+            text = data.decode("utf-8-sig")
+            if not text.strip():
+                continue
+            line = dict(json.loads(text).items())
+            if _ESCAPED_SURROGATE.search(text):
+                json.dumps(line, ensure_ascii=False).encode()  # one without its pair cannot be stored
         except (ValueError, AttributeError, RecursionError):
-            raise (
-                _damaged(number, "it is cut off, or not a JSON object") if started else _foreign()
-            ) from None
+            if not started:
+                raise _foreign() from None
+            raise _damaged(number, "it is cut off, or not a JSON object") from None
         started = True
-        yield number, row
+        yield number, line
 
 
-def _read(number: int, reader: Callable[[Row], Record], row: Row) -> Record:
+def _read(number: int, reader: Callable[[Line], Record], line: Line) -> Record:
     try:
-        return reader(row)
+        return reader(line)
     except KeyError as error:
         raise _damaged(number, f"{error} is missing or unknown") from None
     except (InvalidInputError, TypeError, AttributeError) as error:
@@ -133,92 +129,78 @@ def _damaged(number: int, cause: str) -> InvalidInputError:
     return InvalidInputError(f"Line {number} of the export is damaged: {cause}. Copy or export it again.")
 
 
-def _optional(row: Row, name: str) -> Any:
-    return None if row[name] is None else as_text(row[name], name)
+def _record(cls: type[T], line: Line, without: Sequence[str] = (), **given: Any) -> T:
+    """A dataclass from its fields. One that an earlier release did not write takes its default."""
+    for field in fields(cls):  # type: ignore[arg-type]
+        is_needed = field.default is MISSING and field.default_factory is MISSING
+        if field.name not in without and (field.name in line or is_needed):
+            given[field.name] = _value(line, field.name, _hints(cls)[field.name])
+    return cls(**given)
 
 
-def _time(row: Row, name: str) -> datetime:
-    time = as_time(row[name], name)
-    if time is None:
-        raise KeyError(name)
-    return time
+def _value(line: Line, name: str, hint: Any) -> Any:
+    value = _shaped(line[name], name, hint)
+    if name == "id" and not 0 < len(value.encode()) <= MAX_ID_BYTES:
+        raise InvalidInputError("id is empty or too long")
+    return value
 
 
-def _settings(header: Row) -> Settings:
-    row = header["settings"]
-    return Settings(
-        _optional(row, "user_name"), None if row["stored_links"] is None else bool(row["stored_links"])
+def _shaped(value: Any, name: str, hint: Any) -> Any:
+    """A JSON value as the type that a record declares for it."""
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):  # always something or None
+        return None if value is None else _shaped(value, name, arguments[0])
+    if hint is datetime and isinstance(value, str):
+        return as_time(value, name)
+    if origin in (tuple, Sequence) and isinstance(value, list):
+        return tuple(_shaped(part, name, arguments[0]) for part in value)
+    if origin is Literal:
+        fits = value in arguments
+    elif hint is float:
+        fits = isinstance(value, int | float)
+    else:
+        fits = origin not in (tuple, Sequence) and isinstance(value, origin or hint)
+    if not fits:
+        raise InvalidInputError(f"{name} cannot be {value!r:.40}")
+    return value
+
+
+def _session(line: Line) -> StoredSession:
+    session = _record(Session, line, without=("messages",))
+    return StoredSession(session, _value(line, "recorded_at", datetime), _value(line, "digest", str | None))
+
+
+def _item(item: Message | Document, line: Line, **placement: Any) -> StoredItem:
+    names = []
+    for mention in line["mentions"]:
+        names.append(Name(_value(mention, "name", str), _value(mention, "type", str | None)))
+    digest = _shaped(line.get("digest"), "digest", str | None)
+    return StoredItem(item, _value(line, "recorded_at", datetime), names, digest, **placement)
+
+
+def _message(line: Line) -> StoredItem:
+    return _item(
+        _record(Message, line, without=("id", "before", "after"), id=_value(line, "id", str)),
+        line,
+        position=as_count(line["position"], "position"),
+        source=_value(line, "source", str | None),
+        unread=bool(line["unread"]),
+        pinned=bool(line.get("pinned")),
     )
 
 
-def _session(row: Row) -> StoredSession:
-    given = Session(**{name: row[name] for name in ("id", "title", "at", "metadata", "source")})
-    session = replace(
-        checked_session(given, _UNMASKED, trusted=True),
-        message_count=as_count(row["message_count"], "message_count"),
-        complete=bool(row["complete"]),
-    )
-    return StoredSession(session, _time(row, "recorded_at"), _optional(row, "digest"))
+def _event(line: Line) -> Event:
+    event = _record(Event, line, without=DERIVED_EVENT_FIELDS, serial=0)
+    as_confidence(event.confidence)
+    return event
 
 
-def _message(row: Row) -> StoredItem:
-    names = ("text", "role", "speaker", "at", "metadata", "tool_calls", "tool_call_id")
-    [message] = checked_messages(Message(**{name: row[name] for name in names}))
-    return StoredItem(
-        replace(message, id=as_name(row["id"], "id"), session_id=as_name(row["session_id"], "session_id")),
-        _time(row, "recorded_at"),
-        _names(row),
-        as_count(row["position"], "position"),
-        _optional(row, "source"),
-        bool(row["unread"]),
-        bool(row.get("pinned")),
-    )
-
-
-def _document(row: Row) -> StoredItem:
-    given = Document(**{name: row[name] for name in ("id", "text", "title", "at", "metadata", "source")})
-    return StoredItem(checked_document(given, _UNMASKED), _time(row, "recorded_at"), _names(row))
-
-
-def _names(row: Row) -> list[Name]:
-    return [Name(as_text(name["name"], "name"), _optional(name, "type")) for name in row["mentions"]]
-
-
-def _summary(row: Row) -> Summary:
-    return Summary(
-        id=as_name(row["id"], "id"),
-        text=as_text(row["text"], "text"),
-        session_id=as_name(row["session_id"], "session_id"),
-        at=as_time(row["at"], "at"),
-    )
-
-
-def _event(row: Row) -> Event:
-    if row["action"] not in ("assert", "end", "retract", "reinstate"):
-        raise KeyError(row["action"])
-    texts = ("id", "key", "origin", "predicate", "subject", "value", "session_id")
-    fields: Row = {name: as_text(row[name], name) for name in texts}
-    fields |= {name: _optional(row, name) for name in ("reason", "successor", "heir_to", "source")}
-    return Event(
-        **fields,
-        action=row["action"],
-        at=as_time(row["at"], "at"),
-        until=as_time(row["until"], "until"),
-        said_at=_time(row, "said_at"),
-        recorded_at=_time(row, "recorded_at"),
-        confidence=as_confidence(row["confidence"]),
-        targets=as_names(row["targets"], "targets"),
-        withdrawn=bool(row["withdrawn"]),
-        serial=0,
-    )
-
-
-_READERS: dict[str, Callable[[Row], Record]] = {
+_READERS: dict[str, Callable[[Line], Record]] = {
     "session": _session,
     "message": _message,
-    "document": _document,
-    "summary": _summary,
+    "document": lambda line: _item(_record(Document, line), line),
+    "summary": lambda line: _record(Summary, line),
     "event": _event,
-    "predicate": lambda row: Predicate(as_name(row["id"], "id"), bool(row["exclusive"])),
-    "tombstone": lambda row: Tombstone(as_name(row["id"], "id")),
+    "predicate": lambda line: Predicate(_value(line, "id", str), bool(line["exclusive"])),
+    "tombstone": lambda line: Tombstone(_value(line, "id", str)),
 }

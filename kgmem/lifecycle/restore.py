@@ -3,165 +3,204 @@
 import hashlib
 import os
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
-from typing import IO
+from typing import IO, NamedTuple
+from uuid import uuid4
 
 from kgmem.beliefs import ledger
-from kgmem.beliefs.events import PART, Event
+from kgmem.beliefs.events import Event
 from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.lifecycle.export import File
-from kgmem.lifecycle.export_records import (
-    Predicate,
-    Record,
-    StoredItem,
-    StoredSession,
-    Tombstone,
-    check,
-    records_in,
-)
+from kgmem.lifecycle.export_records import Record, Tombstone, check, records_in
+from kgmem.lifecycle.timelines import whole_timelines
 from kgmem.protocols import Progress
 from kgmem.records import Message, Summary
 from kgmem.reports import Report
-from kgmem.store import items, sessions
-from kgmem.store.namespaces import Settings
+from kgmem.store import archive, forgetting, items, namespaces, sessions
+from kgmem.store.archive import Predicate, StoredItem, StoredSession
+from kgmem.store.namespaces import Settings, State
+from kgmem.store.sessions import Arrangement, Placement
 from kgmem.store.transaction import Transaction
 from kgmem.validation import as_path
 from kgmem.write.checks import content_digest
 from kgmem.write.preparing import MAX_BATCH_CHARACTERS, MAX_BATCH_MESSAGES, size_of
-from kgmem.write.sync.importing import BATCH_ITEMS
 from kgmem.write.tally import Tally
 from kgmem.writer import Writer
 
-EVENTS_A_BATCH = 500
+BATCH_ITEMS = 250
+
+
+class _Placed(NamedTuple):
+    """A message's place, and its session as it is once that message is stored."""
+
+    stored: StoredItem
+    placement: Placement
+    head: StoredSession
 
 
 def restore(writer: Writer, source: File, progress: Progress | None) -> Report:
     with _copy_of(source) as (file, checksum):
-        total = check(records_in(file))
-        if writer.graph("archive.state")[0]["restored"] == checksum:
-            return Report(skipped=total)
+        totals = check(records_in(file))
+        if namespaces.state_of(writer.graph).restored == checksum:
+            return Report(skipped=totals.items)
         file.seek(0)
         records = records_in(file)
         settings = next(records)
         assert isinstance(settings, Settings)
-        writer.commit(partial(_begin, settings=settings, checksum=checksum))
 
-        job = _Restore(writer)
-        for batch in _batches(records):
+        job = _Restore(writer, checksum)
+        job.begin(settings)
+        for batch in _batches(_placed(records, totals.messages)):
             writer.backend.with_current_embedder(partial(job.take, batch))
             if progress:
-                progress("Restoring", len(job.tally.ids) + job.tally.skipped, total)
-        job.believe()
-        done = {"unfinished": None, "restoring": None, "restored": checksum}
-        writer.commit(lambda tx: tx("namespaces.update", properties=done))
+                progress("Restoring", len(job.tally.ids) + job.tally.skipped, totals.items)
+        job.finish()
         return job.tally.report()
 
 
-def _begin(tx: Transaction, settings: Settings, checksum: str) -> None:
-    [state] = tx("archive.state")
-    if state["has_items"] and state["restoring"] != checksum:
-        raise ConflictError(
-            f"Namespace {tx.namespace!r} is not empty. Restore into another, or forget all of it first."
-        )
-    given = {name: value for name, value in asdict(settings).items() if value is not None}
-    tx("namespaces.update", properties=given | {"unfinished": "restore", "restoring": checksum})
-
-
 class _Restore:
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, checksum: str) -> None:
         self.tally = Tally()
-        self._writer = writer
-        self._session: StoredSession | None = None  # the one that the last batch ended in
-        self._placed = 0  # how many of its messages are stored
-        self._last: str | None = None
+        self._writer = replace(writer, during_restore=True)
+        self._state = State(epoch=str(uuid4()), unfinished="restore", restoring=checksum)
         self._events: list[Event] = []
 
-    def take(self, batch: Sequence[Record]) -> None:
-        stored = [record for record in batch if isinstance(record, StoredItem)]
-        there = items.lookup(self._writer.graph, [s.item.id for s in stored]).holders
-        new = [record for record in stored if record.item.id not in there]
+    def begin(self, settings: Settings) -> None:
+        def work(tx: Transaction) -> None:
+            if archive.has_items(tx) and tx.state.restoring != self._state.restoring:
+                replace(self._writer, during_restore=False).refuse_if_restoring(tx.state)
+                raise ConflictError(
+                    f"Namespace {tx.namespace!r} is not empty. Restore into another, or forget all of it "
+                    "first."
+                )
+            namespaces.change_settings(tx, settings)
+            namespaces.change_state(tx, self._state)
+
+        self._writer.commit(work)
+
+    def take(self, batch: Sequence[Record | _Placed]) -> None:
+        stored, placed, summaries, events, predicates, tombstones = [], [], [], [], {}, []
+        for record in batch:
+            if isinstance(record, _Placed):
+                placed.append(record)
+                stored.append(record.stored)
+            elif isinstance(record, StoredItem):
+                stored.append(record)
+            elif isinstance(record, Summary):
+                summaries.append(record)
+            elif isinstance(record, Event):
+                events.append(record)
+            elif isinstance(record, Predicate):
+                predicates[record.id] = record.exclusive
+            elif isinstance(record, Tombstone):
+                tombstones.append(record.id)
+
+        there = items.lookup(self._writer.graph, [each.item.id for each in stored]).holders
+        new = {each.item.id: each for each in stored if each.item.id not in there}
         encoder = self._writer.encoder()
-        rows = list(
-            map(_completed, items.encoded(encoder, self._writer.namespace, [s.item for s in new]), new)
-        )
-        arrangements, place = self._arranged(batch)
+        encoded = items.encoded(encoder, self._writer.namespace, [each.item for each in new.values()])
+        # Only what is new: a session that an earlier run took further must not be set back.
+        arrangements = _arrangements(each for each in placed if each.placement.id in new)
 
         def work(tx: Transaction) -> None:
-            tx.write(rows, replacing=[record.item.id for record in new])
+            tx.write(list(map(_completed, encoded, new.values())), replacing=list(new))
             sessions.arrange(tx, arrangements)
-            for summary in (record for record in batch if isinstance(record, Summary)):
+            for summary in summaries:
                 tx.write_summary(summary)
-            ledger.declare(tx, {r.id: r.exclusive for r in batch if isinstance(r, Predicate)})
-            tx("forgetting.bury", ids=[record.id for record in batch if isinstance(record, Tombstone)])
+            ledger.declare(tx, predicates)
+            forgetting.add_tombstones(tx, tombstones)
 
-        self.tally.count(self._writer.commit(work)[1], encoder.errors)
-        self.tally.ids += [record.item.id for record in new]
+        self.tally.count(self._commit(work), encoder.errors)
+        self.tally.ids += new
         self.tally.skipped += len(there)
-        self.tally.pending += sum(record.unread for record in stored)
+        self.tally.pending += sum(each.unread for each in stored)
         self.tally.sessions |= dict.fromkeys(each.session.id for each in arrangements)
-        self._session, self._placed, self._last = place
-        self._events += [record for record in batch if isinstance(record, Event)]
+        self._events += events
 
-    def believe(self) -> None:
-        """Store the events. Those of one subject and predicate go together: they refer to each other."""
-        topics = defaultdict(list)
-        for serial, event in enumerate(self._events):
-            topics[event.key[: 2 * PART]].append(replace(event, serial=serial))
-        batches: list[list[Event]] = [[]]
-        for events in topics.values():
-            if len(batches[-1]) >= EVENTS_A_BATCH:
-                batches.append([])
-            batches[-1] += events
-        for batch in batches:
-            self.tally.count(self._writer.commit(partial(ledger.record, events=batch))[1])
+    def finish(self) -> None:
+        events = [replace(event, serial=serial) for serial, event in enumerate(self._events)]
+        for batch in whole_timelines(self._writer.graph, events):
+            self.tally.count(self._commit(partial(ledger.record, events=batch)))
+        done = State(self._state.epoch, restored=self._state.restoring)
+        self._commit(partial(namespaces.change_state, state=done))
 
-    def _arranged(
-        self, batch: Sequence[Record]
-    ) -> tuple[list[sessions.Arrangement], tuple[StoredSession | None, int, str | None]]:
-        current, placed, last = self._session, self._placed, self._last
-        arrangements: dict[str, sessions.Arrangement] = {}
-        placements = defaultdict[str, list[sessions.Placement]](list)
-        for record in batch:
-            if isinstance(record, StoredSession):
-                current, placed, last = record, 0, None
-            elif current and isinstance(record, StoredItem) and isinstance(record.item, Message):
-                session, placed = current.session, placed + 1
-                whole = placed == session.message_count
-                own = placements[session.id]
-                own.append(
-                    sessions.Placement(record.item.id, record.position, last, record.source, record.pinned)
+    def _commit(self, work: Callable[[Transaction], None]) -> Transaction:
+        def if_still_ours(tx: Transaction) -> None:
+            if tx.state.epoch != self._state.epoch:
+                raise ConflictError(
+                    f"This restore was abandoned: another client forgot everything in {tx.namespace!r}, "
+                    "or began to restore it too."
                 )
-                state = replace(session, message_count=placed, complete=whole and session.complete)
-                digest = current.digest if whole else None
-                arrangements[session.id] = sessions.Arrangement(state, digest, current.recorded_at, own)
-                last = record.item.id
-        return list(arrangements.values()), (current, placed, last)
+            work(tx)
+
+        return self._writer.commit(if_still_ours)[1]
+
+
+def _placed(records: Iterable[Record], message_counts: Mapping[str, int]) -> Iterator[Record | _Placed]:
+    """The records, with each message given its place."""
+    head, previous, count, position = None, None, 0, -1
+    for record in records:
+        if isinstance(record, StoredSession):
+            head, previous, count, position = record, None, 0, -1
+        if not (head and isinstance(record, StoredItem) and isinstance(record.item, Message)):
+            yield record
+            continue
+        count, position = count + 1, max(record.position, position + 1)
+        so_far = head._replace(session=replace(head.session, message_count=count))
+        if count < message_counts[head.session.id]:
+            so_far = so_far._replace(session=replace(so_far.session, complete=False), digest=None)
+        yield _Placed(
+            record, Placement(record.item.id, position, previous, record.source, record.pinned), so_far
+        )
+        previous = record.item.id
+
+
+def _arrangements(messages: Iterable[_Placed]) -> list[Arrangement]:
+    placements: dict[str, list[Placement]] = {}
+    arrangements = {}
+    for _, placement, head in messages:
+        own = placements.setdefault(head.session.id, [])
+        own.append(placement)
+        arrangements[head.session.id] = Arrangement(head.session, head.digest, head.recorded_at, own)
+    return list(arrangements.values())
 
 
 def _completed(new: items.NewItem, stored: StoredItem) -> items.NewItem:
-    digest = content_digest(stored.item)
+    digest = stored.digest or content_digest(stored.item)
     return replace(
         new, names=stored.names, digest=digest, unread=stored.unread, recorded_at=stored.recorded_at
     )
 
 
-def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+def _batches(records: Iterable[Record | _Placed]) -> Iterator[list[Record | _Placed]]:
     """Batches that end between sessions, but for a session too large for one transaction."""
-    batch: list[Record] = []
+    batch: list[Record | _Placed] = []
     characters = 0
     for record in records:
-        within_session = isinstance(record, StoredItem) and isinstance(record.item, Message)
-        limit = MAX_BATCH_MESSAGES + BATCH_ITEMS if within_session else BATCH_ITEMS
+        limit = BATCH_ITEMS
+        if isinstance(record, _Placed):
+            limit += MAX_BATCH_MESSAGES
         if len(batch) > limit or characters > MAX_BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
         batch.append(record)
-        characters += size_of(record.item) if isinstance(record, StoredItem) else 0
+        characters += _size(record)
     yield batch
+
+
+def _size(record: Record | _Placed) -> int:
+    if isinstance(record, _Placed):
+        return size_of(record.stored.item)
+    if isinstance(record, StoredItem):
+        return size_of(record.item) + len(getattr(record.item, "title", None) or "")
+    if isinstance(record, StoredSession):
+        return len(record.session.title or "") + len(str(record.session.metadata))
+    if isinstance(record, Summary):
+        return len(record.text)
+    return 0
 
 
 @contextmanager

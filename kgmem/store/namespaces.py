@@ -1,7 +1,7 @@
-"""A namespace's own node: its lock and its settings."""
+"""A namespace's own node: its lock, its settings and its state."""
 
 from dataclasses import asdict, dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from kgmem.store.graph import Graph
 
@@ -16,6 +16,13 @@ class Settings:
         return self.user_name or "user"
 
 
+class State(NamedTuple):
+    epoch: str | None = None  # changes when everything is forgotten, and when a restore begins
+    unfinished: Literal["forget", "restore"] | None = None
+    restoring: str | None = None  # the checksum of the export that is being restored
+    restored: str | None = None  # of the one that the namespace still equals
+
+
 class Lock(NamedTuple):
     """What a write learns as it takes the lock."""
 
@@ -23,11 +30,41 @@ class Lock(NamedTuple):
     settings: Settings
     generation: int
     format_version: int
+    state: State
 
 
 def lock(graph: Graph) -> Lock:
     [row] = graph("namespaces.lock")
-    return Lock(row["writes"], Settings(**row["settings"]), row["generation"], row["format_version"])
+    if row["writes"] is None:  # the node was deleted while this waited for it
+        return lock(graph)
+    settings, state = Settings(**row["settings"]), State(**row["state"])
+    return Lock(row["writes"], settings, row["generation"], row["format_version"], state)
+
+
+def hold(graph: Graph) -> State | None:
+    """Keep writers out for as long as the transaction lasts. None if there is no such namespace."""
+    for row in graph.column("namespaces.hold"):
+        return State(**row)
+    return None
+
+
+def state_of(graph: Graph) -> State:
+    for row in graph.column("namespaces.state"):
+        return State(**row)
+    return State()
+
+
+def change_state(graph: Graph, state: State) -> None:
+    graph("namespaces.update", properties=state._asdict())
+
+
+def reset(graph: Graph) -> None:
+    """Make the namespace's own node as a new one is."""
+    graph("namespaces.reset")
+
+
+def delete_if_unused(graph: Graph) -> None:
+    graph("namespaces.delete_unused")
 
 
 def settings_of(graph: Graph) -> Settings:

@@ -7,7 +7,7 @@ from itertools import count
 
 from kgmem.errors import EmbedderChangedError
 from kgmem.models.encoder import Encoder
-from kgmem.records import Item, Message, Summary
+from kgmem.records import Document, Item, Message, Summary
 from kgmem.store import items, namespaces, sessions
 from kgmem.store.graph import Graph, Run
 from kgmem.store.items import NewItem
@@ -26,10 +26,12 @@ class Transaction(Graph):
         self.expect(lock.generation)
         self.encoder = encoder
         self.settings = lock.settings
+        self.state = lock.state
         self.now = datetime.now(UTC)
         self.serials = count(lock.writes * SERIALS_A_WRITE)
         self.embedded: list[str] = []  # messages that got their vectors
         self.unembedded = 0
+        self.has_stored_text = False  # of a message or a document
         self.facts: list[str] = []  # facts made or changed
         self.deleted: Counter[str] = Counter()  # by kind, "session" and "entity" among them
         self._loosened: set[str] = set()  # entities that lost a relationship
@@ -47,6 +49,7 @@ class Transaction(Graph):
         """Store items. `replacing` are the ids of those that exist."""
         for new in new_items:
             self.expect(new.generation)
+            self.has_stored_text |= isinstance(new.item, Message | Document)
             if not new.is_embedded:
                 self.unembedded += 1
             elif isinstance(new.item, Message):

@@ -114,10 +114,10 @@ def export(filled):
 def test_damage_raises_only_kgmem_errors(export, where, length, junk):
     start = int(where * len(export))
     try:
-        items = check(records_in(io.BytesIO(export[:start] + junk + export[start + length :])))
+        totals = check(records_in(io.BytesIO(export[:start] + junk + export[start + length :])))
     except KgmemError:
         return
-    assert items == 5
+    assert totals.items == 5
 
 
 def test_only_an_empty_namespace_takes_a_restore_but_an_interrupted_one_resumes(filled, export, monkeypatch):

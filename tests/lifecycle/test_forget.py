@@ -143,7 +143,7 @@ def test_the_chain_is_repaired_across_batches(memory, monkeypatch):
 
 
 def test_forgetting_everything_counts_truly_and_leaves_others_whole(memory, all_stored, monkeypatch):
-    monkeypatch.setattr(forget, "NODES_A_BATCH", 100)
+    monkeypatch.setattr("kgmem.writer.NODES_A_BATCH", 100)
     other = memory.for_namespace(memory.namespace + "-b")
     other.add("Kept.", session_id="s")
     memory.forget(message_id=memory.add([f"note {n}" for n in range(252)], session_id="s").ids[0])

@@ -1,27 +1,38 @@
-// name: sessions
-MATCH (s:KgmemSession {namespace: $ns})
-WHERE s.id IS NOT NULL
-RETURN properties(s) AS session ORDER BY s.recorded_at, s.id
+// name: size
+// The characters of the node n, in the properties that can be long.
+reduce(sum = 0, text IN [n.text, n.title, n.metadata, n.tool_calls] | sum + coalesce(size(toStringOrNull(text)), 0))
 
-// name: columns
-{{reading.columns}} AS item, n:KgmemUnread AS unread, n.pinned IS NOT NULL AS pinned,
-  COLLECT { MATCH (n)-[r:MENTIONS]->() RETURN r {.name, .type} ORDER BY r.name } AS mentions
+// name: outline
+MATCH (n:KgmemSession {namespace: $ns})
+WHERE n.id IS NOT NULL
+WITH n AS s, {{archive.size}} AS size ORDER BY s.recorded_at, s.id
+RETURN s.id AS id, size, COLLECT {
+  MATCH (s)-[:HAS_MESSAGE]->(n)
+  WITH n ORDER BY n.position, n.id
+  RETURN [n.id, {{archive.size}}]
+} AS messages
 
-// name: messages
-MATCH (n:KgmemMessage {namespace: $ns, session_id: $session_id})
-WHERE n.position > $position
-WITH n ORDER BY n.namespace, n.session_id, n.position LIMIT $limit
-RETURN {{archive.columns}}
-
-// name: other_ids
+// name: others
 MATCH (n:KgmemItem {namespace: $ns})
 WHERE n.id IS NOT NULL AND (n:Document OR n:Summary)
-RETURN n.id AS id ORDER BY id
+WITH n ORDER BY n.id
+RETURN [n.id, {{archive.size}}] AS sized
+
+// name: sizes
+UNWIND $ids AS id
+MATCH (n:KgmemItem {namespace: $ns, id: id})
+RETURN [id, {{archive.size}}] AS sized
+
+// name: sessions
+UNWIND $ids AS id
+MATCH (s:KgmemSession {namespace: $ns, id: id})
+RETURN properties(s) AS session
 
 // name: items
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
-RETURN {{archive.columns}}
+RETURN {{reading.columns}} AS item, n:KgmemUnread AS unread, n.pinned IS NOT NULL AS pinned,
+  COLLECT { MATCH (n)-[r:MENTIONS]->() RETURN [r.name, r.type] ORDER BY r.name } AS mentions
 
 // name: predicates
 MATCH (p:KgmemPredicate {namespace: $ns})
@@ -33,7 +44,5 @@ MATCH (t:KgmemTombstone {namespace: $ns})
 WHERE t.id IS NOT NULL
 RETURN t.id AS id ORDER BY id
 
-// name: state
-OPTIONAL MATCH (n:KgmemNamespace {namespace: $ns})
-RETURN n.restoring AS restoring, n.restored AS restored,
-  EXISTS { MATCH (i:KgmemItem {namespace: $ns}) WHERE i.id IS NOT NULL } AS has_items
+// name: has_items
+RETURN EXISTS { MATCH (i:KgmemItem {namespace: $ns}) WHERE i.id IS NOT NULL } AS has_items

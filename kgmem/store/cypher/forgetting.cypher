@@ -4,20 +4,6 @@ MATCH (e:KgmemEntity {namespace: $ns, id: id})
 RETURN e.id AS id, COLLECT { MATCH (e)<-[r]-() RETURN DISTINCT r.name } AS spellings,
   [(e)<-[:MENTIONS]-(n) | n.id] AS items, [(e)<-[:ABOUT]-(f) | f.id] AS facts
 
-// name: containing
-CALL () {
-  MATCH (n:KgmemItem {namespace: $ns})
-  WHERE n.id IS NOT NULL AND NOT n:Summary
-  RETURN n.id AS id, CASE WHEN n:Fact THEN 'fact' ELSE 'item' END AS kind,
-    coalesce(n.title, '') + ' ' + n.text + ' ' + coalesce(n.tool_calls, '') AS text
-  UNION ALL
-  MATCH (s:KgmemSession {namespace: $ns})
-  WHERE s.id IS NOT NULL
-  RETURN s.id AS id, 'title' AS kind, s.title AS text
-}
-WITH id, kind, text WHERE any(spelling IN $spellings WHERE toLower(text) CONTAINS toLower(spelling))
-RETURN id, kind, text
-
 // name: untitle
 UNWIND $ids AS id
 MATCH (s:KgmemSession {namespace: $ns, id: id})
@@ -42,13 +28,12 @@ MATCH (f:KgmemItem {namespace: $ns, id: e.fact_id})
 WHERE f.sources = []
 RETURN DISTINCT f.id AS id
 
-// name: items
+// name: predecessors
 UNWIND $ids AS id
-MATCH (n:KgmemItem {namespace: $ns, id: id})
-WITH {{reading.columns}} AS item, head([(previous)-[:NEXT]->(n) | previous.id]) AS previous
-RETURN item {.*, previous: previous} AS item
+MATCH (previous)-[:NEXT]->(:KgmemItem {namespace: $ns, id: id})
+RETURN previous.id AS id
 
-// name: bury
+// name: add_tombstones
 UNWIND $ids AS id
 MERGE (t:KgmemTombstone {namespace: $ns, id: id})
 SET t:Kgmem
@@ -57,8 +42,8 @@ SET t:Kgmem
 // Joins each message that lost its successor to the next one left. Positions keep their gaps.
 CALL () {
   UNWIND $losses AS loss
-  MATCH (s:KgmemSession {namespace: $ns, id: loss.id})
-  SET s.message_count = s.message_count - loss.count
+  MATCH (s:KgmemSession {namespace: $ns, id: loss[0]})
+  SET s.message_count = s.message_count - loss[1]
 }
 UNWIND $ids AS id
 MATCH (m:KgmemItem {namespace: $ns, id: id})
@@ -74,50 +59,35 @@ CALL (m) {
 // All that rests on these items, themselves included: on how many supports in all, and on how many of these.
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
-UNWIND [{label: [label IN labels(n) WHERE label IN ['Message', 'Document', 'Fact']][0], id: id, supports: 1}]
+UNWIND [{label: [label IN labels(n) WHERE label IN ['Message', 'Document', 'Fact', 'Summary']][0], id: id, supports: 1}]
   + [(n)-[:MENTIONS|ABOUT]->(e) | {label: 'Entity', id: e.id, supports: COUNT { (e)<--() }}]
   + [(n)<-[:HAS_MESSAGE]-(s) | {label: 'Session', id: s.id, supports: s.message_count}]
   + [(n)<-[:HAS_MESSAGE]-()<-[:SUMMARIZES]-(s) | {label: 'Summary', id: s.id, supports: 1}]
-  + [(n)-[:SUPPORTED_BY]->()<-[:HAS_MESSAGE]-()<-[:SUMMARIZES]-(s) | {label: 'Summary', id: s.id, supports: 1}]
-  + COLLECT {
-    MATCH (n)<-[:STATED_IN]-(e)
-    MATCH (f:KgmemItem {namespace: $ns, id: e.fact_id})
-    RETURN {label: 'Fact', id: f.id, supports: f.assertions}
-  } AS node
+  + [(n)-[:SUPPORTED_BY]->()<-[:HAS_MESSAGE]-()<-[:SUMMARIZES]-(s) | {label: 'Summary', id: s.id, supports: 1}] AS node
 RETURN node.label AS label, node.id AS id, node.supports AS supports, count(*) AS count
 
-// name: wipe
-WHERE n.id IS NOT NULL
+// name: remains
+// Items come first, and with them whatever makes them findable; the tombstones last.
+CALL () {
+  MATCH (n:KgmemItem {namespace: $ns}) WHERE n.id IS NOT NULL RETURN n
+  UNION ALL
+  MATCH (n:KgmemEvent {namespace: $ns}) WHERE n.id IS NOT NULL RETURN n
+  UNION ALL
+  MATCH (n:KgmemEntity {namespace: $ns}) WHERE n.id IS NOT NULL RETURN n
+  UNION ALL
+  MATCH (n:KgmemSession {namespace: $ns}) WHERE n.id IS NOT NULL RETURN n
+  UNION ALL
+  MATCH (n:KgmemPredicate {namespace: $ns}) WHERE n.id IS NOT NULL RETURN n
+  UNION ALL
+  MATCH (n:KgmemTombstone {namespace: $ns}) WHERE n.id IS NOT NULL RETURN n
+}
 WITH n LIMIT $limit
+RETURN [elementId(n), {{archive.size}}] AS sized
+
+// name: delete_remains
+// The id of a node that another client has deleted may since have gone to another namespace's.
+UNWIND $ids AS id
+MATCH (n)
+WHERE elementId(n) = id AND n:Kgmem AND n.namespace = $ns
 CALL (n) { MATCH (n)-[:HAS_CHUNK]->(chunk) DETACH DELETE chunk }
-WITH n, coalesce([label IN labels(n) WHERE NOT label STARTS WITH 'Kgmem'][0], '') AS label
 DETACH DELETE n
-RETURN label, count(*) AS count
-
-// name: wipe_KgmemItem
-MATCH (n:KgmemItem {namespace: $ns})
-{{forgetting.wipe}}
-
-// name: wipe_KgmemEvent
-MATCH (n:KgmemEvent {namespace: $ns})
-{{forgetting.wipe}}
-
-// name: wipe_KgmemEntity
-MATCH (n:KgmemEntity {namespace: $ns})
-{{forgetting.wipe}}
-
-// name: wipe_KgmemSession
-MATCH (n:KgmemSession {namespace: $ns})
-{{forgetting.wipe}}
-
-// name: wipe_KgmemPredicate
-MATCH (n:KgmemPredicate {namespace: $ns})
-{{forgetting.wipe}}
-
-// name: wipe_KgmemTombstone
-MATCH (n:KgmemTombstone {namespace: $ns})
-{{forgetting.wipe}}
-
-// name: wipe_namespace
-MATCH (n:KgmemNamespace {namespace: $ns})
-DELETE n
