@@ -22,7 +22,9 @@ class Folder:
         self.lock = path / "control.lock"
         self.password = path / "password"
         self.configuration = path / "conf" / "neo4j.conf"
-        self.users = path / "data" / "databases" / "system"
+        self.rebuild_lock = path / "rebuild.lock"
+        self.data = path / "data"
+        self.users = self.data / "databases" / "system"
         self.log = path / "logs" / "console.log"
         self.previous_log = path / "logs" / "console.log.1"
         self.state = path / "state.json"
@@ -34,7 +36,8 @@ class Folder:
 
     def read_state(self) -> State:
         try:
-            return State(**{key: int(value) for key, value in dict(json.loads(read(self.state))).items()})
+            stored = dict(json.loads(read(self.state)))
+            return State(**{key: int(value) for key, value in stored.items()})
         except (ValueError, TypeError):
             return State()
 

@@ -1,9 +1,10 @@
 """The one Neo4j that all the processes of a kgmem home share."""
 
 import os
+import time
 import weakref
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,8 +12,11 @@ from kgmem.errors import InvalidInputError, UnavailableError
 from kgmem.server import ports, supervisor
 from kgmem.server.distribution import HOST, NEO4J, Distribution
 from kgmem.server.folder import Folder, State, read
+from kgmem.server.replacement import Replacement
 
 IDLE_SECONDS = 15 * 60
+CONTROL_SECONDS = 15 * 60  # the wait for another process that is fetching or starting the server
+ABANDONED_SECONDS = 10  # how long a rebuild's servers outlive its process
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,14 +76,38 @@ class LocalServer:
         if not path.is_dir():
             return False
         with self._explained(), self._control():
-            server = supervisor.find(supervisor.server_mark(path))
-            if server:
-                supervisor.end(server)
-            # Left a moment, the supervisor collects its child and leaves by itself.
-            watcher = supervisor.find(supervisor.supervisor_mark(path))
-            if watcher and not supervisor.has_ended(watcher, 2):
-                supervisor.end(watcher)
-        return server is not None
+            was_running = supervisor.stop(path)
+            Replacement(self._folder).settle()
+        return was_running
+
+    @contextmanager
+    def replacing_store(self) -> Iterator[tuple[Address, Address]]:
+        """Gives servers on the store and on an empty one, which replaces it if the block ends well.
+
+        Until then no client can reach either. If the process dies, the next start or stop tidies up.
+        """
+        from filelock import FileLock
+
+        folder, replacement = self._folder, Replacement(self._folder)
+        if not folder.password.exists():
+            raise InvalidInputError(f"There is no local store in {folder.path}. Check KGMEM_HOME.")
+        if folder.data.is_symlink():
+            raise InvalidInputError(
+                f"{folder.data} is a link, so it cannot be replaced. Move the store there."
+            )
+        with self._explained(), self._control(), FileLock(folder.rebuild_lock):
+            kept_up = (folder.path / supervisor.KEEP_UP).exists() and self._is_serving(folder.read_state())
+            supervisor.stop(folder.path)
+            replacement.settle()
+            try:
+                replacement.begin()
+                with ExitStack() as leases:
+                    yield self._private(replacement.old, leases), self._private(replacement.new, leases)
+                    replacement.commit()
+            finally:
+                replacement.settle()
+        if kept_up:
+            self.start()
 
     def kill(self) -> None:
         """Ends a server that is ready, with no chance to write. It recovers when it next starts."""
@@ -114,13 +142,47 @@ class LocalServer:
         from kgmem.server.startup import Startup
 
         with self._control():
-            return self._healthy() or Startup(self._folder, self._distribution, self._idle_seconds).run()
+            if state := self._healthy():
+                return state
+            Replacement(self._folder).settle()
+            return Startup(self._folder, self._distribution, self._idle_seconds).run()
 
-    def _control(self) -> AbstractContextManager[object]:
+    def _private(self, folder: Folder, leases: ExitStack) -> Address:
+        from kgmem.server.startup import Startup
+
+        leases.callback(os.close, supervisor.join_clients(folder.path))
+        return self._address(Startup(folder, self._distribution, ABANDONED_SECONDS).run())
+
+    @contextmanager
+    def _control(self) -> Iterator[None]:
         """The lock under which the server is started and stopped."""
-        from filelock import FileLock
+        from filelock import FileLock, Timeout
 
-        return FileLock(self._folder.lock)
+        lock, deadline = FileLock(self._folder.lock), time.monotonic() + CONTROL_SECONDS
+        while not lock.is_locked:
+            try:
+                lock.acquire(timeout=0.5)
+            except Timeout:
+                self._refuse_during_rebuild()
+                if time.monotonic() > deadline:
+                    raise UnavailableError(
+                        f"Another process has been starting or stopping the local Neo4j for "
+                        f"{CONTROL_SECONDS} seconds. If it is suspended, resume it or end it."
+                    ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _refuse_during_rebuild(self) -> None:
+        from filelock import FileLock, Timeout
+
+        try:
+            FileLock(self._folder.rebuild_lock).acquire(timeout=0.5).lock.release()
+        except Timeout:
+            raise UnavailableError(
+                "The local store is being rebuilt by `kgmem server rebuild`. Try again when that has ended."
+            ) from None
 
     def _address(self, state: State) -> Address:
         if not (password := read(self._folder.password).strip()):

@@ -123,15 +123,22 @@ class Startup:
         return state
 
     def _failure(self, what: str, output: str) -> UnavailableError:
-        # The frames of a stack trace are indented, and tell a user nothing.
-        lines = [line for line in output.splitlines() if line[:1].strip()] or ["it printed nothing"]
-        # A stack trace names the root cause last; Java's launcher names it first.
-        causes = [line for line in lines if line.startswith("Caused by:") or " ERROR " in line]
-        causes = causes or [line for line in lines if line.startswith("Error")][:1]
         return UnavailableError(
-            f"The local Neo4j in {self._folder.path} {what}: {(causes or lines)[-1][:400].rstrip('.')}. "
+            f"The local Neo4j in {self._folder.path} {what}: {_cause(output)[:400].rstrip('.')}. "
             "`kgmem server logs` shows more. Mend that, or set NEO4J_URI to a server of your own."
         )
+
+
+def _cause(output: str) -> str:
+    # The frames of a stack trace are indented, and tell a user nothing.
+    lines = [line for line in output.splitlines() if line[:1].strip()] or ["it printed nothing"]
+    for line in reversed(lines):  # a stack trace names the root cause last
+        if line.startswith("Caused by:") or " ERROR " in line:
+            return line
+    for line in lines:  # Java's launcher names it first
+        if line.startswith("Error"):
+            return line
+    return lines[-1]
 
 
 def _spinner() -> Live:

@@ -79,7 +79,8 @@ def supervisor_mark(folder: Path) -> str:
 
 def marked(pid: int, mark: str) -> psutil.Process | None:
     """The live process with that pid, if its command line holds the mark."""
-    with suppress(psutil.Error, ValueError, OverflowError):
+    # On macOS psutil raises SystemError for some processes' command lines.
+    with suppress(psutil.Error, ValueError, OverflowError, SystemError):
         process = psutil.Process(pid)
         if mark in process.cmdline():
             return process
@@ -87,7 +88,10 @@ def marked(pid: int, mark: str) -> psutil.Process | None:
 
 
 def find(mark: str) -> psutil.Process | None:
-    return next(filter(None, (marked(pid, mark) for pid in psutil.pids())), None)
+    for pid in psutil.pids():
+        if process := marked(pid, mark):
+            return process
+    return None
 
 
 def has_ended(process: psutil.Process, seconds: float = 0) -> bool:
@@ -115,6 +119,18 @@ def kill(process: psutil.Process) -> None:
     with suppress(psutil.NoSuchProcess):
         process.kill()
         has_ended(process, STOP_SECONDS)
+
+
+def stop(folder: Path) -> bool:
+    """Stops a folder's server and its supervisor, and says whether the server was running."""
+    server = find(server_mark(folder))
+    if server:
+        end(server)
+    # Left a moment, the supervisor collects its child and leaves by itself.
+    watcher = find(supervisor_mark(folder))
+    if watcher and not has_ended(watcher, 2):
+        end(watcher)
+    return server is not None
 
 
 def launch(

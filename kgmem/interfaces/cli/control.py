@@ -4,6 +4,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from rich.text import Text
@@ -16,12 +17,14 @@ from kgmem import (
     KgmemError,
     Memory,
     ModelError,
+    Report,
     Status,
     UnavailableError,
 )
-from kgmem.interfaces.cli import reports
+from kgmem.interfaces.cli import backups, reports
 from kgmem.interfaces.cli.options import FAILED, Json, Namespace
 from kgmem.interfaces.cli.terminal import counted, details, fields, line, print_json, progress, show, tell
+from kgmem.validation import as_path
 
 _SELECTORS = "--message-id, --session-id, --document-id, --fact-id, --entity, --before or --everything"
 
@@ -44,6 +47,9 @@ def forget(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would go.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
     json: Json = False,
+    keep_facts: Annotated[
+        bool, Option("--keep-facts", help="With --before: keep the facts that still hold.")
+    ] = False,
 ) -> None:
     """Erase one thing for good, with all that rested only on it. Asks first."""
     selectors = (message_id, session_id, document_id, fact_id, entity, before, everything or None)
@@ -59,6 +65,7 @@ def forget(
             entity=entity,
             before=before,
             everything=everything,
+            keep_facts=keep_facts,
         )
         if not (yes or dry_run):
             _ask(f"This erases {_listed(erase(dry_run=True))} from the namespace {namespace}.")
@@ -91,8 +98,11 @@ def export(
     path: Annotated[str, Argument(help="The file to write; - is standard output.")],
     namespace: Namespace = "default",
     json: Json = False,
+    every: Annotated[bool, Option("--all", help="Every namespace, into the folder PATH.")] = False,
 ) -> None:
     """Save a namespace, with its facts' history, as JSON Lines."""
+    if every:
+        raise Exit(_export_all(_folder(path, namespace), json))
     if json and path == "-":
         raise InvalidInputError(
             "The export itself goes to standard output; leave out --json, or name a file."
@@ -116,8 +126,11 @@ def restore(
     path: Annotated[str, Argument(help="A file that `kgmem export` wrote; - is standard input.")],
     namespace: Namespace = "default",
     json: Json = False,
+    every: Annotated[bool, Option("--all", help="Every namespace, from the folder PATH.")] = False,
 ) -> None:
     """Read an export into an empty namespace."""
+    if every:
+        raise Exit(_restore_all(_folder(path, namespace), json))
     with Memory(namespace) as memory, progress() as advance:
         report = memory.restore(sys.stdin.buffer if path == "-" else path, progress=advance)
     if json:
@@ -125,6 +138,46 @@ def restore(
     else:
         reports.show_stored(report, [namespace])
     raise Exit(reports.conclude(report))
+
+
+def _folder(path: str, namespace: str) -> Path:
+    if path == "-" or namespace != "default":
+        raise InvalidInputError("--all takes a folder, and no --namespace.")
+    return as_path(path)
+
+
+def _export_all(folder: Path, json: bool) -> int:
+    with Memory() as memory, progress() as advance:
+        exported = backups.export_all(memory, folder, advance)
+    unlisted = _tell_unlisted(folder)
+    if json:
+        print_json(exported._asdict() | {"path": str(folder), "unlisted": unlisted})
+    else:
+        what = f"{counted(exported.records, 'record')} of {counted(len(exported.namespaces), 'namespace')}"
+        show(line(f"Wrote {what} to {folder}."))
+    return reports.conclude(Report(skipped=len(exported.namespaces), rejected=exported.rejected))
+
+
+def _restore_all(folder: Path, json: bool) -> int:
+    unlisted = _tell_unlisted(folder)
+    with Memory() as memory, progress() as advance:
+        report, namespaces = backups.restore_all(memory, folder, advance)
+    if json:
+        print_json(fields(report) | {"namespaces": namespaces, "unlisted": unlisted})
+    else:
+        reports.show_stored(report, namespaces)
+    return reports.conclude(report)
+
+
+def _tell_unlisted(folder: Path) -> list[str]:
+    files = backups.unlisted_files(folder)
+    for name in files:
+        tell(
+            f"{folder / name} is not part of the latest export, so `restore --all` leaves it out. "
+            "If its namespace was forgotten, delete it.",
+            "Note",
+        )
+    return files
 
 
 def reembed(

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Exit, Option, Typer
 
 from kgmem.interfaces.cli.options import FAILED, Json
-from kgmem.interfaces.cli.terminal import details, fields, inert, print_json, show, tell
+from kgmem.interfaces.cli.terminal import counted, details, fields, inert, print_json, progress, show, tell
+from kgmem.lifecycle import rebuild as rebuilding
 from kgmem.server import Address, LocalServer
 from kgmem.settings import env, home_dir
 
@@ -72,6 +73,17 @@ def logs(
         print(inert(text), flush=True)
     else:
         tell("The local Neo4j has no log yet.")
+
+
+@app.command()
+def rebuild(json: Json = False) -> None:
+    """Copy its store into new files, so that forgotten text is gone from the disk too. Safe to interrupt."""
+    with progress() as advance:
+        copied = rebuilding.rebuild(LocalServer(home_dir()), advance)
+    if json:
+        print_json(copied._asdict())
+    else:
+        show(f"Rebuilt the local store, with its {counted(copied.nodes, 'node')}.")
 
 
 def _show_address(address: Address) -> None:
