@@ -35,9 +35,10 @@ test-lts: venv
 	$(PYTEST) --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
 		tests/store tests/write tests/lifecycle tests/beliefs/test_facts.py tests/recall
 
+# pytest exits with 5 when no test has the mark.
 test-faults: venv
-	KGMEM_FAULT_ROUNDS=50 $(BIN)/pytest tests/faults $(PYTEST_ARGS)
-	$(PYTEST) -m long $(PYTEST_ARGS)
+	KGMEM_FAULT_ROUNDS=200 $(BIN)/pytest tests/faults $(PYTEST_ARGS)
+	$(PYTEST) -m long $(PYTEST_ARGS) || test $$? -eq 5
 
 test-ollama: venv
 	$(BIN)/pytest -m ollama $(PYTEST_ARGS)

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 MAX_ID_BYTES = 8_000  # what Neo4j can index
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_hints = cache(get_type_hints)
+_hints: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 class Tombstone(NamedTuple):

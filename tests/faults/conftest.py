@@ -20,10 +20,10 @@ class Victim:
         options = {"embedder": StubEmbedder(self.embedder), "extractor": "none"} | options
         return Memory(namespace, home=self.home, **options)
 
-    def environment(self):
-        """Names the server by its address, so that a client does not start it again."""
+    def address(self):
+        """For a client that must not start the server again."""
         address = LocalServer(self.home).start()
-        return {"NEO4J_URI": address.uri, "NEO4J_PASSWORD": address.password, "KGMEM_SPACY_MODEL": "blank"}
+        return {"uri": address.uri, "auth": (address.username, address.password)}
 
     def kill(self):
         server = LocalServer(self.home)
@@ -42,3 +42,13 @@ def victim(tmp_path_factory):
     victim = Victim(tmp_path_factory.mktemp("victim"))
     yield victim
     LocalServer(victim.home).stop()
+
+
+def pytest_terminal_summary(terminalreporter):
+    kills = []
+    for report in terminalreporter.stats.get("passed", ()):
+        kills += [value for name, value in report.user_properties if name == "killed"]
+    if kills:
+        terminalreporter.write_line(
+            f"{len(kills)} kills lost nothing; {kills.count('server')} of them took the server too."
+        )

@@ -1,6 +1,8 @@
 """Random operations in two namespaces, against a model simple enough to be plainly right."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -9,9 +11,11 @@ from uuid import uuid4
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from kgmem import Message, Session
+from kgmem import ConflictError, Message, NotFoundError, Session
+from kgmem.lifecycle import restore
+from tests.lifecycle.test_export import empty_beside, exported
 
 SIDES, SESSIONS = st.sampled_from([0, 1]), st.sampled_from("ab")
 CITIES = st.sampled_from([None, "Porto", "Ghent", "Oslo"])
@@ -47,6 +51,8 @@ class TwoNamespaces(RuleBasedStateMachine):
         super().__init__()
         self.sides = [Side(client.for_namespace(f"model-{uuid4().hex}")) for _ in range(2)]
         self.numbers = count()
+        self.restored = set()
+        self.client = client
 
     def new_turn(self, city, day):
         number = next(self.numbers)
@@ -95,6 +101,52 @@ class TwoNamespaces(RuleBasedStateMachine):
         memory.restore(io.BytesIO(file.getvalue()))
         self.compare(side)
 
+    @rule(
+        side=SIDES,
+        pick=PICK,
+        jobs=st.lists(st.sampled_from(["add", "forget", "wipe", "restore"]), max_size=4),
+    )
+    def race_on_a_copy(self, side, pick, jobs):
+        """No model can say who wins, but whatever comes of it must be whole and restorable."""
+        export, copy = exported(self.sides[side].memory), empty_beside(self.client)
+        work = {
+            "add": lambda: copy.add(self.new_turn("Bath", pick).message, session_id="a"),
+            "forget": lambda: copy.forget(session_id="ab"[pick % 2]),
+            "wipe": lambda: copy.forget(everything=True),
+            "restore": lambda: copy.restore(io.BytesIO(export)),
+        }
+
+        def attempt(job):
+            with suppress(ConflictError, NotFoundError):
+                work[job]()
+            return exported(copy)
+
+        with ThreadPoolExecutor(5) as pool:
+            moments = list(pool.map(attempt, ["restore", *jobs]))
+        for moment in moments:
+            self.restore_once(moment)
+        assert copy.status(check=True).problems == []
+        self.assert_restores(copy)
+
+    @invariant()
+    def every_export_restores_to_an_equal_namespace(self):
+        for own in self.sides:
+            self.assert_restores(own.memory)
+
+    def assert_restores(self, memory):
+        if copy := self.restore_once(exported(memory)):
+            every = {"include_retracted": True, "include_ended": True}
+            assert (copy.messages(), copy.facts(**every)) == (memory.messages(), memory.facts(**every))
+
+    def restore_once(self, export):
+        if export in self.restored:
+            return None
+        self.restored.add(export)
+        copy = empty_beside(self.client)
+        copy.restore(io.BytesIO(export))
+        assert exported(copy) == export
+        return copy
+
     def compare(self, side):
         own = self.sides[side]
         stored = {s.id: [m.id for m in own.memory.messages(s.id)] for s in own.memory.sessions()}
@@ -111,7 +163,8 @@ class TwoNamespaces(RuleBasedStateMachine):
 
 
 @pytest.mark.slow
-def test_random_operations_match_the_model(shared_client):
+def test_random_operations_match_the_model(shared_client, monkeypatch):
+    monkeypatch.setattr(restore, "BATCH_ITEMS", 2)
     run_state_machine_as_test(
-        lambda: TwoNamespaces(shared_client), settings=settings(max_examples=8, stateful_step_count=25)
+        lambda: TwoNamespaces(shared_client), settings=settings(max_examples=6, stateful_step_count=20)
     )

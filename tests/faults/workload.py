@@ -1,11 +1,11 @@
-"""One long operation in a process of its own, for the tests to kill. It prints a line for each step done.
+"""Operations for the tests to kill, each in a process of its own that reports every step done."""
 
-Run as `python -m tests.faults.workload OPERATION NAMESPACE [ARGUMENT]`; the environment names the server.
-"""
+import os
+import signal
+from itertools import count
 
-import sys
-
-from kgmem import Claim, Extraction, Memory, Message, Session
+from kgmem import Claim, ConflictError, Extraction, Memory, Message, Session
+from kgmem import writer as writing
 from kgmem.lifecycle import forget, restore
 from kgmem.write import pending
 from kgmem.write.sync import importing
@@ -47,7 +47,11 @@ def run(memory, operation, argument, step):
     elif operation == "extract":
         memory.extract(progress=progress)
     elif operation == "forget":
-        memory.forget(before="2030-01-01", progress=progress)
+        memory.forget(before="2024-06-01", progress=progress)
+    elif operation == "forget everything":
+        memory.forget(everything=True, progress=progress)
+    elif operation == "write":
+        keep_adding(memory, argument, step)
     elif operation == "restore":
         memory.restore(argument, progress=progress)
     elif operation == "reembed":
@@ -62,16 +66,23 @@ def run(memory, operation, argument, step):
             step(len(memory.recall("Who met Ana?")))
 
 
-def main(operation, namespace, argument="", embedder="stub"):
+def keep_adding(memory, name, step):
+    for number in count():
+        turns = [Message(id=f"w{name}-{number}-{half}", text="Ana met Bo") for half in "ab"]
+        try:
+            step(memory.add(turns, session_id="common").ids)
+        except ConflictError:  # during a restore, or after the embedder has changed
+            step(())
+
+
+def main(pipe, address, embedder, namespace, operation, argument, *, stay):
+    """With `stay`, it waits for its kill even when the work is done."""
+    os.environ["KGMEM_SPACY_MODEL"] = "blank"
     # Small batches give a short operation many commits to be killed between.
     importing.BATCH_ITEMS = restore.BATCH_ITEMS = forget.ITEMS_A_BATCH = pending.ITEMS_A_PAGE = TURNS
+    writing.NODES_A_BATCH = TURNS
     extractor = OneFactAMessage() if operation == "extract" else "none"
-    with Memory(
-        namespace, embedder=StubEmbedder(embedder) if embedder else None, extractor=extractor
-    ) as memory:
-        print("ready", flush=True)
-        run(memory, operation, argument, lambda done: print(done, flush=True))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with Memory(namespace, embedder=StubEmbedder(embedder), extractor=extractor, **address) as memory:
+        run(memory, operation, argument, pipe.send)
+        if stay:
+            signal.pause()

@@ -1,4 +1,5 @@
 import io
+import json
 from uuid import uuid4
 
 import pytest
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 from kgmem import ConflictError, Document, InvalidInputError, KgmemError, Message, NotFoundError, Session
 from kgmem.lifecycle import restore
 from kgmem.lifecycle.export_records import check, records_in
+from kgmem.store import batches
+from kgmem.store.graph import Graph
 
 
 def exported(memory):
@@ -148,3 +151,36 @@ def test_a_mistyped_namespace_does_not_replace_a_backup(filled, export, tmp_path
 def test_a_place_that_cannot_be_written_is_a_clear_error(filled, tmp_path):
     with pytest.raises(InvalidInputError, match="Cannot write"):
         filled.export(tmp_path / "missing" / "export.jsonl")
+    (tmp_path / "loop").symlink_to("loop")
+    for name in ("loop", "x" * 5000):
+        with pytest.raises(InvalidInputError, match="Cannot write"):
+            filled.export(tmp_path / name)
+
+
+def test_what_new_input_could_not_be_is_restored_unchanged(memory, export):
+    lines = [json.loads(line) for line in export.splitlines()]
+    lines[1] |= {"at": None, "title": "", "source": "s" * 2_500}
+    lines[2] |= {"metadata": dict.fromkeys("ab", "x" * 3_000_000), "role": "Narrator", "speaker": " "}
+    lines[2] |= {"tool_call_id": "c" * 600}
+    lines[3] |= {"text": "", "mentions": []}
+    memory.restore(io.StringIO("\n".join(map(json.dumps, lines))))
+    assert [json.loads(line) for line in exported(memory).splitlines()] == lines
+
+
+def test_large_tool_calls_travel_in_bounded_batches(memory, monkeypatch):
+    calls = [{"type": "function", "function": {"name": "write", "arguments": "x" * 40_000}}]
+    memory.add([Message(role="assistant", text="", tool_calls=calls)] * 30, session_id="s")
+    monkeypatch.setattr(batches, "CHARACTERS_A_BATCH", 100_000)
+    monkeypatch.setattr(restore, "MAX_BATCH_CHARACTERS", 100_000)
+    carried, run = [], Graph.__call__
+
+    def weighed(graph, name, /, **parameters):
+        rows = run(graph, name, **parameters)
+        carried.append(len(repr((parameters, rows))))
+        return rows
+
+    monkeypatch.setattr(Graph, "__call__", weighed)
+    copy = empty_beside(memory)
+    copy.restore(io.BytesIO(exported(memory)))
+    assert memory.forget(session_id="s").messages == copy.forget(entity="write").messages == 30
+    assert max(carried) < 200_000

@@ -1,9 +1,12 @@
+import io
 import json
+from dataclasses import replace
 
 import pytest
 
 from kgmem import Document, Forgotten, InvalidInputError, Message, NotFoundError, Session
 from kgmem.lifecycle import forget
+from tests.lifecycle.test_export import empty_beside, exported
 
 SESSIONS = [
     Session(
@@ -164,3 +167,45 @@ def test_exactly_one_selector_is_needed(memory, selector):
 def test_a_mistyped_name_is_an_error(memory, selector):
     with pytest.raises(NotFoundError, match="typo"):
         memory.forget(**{selector: "typo"})
+
+
+def test_a_name_is_gone_from_the_export_and_stays_out_of_the_grown_session(memory):
+    call = {"type": "function", "function": {"name": "mail", "arguments": json.dumps("Hi\nJosé Perez")}}
+    turns = [Message(role="assistant", text="", tool_calls=[call]), "ask josé\nperez", "Thanks a lot."]
+    titled = Session(id="t", title="On José Perez", messages=["Nothing else."])
+    memory.ingest([Session(id="s", messages=turns), titled])
+    memory.retract(memory.assert_fact("Ana", "desk", 3).id, reason="It is José Perez's.")
+    assert memory.forget(entity="José Perez").messages == 2
+    memory.ingest(
+        [Session(id="s", messages=[*turns, "More."]), replace(titled, messages=["Nothing else.", "Or"])]
+    )
+    assert b"perez" not in exported(memory).lower()
+    assert len(memory.messages()) == 4
+
+
+def test_a_name_that_is_only_in_a_title_can_be_forgotten(memory):
+    memory.ingest(Session(id="s", title="Nilo's move", messages=["Boxes."]))
+    assert memory.forget(entity="Nilo") == memory.forget(entity="Nilo") == Forgotten()
+    assert b"Nilo" not in exported(memory)
+
+
+def test_old_talk_can_go_while_what_still_holds_stays(memory, monkeypatch):
+    monkeypatch.setattr(forget, "ITEMS_A_BATCH", 1)
+    old = memory.add(["I'm allergic to nuts.", "I live in Porto."], session_id="b", at="2020-01-01").ids
+    old += memory.add("I moved to Ghent.", session_id="a", at="2021-01-01").ids
+    held = [replace(fact, sources=()) for fact in memory.facts()]
+    assert {"nuts", "Ghent"} <= {fact.value for fact in held}
+
+    predicted = memory.forget(before="2022-01-01", keep_facts=True, dry_run=True)
+    assert memory.forget(before="2022-01-01", keep_facts=True) == predicted
+    assert (predicted.messages, predicted.facts) == (3, 1)
+    assert memory.forget(before="2022-01-01", keep_facts=True) == Forgotten()
+    assert not any(word.encode() in exported(memory) for word in ("Porto", *old))
+    copy = empty_beside(memory)
+    copy.restore(io.BytesIO(exported(memory)))
+    for each in (memory, copy):
+        each.extract(redo=True)
+        assert (each.facts(), each.status(check=True).problems) == (held, [])
+    assert memory.forget(before="2022-01-01").facts == len(held)
+    with pytest.raises(InvalidInputError, match="only with before"):
+        memory.forget(everything=True, keep_facts=True)
