@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from kgmem import settings
 from kgmem.models import spacy_loading
 from kgmem.text.english import is_also_a_name, is_common
-from kgmem.text.entities import Name, name_key
+from kgmem.text.entities import Name, full_name, name_key
 from kgmem.text.shapes import LONGEST_NAME, Span, is_filler, shaped_names
 
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ _TYPES = {
 }
 _AMOUNTS = frozenset({"DATE", "TIME", "PERCENT", "MONEY", "QUANTITY", "ORDINAL", "CARDINAL"})
 _SENTENCE = re.compile(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[A-Z][rst])\.){0,1000}+[.!?]?")
+_ADDRESSED = re.compile(r"\b(?i:hi|hey|hello|dear|thanks|thank you|bye|cheers|sorry|wow),? ([A-Z]\w+)")
+_MOST_ADDRESSED = 20
 _WORD = re.compile(r"[^\W\d_]+")
 
 # Pipelines are shared across a process, and spaCy's are not safe in threads.
@@ -159,4 +161,8 @@ def _distinct(text: str, spans: Iterable[Span]) -> list[Name]:
     for span in spans:
         name = Name(text[span.start : span.end], span.type)
         names.setdefault(name_key(name.text), name)
-    return list(names.values())
+    found = list(names.values())
+    addressed = _ADDRESSED.findall(text)[:_MOST_ADDRESSED]
+    # "Thanks, Kat! Hi Katarina." speaks to one person. Elsewhere Dan and Daniela may well be two.
+    short = {name for name in addressed if full_name(name, addressed)}
+    return [name for name in found if name.text not in short]

@@ -2,12 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from kgmem.text.english import is_also_a_name, is_common
 
 _POSSESSIVE = re.compile(r"(?<=\w)['’]s$|(?<=s)['’]$", re.IGNORECASE)
 _ARTICLE = re.compile(r"^(?:the|an?) ")
 # Only on Latin and Greek letters: elsewhere a combining mark makes another letter.
 _ACCENTS = re.compile(r"(?<=[a-zα-ω])[\u0300-\u036f]+")
+_LETTERS = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 _STROKES = str.maketrans("øłđı’", "oldi'")
 
 
@@ -28,3 +32,44 @@ def name_key(text: str) -> str:
 def fold(text: str) -> str:
     """What makes two subjects or two values the same."""
     return name_key(text) or text.strip().casefold()
+
+
+def full_name(short: str, names: Iterable[str]) -> str | None:
+    """The one name that `short` is short for: "Katarina" for "Kat", "Ben Okafor" for "Ben" or "Okafor".
+
+    It is a guess from spelling, which cannot tell Sam from Samsung. Where two names fit, there is none.
+    """
+    short_words = name_key(short).split()
+    fitting: dict[str, str] = {}
+    for name in names:
+        if _is_short_for(short_words, name):
+            fitting.setdefault(name_key(name), name)
+    if len(fitting) != 1:
+        return None
+    return next(iter(fitting.values()))
+
+
+def _is_short_for(short: list[str], name: str) -> bool:
+    full = name_key(name).split()
+    if not short or not full or not all(map(_can_name_a_person, (*short, *full))):
+        return False
+    if len(short) < len(full):
+        # Not the York of New York.
+        is_surname = short == full[-1:] and not is_common(full[0])
+        if short == full[: len(short)] or is_surname:
+            return True
+    is_product = re.match(r"\w+[a-z][A-Z]", name) is not None  # JavaScript
+    same_surname = len(short) == 1 or short[1:] == full[1:]
+    return same_surname and not is_product and _is_clipped(short[0], full[0])
+
+
+def _can_name_a_person(word: str) -> bool:
+    return _LETTERS.fullmatch(word) is not None and (is_also_a_name(word) or not is_common(word))
+
+
+def _is_clipped(short: str, full: str) -> bool:
+    """Whether a name has lost its later syllables. Paula, Romania and Iranian are names of their own."""
+    lost = full.removeprefix(short)
+    if lost == full or not 3 <= len(short) <= 5 or lost in ("ian", "ese", "ish", "land"):
+        return False
+    return len(lost) >= max(2, len(short) - 1)

@@ -8,6 +8,7 @@ from kgmem.text.english import (
     CALENDAR,
     CHATTER,
     FUNCTION_WORDS,
+    is_a_typo,
     is_also_a_name,
     is_common,
     looks_english,
@@ -15,6 +16,7 @@ from kgmem.text.english import (
 )
 
 LONGEST_NAME = 120
+_LONGEST_WORD = 30
 
 
 class Span(NamedTuple):
@@ -62,6 +64,7 @@ _NOT_NUMBERED = (
     CALENDAR | FUNCTION_WORDS | CHATTER | word_set("step day week part option tip top last around")
 )
 _BEFORE_A_PERSON = word_set("tell told ask asked met with friend sister daughter")
+_BEFORE_A_NOUN = word_set("a an some any another every each more few several many much no these those your")
 _BEFORE_A_MONTH = word_set("in of on last next this since until by from")
 _UNITS = word_set("am pm cm mm km kg mg ml oz lb lbs ft hr hrs min mins sec tbsp tsp mph st nd rd th")
 _PAST = word_set(
@@ -100,7 +103,7 @@ def shaped_names(text: str) -> list[Span]:
             last += _is_numbered(words, last, text)
             if not _is_heading(words[index : last + 1], text):
                 spans.append(Span(word.start, words[last].end))
-        elif english and _is_unknown(word):
+        elif english and _is_unknown(word) and not _is_counted(words, index):
             spans.append(Span(word.start, word.end))
         index = last + 1
     return sorted((span for span in spans if span.end - span.start <= LONGEST_NAME), key=lambda s: s.start)
@@ -121,7 +124,9 @@ def _scan(text: str) -> tuple[list[Span], list[_Word]]:
             gap = text[previous : match.start()]
             after_title = gap == ". " and bool(words) and words[-1].text.lower() in _TITLES
             opens = not previous or (gap != " " and not after_title and bool(_ENDS_SENTENCE.search(gap)))
-            joined = gap == " " and bool(words) and words[-1].end == previous
+            # "Salt & Timber" is one name.
+            in_a_firm = gap == " & " and match["word"][0].isupper()
+            joined = (gap == " " or in_a_firm) and bool(words) and words[-1].end == previous
             word = match["word"]
             if (compound := _COMPOUND.fullmatch(word)) and is_common(compound[2]):
                 word = compound[1]
@@ -231,4 +236,11 @@ def _is_unknown(word: _Word) -> bool:
     text = word.text
     if len(text) < 3 or not (text.isascii() and text.isalpha() and text.islower()):
         return False
-    return word.clitic[1:].lower() in ("", "s") and not is_filler(text) and not looks_english(text)
+    if word.clitic[1:].lower() not in ("", "s") or is_filler(text) or looks_english(text):
+        return False
+    return len(text) <= _LONGEST_WORD and not is_a_typo(text)
+
+
+def _is_counted(words: Sequence[_Word], index: int) -> bool:
+    """Whether the word before shows a common noun, as in "a rollercoaster" or "some gochujang"."""
+    return words[index].joined and words[index - 1].text.lower() in _BEFORE_A_NOUN

@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from kgmem.errors import ModelError
 from kgmem.models import spacy_loading
 from kgmem.models.spacy_pipeline import Pipeline
-from kgmem.text.entities import name_key
+from kgmem.text.entities import full_name, name_key
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +55,11 @@ CASES = {
     "We like C++ and C#.": "C++|C#",
     "Painting helps me relax. Good things happen on Monday at 5 pm, haha.": "",
     "THIS IS SO GOOD": "",
+    "Thanks, Kat! Hi Katarina.": "Katarina",
+    "I met Dan and Daniela.": "Dan|Daniela",
+    "I shop at Salt & Timber.": "Salt & Timber",
+    "What a rollercoaster of a week.": "",
+    "did you recieve it in the end, or is it still at the adress": "",
     "Next Steps: see https://example.org/Some/Page and/or wait.": "",
     "Mi hermana cultiva tomates.": "",
     "a lone \ud83d and a \0 near Ghent": "Ghent",
@@ -115,6 +120,27 @@ def test_spellings_that_fold(one, other):
 )
 def test_spellings_that_stay_apart(one, other):
     assert name_key(one) != name_key(other)
+
+
+@pytest.mark.parametrize(
+    ("short", "known", "expected"),
+    [
+        ("Kat", ["Kat", "Katarina", "KATARINA", "Oslo"], "Katarina"),
+        ("ben", ["Ben Okafor"], "Ben Okafor"),
+        ("Okafor", ["Ben Okafor"], "Ben Okafor"),
+        ("Kat", ["Katarina", "Kathleen"], None),
+        ("Ben", ["Ben Okafor", "Ben Adler"], None),
+        ("Oman", ["Roman"], None),
+        ("Roman", ["Oman", "Romania"], None),
+        ("Locker 214", ["Locker 215", "Locker 2140"], None),
+        ("York", ["New York"], None),
+        ("Paul", ["Paula"], None),
+        ("Java", ["JavaScript"], None),
+        ("", ["Ana"], None),
+    ],
+)
+def test_a_short_name_has_a_full_one_only_if_exactly_one_fits(short, known, expected):
+    assert full_name(short, known) == expected
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)

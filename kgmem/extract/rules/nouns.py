@@ -1,11 +1,11 @@
 """What a clause says with a possessive: "my rent is 900", "my sister Ana", "my cat died"."""
 
 import re
-from collections.abc import Iterator
 
-from kgmem.extract.rules import values
+from kgmem.extract.rules import extent, values
 from kgmem.extract.rules import vocabulary as words
 from kgmem.extract.rules.phrases import Finding, wrong_value
+from kgmem.extract.rules.tastes import tastes
 from kgmem.text.english import CALENDAR, FUNCTION_WORDS, word_set
 
 NAME = r"(?-i:[A-ZÀ-ÞĀ-Ž][^\W\d_]+(?:-\w+)?(?: [A-ZÀ-ÞĀ-Ž][^\W\d_]+)?)"
@@ -14,7 +14,8 @@ RELATION = "|".join(sorted(words.RELATIONS, key=len, reverse=True))
 _KNOWN = f"{RELATION}|{'|'.join(sorted(words.PETS))}"
 
 _APPOSITION = re.compile(
-    rf"\b(?:my|our) {KIND}(?P<kind>{_KNOWN}) (?:named |called )?(?P<name>{NAME})(?![\w-])",
+    rf"\b(?:my|our) {KIND}(?P<kind>{_KNOWN}) (?:named |called )?"
+    rf"(?:(?P<name>{NAME})|(?P<hasty>[a-z]{{3,}}))(?![\w-])",
     re.IGNORECASE,
 )
 _NEW = re.compile(r"\b(?:my|our) new ", re.IGNORECASE)
@@ -40,10 +41,16 @@ _SEVERAL = re.compile(
 )
 _BEING = re.compile(rf"is my {KIND}(?P<kind>{RELATION})$", re.IGNORECASE)
 _DEATH = r"(?:has |just |recently |sadly )*(?:died|passed away|was put (?:down|to sleep))\b"
-_DIED = re.compile(rf"(?P<pet>\w+(?: \w+)?) {_DEATH}(?! (?:laughing|in the game))", re.IGNORECASE)
-_MOURNED = re.compile(
-    rf"({NAME}) {_DEATH}|(?:i|we) (?:had to put ({NAME}) (?:down|to sleep)|rehomed ({NAME}))", re.IGNORECASE
-)
+_DIED = re.compile(rf"(?P<who>\w+(?: \w+)?) {_DEATH}(?! (?:laughing|in the game))", re.IGNORECASE)
+_EX = r"ex(?:[- ](?:wife|husband|partner|\w+friend))?"
+_LOSSES = [
+    (predicate, re.compile(pattern, re.IGNORECASE))
+    for predicate, pattern in {
+        "has_pet": rf"^(?:(\w+) {_DEATH}|(?:i|we) (?:had to put (\w+) (?:down|to sleep)|rehomed (\w+)))",
+        "partner_of": rf"^(?:my \w+ )?({NAME}|\w+) (?:{_DEATH}|is (?:now )?my {_EX}(?: now)?$)|\bmy {_EX},? ({NAME})",
+    }.items()
+]
+_TITLE = re.compile(r"(?:[A-Z][\w']+ ){1,3}(?:and|with|for|from|by) the(?: [A-Z][\w']+){1,3}")
 _STOLEN = re.compile(r"(?P<thing>[\w -]+?) (?:was|got|has been) (?:stolen|totall?ed|written off)\b")
 _PARTED = re.compile(rf"\b(?:{_DEATH}|(?:broke|broken|split) up|divorced|rehomed|had to put)", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
@@ -57,38 +64,48 @@ _CHANGING = re.compile(r"(?:have |just )*(?:changed|updated) (?:my|our) (.+?) to
 _PASSING = word_set("old previous last first next former recent other only main biggest second latest")
 _QUALIFIERS = word_set("a an the on at in about around number under roughly")
 _PLACES = word_set("room floor level bay gate building row seat spot size version")
-# A profile goes into every prompt, which is no place for these.
-_SECRETS = word_set("password passphrase passcode pin key token secret")
 _BUILT_IN = {"employer": "works_at", "job": "works_as", "occupation": "works_as", "profession": "works_as"}
 _BUILT_IN |= {"job_title": "works_as", "hometown": "from", "major": "studies", "hobby": "likes"}
 _BUILT_IN |= {"date_of_birth": "born_on", "email_address": "email", "time_zone": "timezone"}
 
 
-def granted(clause: str) -> Iterator[Finding]:
+def granted(clause: str) -> list[Finding]:
     """What a clause takes for granted, wherever it stands: "my sister Ana", "my new bike"."""
+    found = []
     for match in _NEW.finditer(clause):
         if not _NOT_YET.search(clause, 0, match.start()):
-            yield from (Finding("owns", value) for value in values.possession(clause[match.start() :]))
-            yield from (Finding("has_pet", value) for value in values.pet(clause[match.start() :]))
+            for value in values.possession(clause[match.start() :]):
+                found.append(Finding("owns", value))
+            for value in values.pet(clause[match.start() :]):
+                found.append(Finding("has_pet", value))
     for match in _APPOSITION.finditer(clause):
-        for tie in relative(match["kind"], match["name"]):
+        is_a_dish = match["kind"] == "chicken"
+        if match["hasty"] and (is_a_dish or not _is_hasty_name(match["hasty"], clause[match.end() :])):
+            continue
+        for tie in relative(match["kind"], match["name"] or match["hasty"]):
             if tie.predicate not in ("has_pet", "partner_of", "married_to") or not _PARTED.search(clause):
-                yield tie
+                found.append(tie)
+    return found
 
 
-def mourned(clause: str) -> list[Finding]:
-    """What "Rex died" says of the speaker, if they have a pet of that name."""
-    match = _MOURNED.match(clause)
-    names = filter(None, match.groups()) if match else ()
-    return [Finding("has_pet", values.NAMED + name, "end", event=True) for name in names]
+def lost(clause: str) -> list[Finding]:
+    """What "Rex died" or "my ex-wife Ana" says of the speaker, if they have a pet or a partner of that name."""
+    found = []
+    for predicate, pattern in _LOSSES:
+        if match := pattern.search(clause):
+            name = "".join(filter(None, match.groups()))
+            found.append(Finding(predicate, values.NAMED + name, "end", event=True))
+    return found
 
 
 def relative(kind: str, text: str) -> list[Finding]:
     kind = kind.lower()
-    names = [name for name in values.person(text) if not _is_adjective(name)]
+    name = "".join(values.person(text))
+    if not name or _is_adjective(name):
+        return []
     if kind in words.PETS:
-        return [Finding("has_pet", f"{kind} named {name}") for name in names]
-    return [Finding(words.RELATIONS[kind], name) for name in names]
+        return [Finding("has_pet", f"{kind} named {name}")]
+    return [Finding(words.RELATIONS[kind], name)]
 
 
 def had(phrase: str) -> list[Finding]:
@@ -97,23 +114,16 @@ def had(phrase: str) -> list[Finding]:
         return relative(match["kind"], match["name"])
     if match := _CHANGING.match(phrase):
         return owned(f"{match[1]} changed to {match[2]}")
-    return _several(phrase) if phrase.startswith("have ") else []
-
-
-def _several(phrase: str) -> list[Finding]:
-    """The relatives in "two sisters, Ana and Eva" or "kids are Mia and Leo"."""
-    match = _SEVERAL.match(phrase)
-    return (
-        [tie for name in re.findall(NAME, match["names"]) for tie in relative(match["kind"], name)]
-        if match
-        else []
-    )
+    if phrase.startswith("have "):
+        return _several(phrase)
+    return []
 
 
 def introduced(name: str, phrase: str) -> list[Finding]:
     """What "Ana is my sister" says of the speaker."""
-    match = _BEING.match(phrase)
-    return relative(match["kind"], name) if match else []
+    if match := _BEING.match(phrase):
+        return relative(match["kind"], name)
+    return []
 
 
 def owned(phrase: str) -> list[Finding]:
@@ -124,64 +134,103 @@ def owned(phrase: str) -> list[Finding]:
     if relatives := _several(phrase):
         return relatives
     if stolen := _STOLEN.match(phrase):
-        return [Finding("owns", lost, "end", event=True) for lost in values.possession(f"a {stolen[1]}")]
+        return [Finding("owns", thing, "end", event=True) for thing in values.possession(f"a {stolen[1]}")]
     if home := re.match(r"(?:new )?home is (?:now )?in (.+)", phrase):
         return [Finding("lives_in", place) for place in values.place(home[1])]
-    if (died := _DIED.match(phrase)) and died["pet"].split()[0].lower() in words.PETS:
-        return [Finding("has_pet", died["pet"], "end", event=True)]
+    if died := _DIED.match(phrase):
+        kind = died["who"].split()[0].lower()
+        if kind in words.PETS:
+            return [Finding("has_pet", died["who"], "end", event=True)]
+        if words.RELATIONS.get(died["who"].lower()) in ("married_to", "partner_of"):
+            return [Finding(words.RELATIONS[kind], "", "end", event=True)]
+    return _attribute(phrase)
+
+
+def _several(phrase: str) -> list[Finding]:
+    """The relatives in "two sisters, Ana and Eva" or "kids are Mia and Leo"."""
+    found = []
+    if match := _SEVERAL.match(phrase):
+        for name in re.findall(NAME, match["names"]):
+            found += relative(match["kind"], name)
+    return found
+
+
+def _attribute(phrase: str) -> list[Finding]:
+    """The "rent is 900" of "my rent is 900"."""
     match = _ATTRIBUTE.match(phrase)
-    if not match or not _is_attribute(match["name"]):
+    if not match or not _is_attribute(match["name"]) or words.CARD_NUMBER.search(match["value"]):
         return []
     parts = [words.SAME_WORD.get(part, part) for part in match["name"].lower().split()]
-    value = _value(match["value"], plain=parts[0] == "favourite" or parts[-1] in words.ATTRIBUTES)
+    is_favourite = parts[0] == "favourite"
+    value = _value(match["value"], plain=is_favourite or parts[-1] in words.ATTRIBUTES)
+    if is_favourite and " and " in match["value"]:
+        value = "".join(tastes(match["value"], as_one=True))
     if not value:
         return []
     predicate = "_".join(parts)
-    found = Finding(_BUILT_IN.get(predicate, predicate), value, event=bool(match["changed"]), exclusive=True)
+    changed = bool(match["changed"]) or phrase.lower().startswith("new ")
+    found = Finding(_BUILT_IN.get(predicate, predicate), value, event=changed, exclusive=True)
     if match["over"]:
         return [found._replace(action="end")]
     wrong = wrong_value(match["value"])
-    is_mistake = wrong and not re.search(r"\bnow\b", phrase)
-    return [found, found._replace(value=wrong, action="retract")] if is_mistake else [found]
+    if wrong and not re.search(r"\bnow\b", phrase):
+        return [found, found._replace(value=wrong, action="retract")]
+    return [found]
+
+
+def _is_hasty_name(word: str, rest: str) -> bool:
+    """Whether the word after "my sister" is her name in lower case, and not a mistyped verb."""
+    acts = re.match(r" (?:is|has|was|and|\w+(?:s|ed))\b", rest)
+    return extent.is_name(word) and acts is not None
 
 
 def _is_adjective(name: str) -> bool:
-    return name.lower() in words.LANGUAGES | words.DIETS | words.RESTRICTIONS or bool(
-        re.fullmatch(r"\w{3,}(?:ican|ese|lian|dian)", name)
-    )
+    if name.lower() in words.LANGUAGES | words.DIETS | words.RESTRICTIONS:
+        return True
+    return re.fullmatch(r"\w{3,}(?:ican|ese|lian|dian)", name) is not None
 
 
 def _is_attribute(name: str) -> bool:
     parts = name.lower().split()
-    if parts[-1] in words.REMARKS or parts[-1].removesuffix("s") in words.REMARKS or parts[0] in _PASSING:
+    head = parts[-1]
+    if head in words.REMARKS or head.removesuffix("s") in words.REMARKS or parts[0] in _PASSING:
         return False
-    if parts[-1] in _SECRETS:
+    if head in words.SECRETS or head in ("family", "parents", "children"):
         return False
-    is_someone = any(part in words.RELATIONS or part.removesuffix("s") in words.RELATIONS for part in parts)
-    is_someone |= not words.PETS.isdisjoint(parts) or parts[-1] in ("family", "parents", "children")
-    return not is_someone and FUNCTION_WORDS.isdisjoint(parts)
+    for part in parts:
+        if part in words.PETS or part.removesuffix("s") in words.RELATIONS or part in words.RELATIONS:
+            return False
+    return FUNCTION_WORDS.isdisjoint(parts)
 
 
 def _value(text: str, *, plain: bool) -> str:
     """A number, a name or a colour, with what qualifies it; any short phrase if `plain`."""
-    value = values.date(text)[0] if re.match(r"\w+ \d+\w*, \d{4}", text) else values.trimmed(text)
+    if title := _TITLE.match(text):
+        return title[0]
+    value = extent.trimmed(text)
+    if re.match(r"\w+ \d+\w*, \d{4}", text):
+        value = "".join(values.date(text))
     value = re.split(r" (?:and|but|so|which|with|for|because|not|by(?! \d)|from) ", value)[0]
     parts = value.split()
     core = [part for part in parts if part.lower() not in _QUALIFIERS]
-    if (
-        not core
-        or len(parts) > 6
-        or "or" in parts
-        or parts[-1] in ("old", "away", "late")
-        or core[0].lower() in FUNCTION_WORDS - {"may"}
-    ):
+    if not core or len(parts) > 6 or "or" in parts or parts[-1] in ("old", "away", "late"):
         return ""
-    first = core[0]
-    telling = any(map(str.isdigit, core[1] if first in _PLACES and core[1:] else first))
-    telling = telling or core[1:] == ["floor"] or "@" in first or values.is_name(first)
-    known = first.lower() in words.COLOURS | words.NUMBERS | words.TOOLS | CALENDAR and first != "one"
-    if telling or (known and (len(core) == 1 or first.lower() not in words.TOOLS)):
+    if core[0].lower() in FUNCTION_WORDS - {"may"}:
+        return ""
+    if _is_specific(core):
         return re.sub(r"^an? ", "", value)
-    if not plain or re.search(r"(?:ing|ed|ly) ", value) or first in ("pretty", "quite", "really", "great"):
+    if not plain or re.search(r"(?:ing|ed|ly) ", value) or core[0] in ("pretty", "quite", "really", "great"):
         return ""
-    return values.phrase(value) if len(values.phrase(value).split()) == len(core) else ""
+    found = extent.phrase(value)
+    return found if len(found.split()) == len(core) else ""
+
+
+def _is_specific(core: list[str]) -> bool:
+    """Whether a value opens with a number, an address, a name, a colour, a day or a tool."""
+    first = core[0]
+    numbered = "".join(core[:2]) if first in _PLACES else first
+    if any(map(str.isdigit, numbered)) or core[1:] == ["floor"] or "@" in first or extent.is_name(first):
+        return True
+    if first.lower() in words.TOOLS:
+        return len(core) == 1
+    return first.lower() in words.COLOURS | words.NUMBERS | CALENDAR and first != "one"

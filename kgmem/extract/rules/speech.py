@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from kgmem.extract.rules import joints
 from kgmem.extract.rules.vocabulary import PETS, RELATIONS
 
 LONGEST_SENTENCE = 500
@@ -13,15 +14,19 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.IGNORECASE | re.MULTILINE)
 
 
+_APOSTROPHES = str.maketrans("’‘", "''")
 # Code, quotations, and tagged blocks such as recalled memory. One that is never closed runs to the end.
 _BLOCK = re.compile(
     r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(?P<tag>[A-Za-z][\w-]*+)(?: [^<>]{0,200}+)?>.*?(?:</(?P=tag)>|\Z)',
     re.DOTALL,
 )
 # Lines of code, of quoted mail and of transcripts.
+_LABELS = (
+    r"correction|update|note|fyi|btw|also|edit|ps|reminder|context|important|fun fact|heads up|\w* ?news"
+)
 _FOREIGN_LINE = _pattern(
     r"^(?:[ ]{4}|\t| {0,3}(?:>|#|//|\[)).*"
-    r"|^ {0,3}(?!correction|update|note|fyi|btw|also|edit|ps|news|reminder)[\w-]{1,20}(?: \w{1,20})?: .*"
+    rf"|^ {{0,3}}(?!{_LABELS}|quick |\w+ context)[\w-]{{1,20}}(?: \w{{1,20}})?: .*"
 )
 _QUOTED = _pattern(
     r'"[^"]*+(?:"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|`[^`\n]*+`|(?<!\w)\'(?:[^\'\n]|\'(?=\w)){1,300}+\''
@@ -38,33 +43,40 @@ _FRAME = _pattern(
     r"|message|story|post) below|from the (?:perspective|point of view)|in (?:my|the|this) (?:dream|story"
     r"|novel|script)|(?:relevant|recalled|retrieved|stored|known) (?:memor|fact|context|record)|memories:"
     r"|(?:wrote|writes|says|said|reads|sent(?: me)?|this|e-?mail|letter|message|text|story|review|post"
-    r"|example|transcript|article|draft|essay|poem|lyrics|bio)(?: from [\w ]{1,30})? ?:)|^dear \w"
+    r"|example|sentence|transcript|article|draft|essay|poem|lyrics|bio)(?: from [\w ]{1,30})? ?:)|^dear \w"
     r"|(?-i:Q\d?[.:] )|transcript \d"
 )
 _PLAYING = _pattern(rf"\b(?:{_ROLE_PLAY})")
 _JOKE = _pattern(r"\b(?:(?:just|only|i'm|i am) (?:kidding|joking)|jk|yeah,? right|said no one)\b|\s/s\b")
 
 _SENTENCE = re.compile(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[DMS][rst])\.|(?<=\bMrs)\.)*+[.!?]?")
-# Most sentences have no speaker in them, no verb that could follow a name, and no correction.
-_CUE = re.compile(
-    r"\b(?:i|im|ive|we|weve|my|our|s?he|her|his|correction|typo|scratch|strike|call me|team|wrong"
-    r"|incorrect|mistake|not right|is|has|was|does|doesn|no longer|never|can't|got|left|quit|sold|bought"
-    r"|went|grew|flew|took|became|gave|(?:live|work|like|love|enjoy|hate|own|keep|play|speak|drive|cycle"
-    r"|walk|take|commute|prefer|studie|collect|breed|brew|grow|repair|restore|teache|run|adore|dislike"
-    r"|reside|goe|attend|volunteer|ride|eat)s|put)\b|ed\b|(?<!\bit)(?<!\bthat)'s\b"
-)
 _MY_SISTER = rf"(?:my|our) (?:\w+ )?(?:{'|'.join([*RELATIONS, *PETS])})"
-_COUPLE = r"\b(my (?:\w+friend|partner)(?: \w+)?|(?-i:[A-Z])\w+) and i (?:have |just |recently |finally )*"
+# "I'm allergic to nuts. And kiwi." is one list.
+_AFTERTHOUGHT = _pattern(
+    r"(?<=\w)[.!]{1,3} (?:oh,? )?(?:and(?: also)?|also|plus) (?=(?!i |im |we |my )\w+(?: \w+)?(?: too)?(?:[.!]|$))"
+)
+_SPELLED_OUT = {"u": "you", "ur": "your", "luv": "love", "gf": "girlfriend", "bf": "boyfriend"}
+_SPELLED_OUT |= {"hubby": "husband", "w/": "with", "bc": "because", "cuz": "because", "coz": "because"}
+_SHORT_WORD = re.compile(rf"(?<!\S)(?:{'|'.join(_SPELLED_OUT)})(?![^\s,!?])")
+_OTHER_HALF = r"(my (?:\w+friend|partner|wife|husband|fianc[eé]e?)(?: (?!and )\w+)?|\w+)"
+_COUPLE = rf"\b(?:{_OTHER_HALF} and (?:i|me)|me and {_OTHER_HALF}) (?:(?:have|just|recently|finally|sadly) )*"
+_PARTED = (
+    r"(?:(?:broke|broken|split) up|split|(?:got |are )?divorced|got a divorce|(?:are )?separated|are over"
+    r"|called it quits|ended (?:it|things)|are (?:no longer|not) (?:together|married|a couple))"
+)
+# Nothing follows but when it was. "We split up the bill" and "we split up at the station" part nobody.
+_FOR_GOOD = (
+    r"(?=[^\w\s]| *$| (?:[^\w\s]|(?:last|this|yesterday|recently|now|any ?more|for good|and|but|so|because"
+    r"|after \w+ years|btw|lol|tbh|unfortunately|sadly|earlier|over the|(?:back )?in (?!the |an? )\w+"
+    r"|(?:\w+ ){1,4}ago)\b))"
+)
 _PLAIN_FORMS = [
     (_pattern(source), replacement)
     for source, replacement in {
         r"\b(?-i:(Dr|Mrs?|Ms|St))\. ": r"\1 ",
         rf"\b({_MY_SISTER}), (?-i:([A-Z]\w+),(?! (?:and )?[A-Z]\w))": r"\1 \2",
         r"^(?:our|my|the) team (?:(use|prefer)s|(?:has )?(?=decided|chose|switched|migrated))": r"we \1",
-        r"^(?:just|recently|finally) (?:moved|started|bought|adopted|joined|sold|quit)\b": r"I \g<0>",
         r"^(?:please |you can |just )?call me (?-i:(?=[A-Z]))": "I go by ",
-        rf"{_COUPLE}(?:broke|broken|split) up\b(?! to | into )": r"I broke up with \1",
-        rf"{_COUPLE}got (married|engaged)\b": r"I got \2 to \1",
         r"\bcan(?:'?t|not)\b": "can not",
         r"\b(do|does|did|is|are|was|have|has|would)n'?t\b": r"\1 not",
         r"\b(i)'?m\b": r"\1 am",
@@ -73,6 +85,15 @@ _PLAIN_FORMS = [
         r"(?<=\w)'s (?=(?:just |recently )?(?:been|got|moved|lived|worked|started|joined)\b)": " has ",
         r"\b(s?he|it|that|what|name)'s\b": r"\1 is",
         r"(?<=\w)'s (?=(?:an?|from|allergic|married)\b)": " is ",
+        rf"{_COUPLE}{_PARTED}{_FOR_GOOD}": r"I broke up with \1\2",
+        rf"{_COUPLE}got (married|engaged)\b": r"I got \3 to \1\2",
+        rf"\b{_OTHER_HALF} (?:has |just )*(?:left|dumped|divorced|broke up with) me{_FOR_GOOD}": (
+            r"I broke up with \1"
+        ),
+        # To say that one is saying it casts no doubt on it.
+        r"\b(?:(?:as|like) i (?:said|mentioned|told you)|did i (?:mention|say|tell you)|(?:i )?(?:forgot to"
+        r"|should(?: have)?|just wanted to|have to|must) (?:say|said|mention(?:ed)?|add|tell you))"
+        r"(?: that)?,? (?=(?:i|we|my)\b)": "",
     }.items()
 ]
 _CORRECTING = _pattern(
@@ -96,15 +117,14 @@ _UNREAL = _pattern(
 )
 _SUPPOSING = _pattern(r"\b(?:if|wish|dream\w*|assum\w+|for example)\b")
 _SUBJECT = r"(?:i|we|s?he|it|they|you|my|our|her|his)\b"
-_VERB = (
-    r"(?:(?:now|also|just|then|recently|still|really|currently) )?(?:am|is|have|has|no longer|do not|does not"
-    r"|can not|(?:live|work|love|like|hate|enjoy|own|speak|play|use|take|keep|drive|cycle|commute|prefer)s?"
-    r"|study|studies|moved|joined|started|bought|sold|got|adopted|quit|left|switched|became|went)\b"
+_AUXILIARY = (
+    r"(?:(?:now|also|just|then|recently|still|really|currently) )?(?:am|is|was|have|has|no longer|do not"
+    r"|does not|can|could|would|will|need|needs|want|wants|wanted)\b"
 )
 _JOINT = _pattern(
     rf"(?:,? (?:and|but|so|because|although|though|while|as|since|yet)|,) "
     rf"(?=(?:(?:now|then|also|yes|no),? )?{_SUBJECT})"
-    rf"|(?:,? (?:and|but)|,) (?={_VERB} )(?!(?:left|quit) (?:in|after) )"
+    rf"|(?:,? (?:and|but)|,) (?={_AUXILIARY} )"
     rf"|,? (?:and|but) (?=(?-i:[A-Z])\w+ (?:is|has|\w+(?:s|ed)) \w)"
     rf"|(?:,? (?:and|but|so)|,) (?={_ASKING.pattern})"
     r"|; | [-–]{1,2} |(?<=\w)- |—|: |, (?:but|so) |\.{3} ?"
@@ -114,15 +134,21 @@ _OPENER = _pattern(
     r"|oh|ok|okay|personally|plus|recently|so|then|these days|nowadays|well|yeah|yes|yep|no(?=,)|sorry"
     r"|since|because|as(?= i | you know)|you know|(?:please )?(?:remember|note|keep in mind)(?: that)?"
     r"|for the record|finally|speaking of (?:which|\w+(?: \w+)?(?=,))|on (?:another|a side) note|oh"
-    r"|(?:good|big) news|update|just so you know|guess what|unfortunately|sadly)\b)*+[^\w\"]*+"
+    r"|(?:good|big) news|update|just so you know|guess what|unfortunately|sadly|lol|omg|haha|ugh|um+|uh+|hm+|ah)\b)*+[^\w\"]*+"
 )
 
 
 class Clause(NamedTuple):
     text: str
+    sentence: str  # the one that it is part of, as typed
     correcting: bool  # it follows "correction", "I meant" or the like
     continues: bool  # it is not the first of its sentence, and so may lean on the last one's subject
     stated: bool  # if not, it is a question or a guess, which still takes "my sister Ana" for granted
+
+
+class Sentence(NamedTuple):
+    typed: str
+    masked: str  # of the same length, with the letters of its quotations blanked
 
 
 def is_role_play(text: str) -> bool:
@@ -130,9 +156,14 @@ def is_role_play(text: str) -> bool:
     return _PLAYING.search(text.replace("’", "'")) is not None
 
 
+def is_doubtful(text: str) -> bool:
+    """Whether words hold a condition, a wish, a guess or someone else's say-so."""
+    return _UNREAL.search(text) is not None
+
+
 def own_words(text: str) -> str:
     """A message without what is pasted, quoted or made up. A short quoted title stays."""
-    text = _BLOCK.sub("\n", text.replace("’", "'").replace("‘", "'"))
+    text = _BLOCK.sub("\n", text.translate(_APOSTROPHES))
     if _JOKE.search(text):
         return ""
     if frame := _FRAME.search(text):
@@ -140,37 +171,64 @@ def own_words(text: str) -> str:
     return _QUOTED.sub(_title_or_gap, _FOREIGN_LINE.sub("\n", text))
 
 
+def own_sentences(text: str) -> Iterator[Sentence]:
+    """A message's sentences as typed, up to the one that brings in something pasted or made up."""
+    typed = _FOREIGN_LINE.sub("\n", _BLOCK.sub("\n", text))
+    masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), typed.translate(_APOSTROPHES))
+    if _JOKE.search(masked):
+        return
+    for match in _SENTENCE.finditer(masked):
+        if len(match[0]) <= LONGEST_SENTENCE:
+            yield Sentence(typed[match.start() : match.end()], match[0])
+        if _FRAME.search(match[0]):
+            return
+
+
 def clauses(text: str) -> Iterator[Clause]:
     """The clauses of `own_words`, with contractions spelled out and without their opening words."""
     correcting = False
-    for match in _SENTENCE.finditer(text):
+    for match in _SENTENCE.finditer(_AFTERTHOUGHT.sub(" and ", text)):
         if len(match[0]) > LONGEST_SENTENCE:
             continue
-        sentence = " ".join(match[0].split())
-        if not correcting and not _CUE.search(sentence.lower()):
-            yield Clause(sentence, correcting=False, continues=False, stated=False)
-            continue
-        for form, plain in _PLAIN_FORMS:
-            sentence = form.sub(plain, sentence)
+        typed = " ".join(match[0].split())
+        sentence = plain_form(typed)
         if marker := _CORRECTING.match(sentence):
             correcting, sentence = True, sentence[marker.end() :]
-        parts = [_bare(part) for part in _JOINT.split(sentence)]
+        parts = []
+        for part in _JOINT.split(sentence):
+            parts += joints.split(bare(part))
         stated = _stated(parts, asked="?" in sentence[-3:])
         for index, part in enumerate(parts):
             if _SUPPOSING.search(part):
                 break
             if part:
-                yield Clause(part, correcting, index > 0, index < stated)
+                yield Clause(part, typed, correcting, continues=index > 0, stated=index < stated)
         # A marker that is a sentence of its own holds for the next one.
         correcting = correcting and not sentence
 
 
-def _bare(clause: str) -> str:
-    """A clause without its opening words, but for "now", which moves to the end."""
-    bare = _OPENER.sub("", clause, count=1)
-    changed = re.search(r"\b(?:now|nowadays|these days)\b", clause[: len(clause) - len(bare)], re.IGNORECASE)
-    bare = bare.rstrip(" .!,")
-    return f"{bare} now" if changed and bare and not bare.endswith(" now") else bare
+def plain_form(sentence: str) -> str:
+    """A sentence in the one spelling and word order that the rules know."""
+    if sentence.isupper() and sentence.count(" ") > 1:
+        sentence = sentence.lower()
+    sentence = _SHORT_WORD.sub(lambda word: _SPELLED_OUT[word[0]], sentence)
+    for form, plain in _PLAIN_FORMS:
+        sentence = form.sub(plain, sentence)
+    return sentence
+
+
+def bare(clause: str) -> str:
+    """A clause without its opening words, but for "now" and "also", which move to the end."""
+    rest = _OPENER.sub("", clause, count=1)
+    opening = clause[: len(clause) - len(rest)].lower()
+    rest = rest.rstrip(" .!,")
+    if not rest or rest.endswith(" now"):
+        return rest
+    if re.search(r"\b(?:now|nowadays|these days)\b", opening):
+        return f"{rest} now"
+    if opening.endswith("also ") and not rest.endswith("?"):
+        return f"{rest} too"
+    return rest
 
 
 def _title_or_gap(quoted: re.Match[str]) -> str:
@@ -183,7 +241,9 @@ def _stated(parts: list[str], *, asked: bool) -> int:
     """How many of a sentence's clauses come before its question or its doubt."""
     for index, part in enumerate(parts):
         if _ASKING.match(part):
-            return index if len(part.split()) > 3 or part.startswith("any") else 0
+            # A short one is a tag, as in "I live in Porto, don't I?", and puts the whole sentence in doubt.
+            is_tag = len(part.split()) <= 3 and not part.startswith("any")
+            return 0 if is_tag else index
         if _UNREAL.search(part):
             return index
     return 0 if asked else len(parts)

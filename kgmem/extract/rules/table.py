@@ -11,6 +11,8 @@ from typing import Literal, NamedTuple
 
 from kgmem.extract.rules import values as read
 from kgmem.extract.rules import vocabulary as words
+from kgmem.extract.rules.extent import name
+from kgmem.extract.rules.tastes import tastes
 from kgmem.extract.rules.values import Reader, each, one_of
 
 
@@ -56,7 +58,7 @@ _HOME = (
     _state("born_in", read.place, "was born in"),
     _start("travelled_to", read.destination, "(?:flew|flown|travell?ed)(?: back)?(?: to| (?=home))"),
     _start("travelled_to", read.place, f"(?:(?:got|came) back from|returned from|went on|took) {_TRIP}"),
-    _start("visited", read.place, "visited"),
+    _start("visited", each(read.place), "visited"),
 )
 
 _WORKING = r"(?:work|be working|be employed|been working)(?: (?:full|part)[- ]time| remotely)?"
@@ -78,8 +80,8 @@ _WORK = (
     _start("works_as", read.job, "became", "(?:got|was|been) promoted to", "started as"),
     _start("works_as", read.thing, f"(?:{_HIRED} (?:at|with)|joined) {_FEW}as {_A}"),
     _start("works_as", read.thing, f"(?!started as){_HIRED} as {_A}"),
-    _end("works_at", read.name, f"{_LEFT_JOB} at", "quit", "resigned from", f"{_FIRED} (?:from|by)"),
-    _end("works_at", read.name, r"left(?!.* (?:at \d|early|late|around))", "be no longer (?:at|with)"),
+    _end("works_at", name, f"{_LEFT_JOB} at", "quit", "resigned from", f"{_FIRED} (?:from|by)"),
+    _end("works_at", name, r"left(?!.* (?:at \d|early|late|around|in an? ))", "be no longer (?:at|with)"),
     _end("works_at", read.anything, f"{_LEFT_JOB}(?! at| as)", "retired", f"{_FIRED}(?! from| by| up)"),
     _end("works_as", read.anything, _LEFT_JOB, "retired"),
     _end("works_at", read.anything, _JOBLESS),
@@ -96,31 +98,36 @@ _STUDY = (
     _state("studies", each(read.language), _LEARNING),
     _state("studies", each(read.known_tool), _LEARNING),
     _state("studies", one_of(words.PLAYED), f"{_LEARNING}(?:(?: how)? to play)?"),
-    _state("studies_at", read.name, f"(?:{_STUDYING}|{_DEGREE})(?: {_FEW}| )at"),
-    _state("studies_at", read.name, f"be an? (?:{_FEW})?student at", "be enrolled at"),
+    _state("studies_at", name, f"(?:{_STUDYING}|{_DEGREE})(?: {_FEW}| )at"),
+    _state("studies_at", name, f"be an? (?:{_FEW})?student at", "be enrolled at"),
     _state("studies_at", read.school, "go to", "attend", "be attending"),
-    _end("studies_at", read.name, "graduated from", "dropped out of"),
+    _end("studies_at", name, "graduated from", "dropped out of"),
     _end("studies_at", read.anything, "graduated(?!.* (?:from|to) )"),
-    _start("graduated_from", read.name, "graduated from"),
+    _start("graduated_from", name, "graduated from"),
     _state("takes", read.lessons, "take", "(?:be|been|started) taking"),
 )
 
 _BROKE_UP = r"(?:broke|broken|split) up"
 _PARTNER = r"(?:girlfriend|boyfriend|partner|fianc[eé]e?)"
+_SPOUSE = r"(?:wife|husband|spouse)"
+_PARTED = (
+    rf"(?:{_BROKE_UP} with|split (?:with|from)|(?:be |got )?(?:separated|divorced) from|divorced|dumped)"
+)
 _FAMILY = (
     _state("married_to", read.person, "be married to"),
     _start("married_to", read.person, "married", "got married to"),
-    _end("married_to", read.person, "divorced", "got divorced from"),
-    _end("married_to", read.anything, "(?:got|be) divorced(?! from)"),
+    _end("married_to", read.anything, "(?:got|be) divorced", "got a divorce", "be (?:widowed|separated)"),
+    _end("married_to", read.anything, f"(?:{_PARTED}|left) my {_SPOUSE}"),
     _state("partner_of", read.person, "be dating", "be engaged to"),
     _start("partner_of", read.person, "got engaged to", "started dating"),
-    _end("partner_of", read.person, f"{_BROKE_UP} with(?: my {_PARTNER})?"),
-    _end("partner_of", read.anything, f"{_BROKE_UP} with my {_PARTNER}", "be single(?= now$| again$|$)"),
+    # `held` makes this the end of a marriage, if that is what the two had.
+    _end("partner_of", read.person, f"{_PARTED}(?: my (?:{_PARTNER}|{_SPOUSE}))?"),
+    _end("partner_of", read.anything, f"{_PARTED} my {_PARTNER}", "be single(?= now$| again$|$)"),
     _end("partner_of", read.anything, "(?:broke|broken) up(?= last |.* ago$| yesterday|$)"),
     _state("has", each(one_of(words.KIN)), f"have {_COUNTED}"),
     _state("has_pet", each(read.pet), f"(?:have|own|keep) {_COUNTED}"),
     _start("has_pet", each(read.pet), f"(?:adopted|rescued|got) {_COUNTED}"),
-    _end("has_pet", read.thing, "rehomed", "gave away", "(?:had to )?put down"),
+    _end("has_pet", read.own_thing, "rehomed", "gave away", "(?:had to )?put down"),
     _state("keeps", one_of(words.LIVESTOCK), "keep"),
 )
 
@@ -132,16 +139,17 @@ _THINGS = (
     _start("owns", each(read.possession), "(?:bought|purchased|got)(?: myself)?"),
     _start("owns", read.branded, f"(?:bought|purchased) {_A}"),
     _start("owns", one_of({"house", "flat", "apartment", "condo"}), "bought", "purchased"),
-    _end("owns", read.thing, "sold", "(?:gave|given) away", "got rid of", "scrapped", "traded in", "donated"),
+    _end("owns", read.own_thing, "sold", "(?:gave|given) away", "got rid of"),
+    _end("owns", read.own_thing, "scrapped", "traded in", "donated"),
 )
 
 _FAN = r"(?:much of )?a (?:big |huge )?fan of"
 _TASTES = (
-    _state("likes", read.tastes, "like", "love", "enjoy", "adore", "prefer"),
-    _state("likes", read.tastes, f"be (?:into|passionate about|fond of|{_FAN})", "been (?:enjoying|loving)"),
-    _state("dislikes", read.tastes, "hate", "dislike", "detest", "loathe", "can not (?:stand|bear)"),
-    _state("dislikes", read.tastes, "do not (?:like|enjoy|care for)(?!.* any ?more)"),
-    _state("dislikes", read.tastes, f"be not (?:keen on|fond of|{_FAN})", "(?:gone|went) off"),
+    _state("likes", tastes, "like", "love", "enjoy", "adore", "prefer"),
+    _state("likes", tastes, f"be (?:into|passionate about|fond of|{_FAN})", "been (?:enjoying|loving)"),
+    _state("dislikes", tastes, "hate", "dislike", "detest", "loathe", "can not (?:stand|bear)"),
+    _state("dislikes", tastes, "do not (?:like|enjoy|care for)(?!.* any ?more)"),
+    _state("dislikes", tastes, f"be not (?:keen on|fond of|{_FAN})", "(?:gone|went) off"),
 )
 
 _DIETS = {"diet": read.diet, "eats": read.restriction, "avoids": read.left_out}
@@ -155,7 +163,7 @@ _DIET = (
     _end("diet", read.anything, "(?:eat|be eating|started eating) meat (?=again|now)"),
     _state("avoids", each(read.kind), "(?:do not|can not|never) (?:eat|drink)"),
     _start("avoids", each(read.kind), "(?:stopped|quit|gave up) (?:eating|drinking)"),
-    _state("allergic_to", each(read.thing), "be allergic to", "have an allergy to"),
+    _state("allergic_to", each(read.thing), r"be (?:\w+ly |super )?allergic to", "have an allergy to"),
     _state("allergic_to", read.thing, r"have an? (?:\w+ )?(?!severe|mild|bad|food)(?P<value>\w+) allergy"),
 )
 
@@ -214,8 +222,13 @@ _HABITS = (
 
 _SELF = (
     _state("name", read.person, "be called", "go by"),
-    _state("age", read.age, r"be (?P<value>\d{1,3})(?: years? old| now$|$)", r"turned (?=\d)"),
+    _state(
+        "age", read.age, r"be (?P<value>\d{1,3})(?: years? old|(?: now| btw| lol| too)?$)", r"turned (?=\d)"
+    ),
     _state("born_on", read.date, "was born on"),
 )
 
 RULES = _SELF + _HOME + _WORK + _STUDY + _FAMILY + _THINGS + _TASTES + _DIET + _COMMUTE + _TOOLS + _HABITS
+
+# Matches wherever a rule does, in one pass.
+ANY_RULE = re.compile("|".join(rule.pattern.pattern for rule in RULES).replace("?P<value>", "?:"), re.I)

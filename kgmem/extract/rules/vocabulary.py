@@ -1,11 +1,21 @@
 """The kinds of thing that the rules know by name. With no parser, closed lists keep them precise."""
 
+import re
+
 from kgmem.text.english import word_set
 
+
+def _by_word(groups: dict[str, str]) -> dict[str, str]:
+    """Each of a group's words, with the group's name."""
+    names = {}
+    for name, words in groups.items():
+        names |= dict.fromkeys(words.split(), name)
+    return names
+
+
 # What a relative or acquaintance is to the speaker. Any other relation becomes "has_" and its own word.
-RELATIONS = {
-    word: predicate
-    for predicate, words in {
+RELATIONS = _by_word(
+    {
         "married_to": "wife husband spouse",
         "partner_of": "girlfriend boyfriend fiancé fiancée fiance fiancee partner",
         "has_child": "son daughter child kid",
@@ -16,9 +26,8 @@ RELATIONS = {
         "has_colleague": "colleague coworker co-worker teammate",
         "has_roommate": "roommate flatmate housemate",
         "has_manager": "manager boss",
-    }.items()
-    for word in words.split()
-} | {
+    }
+) | {
     word: f"has_{word}"
     for word in word_set(
         """aunt uncle cousin niece nephew grandmother grandfather grandma grandpa grandson granddaughter
@@ -96,6 +105,7 @@ WORKPLACES = word_set(
 DIETS = word_set(
     "flexitarian keto ketogenic mediterranean paleo pescatarian pescetarian plant-based vegan vegetarian"
 )
+DIETS_BY_MEAT = word_set("flexitarian pescatarian pescetarian vegan vegetarian")  # these exclude each other
 RESTRICTIONS = word_set("halal kosher low-carb low-fat low-sodium")
 
 LANGUAGES = word_set(
@@ -118,9 +128,8 @@ PASTIMES = word_set(
 )
 
 # One value for each way of getting to work, however it is said.
-TRANSPORT = {
-    word: value
-    for value, words in {
+TRANSPORT = _by_word(
+    {
         "cycling": "cycle cycling bike biking bicycle e-bike",
         "walking": "walk walking foot",
         "car": "drive driving car",
@@ -131,9 +140,8 @@ TRANSPORT = {
         "ferry": "ferry",
         "scooter": "scooter",
         "motorbike": "motorbike motorcycle",
-    }.items()
-    for word in words.split()
-}
+    }
+)
 
 # "We moved to Postgres" is a decision, and "we moved to Porto" a change of home.
 TOOLS = word_set(
@@ -145,8 +153,8 @@ TOOLS = word_set(
     neovim netlify nginx node notion npm obsidian oracle outlook pip pnpm poetry postgres postgresql
     prometheus pytest python pytorch rabbitmq rails react reddit redis rest ruby rust salesforce scala
     sentry slack snowflake spark spotify sqlite stripe supabase svelte swift tailwind teams tensorflow
-    terraform tiktok trello twitter typescript ubuntu uv vercel vim vite vue webpack windows wordpress
-    yarn zoom"""
+    terraform tiktok trello twitter typescript ubuntu uv valkey vercel vim vite vue webpack windows
+    wordpress yarn zoom"""
 )
 
 # Tools that do one job, so that a move to one is a move away from another.
@@ -165,14 +173,18 @@ RIVALS = [
         "emacs neovim vim",
         "chrome firefox",
         "android ios",
+        "memcached redis valkey",
+        "circleci jenkins",
+        "gradle maven",
+        "kafka rabbitmq",
+        "vite webpack",
         "linux mac macos windows",
     )
 ]
 
 # One word for each thing that goes into a predicate or a subject, or a new value would not replace the old.
-SAME_WORD = {
-    word: usual
-    for usual, words in {
+SAME_WORD = _by_word(
+    {
         "favourite": "favorite fave fav",
         "colour": "color",
         "flavour": "flavor",
@@ -186,9 +198,8 @@ SAME_WORD = {
         "email": "e-mail",
         "mother": "mom mum",
         "father": "dad",
-    }.items()
-    for word in words.split()
-}
+    }
+)
 
 # In "my X is Y" these take a plain word as their value. Any other X needs a number, a name or a colour.
 ATTRIBUTES = word_set(
@@ -208,3 +219,38 @@ REMARKS = word_set(
 
 COLOURS = word_set("beige black blue brown green grey gray orange pink purple red silver teal white yellow")
 NUMBERS = word_set("one two three four five six seven eight nine ten eleven twelve")
+
+# Chatter that can trail a value and is never part of one.
+INTERJECTIONS = word_set(
+    """afaik atm bro bruh btw buddy dude fwiw fyi haha hun idk imho imo innit irl lmao lol mate ngl omg please
+    pls plz rn smh sorry tbh thanks tho thx ugh yay yeah"""
+)
+
+# A profile goes into every prompt, which is no place for these.
+SECRETS = word_set("password passphrase passcode pin key token secret cvv cvc ssn")
+CARD_NUMBER = re.compile(r"(?<![+\d])(?:\d[ -]?){13,19}")
+
+# Places that hold towns. One who lives in Bergen and says "I live in Norway" has not moved.
+REGIONS = frozenset(
+    name.replace("_", " ")
+    for name in word_set(
+        """africa america asia europe scandinavia afghanistan albania algeria angola argentina armenia
+        australia austria azerbaijan bahrain bangladesh belarus belgium bolivia bosnia botswana brazil
+        britain bulgaria cambodia cameroon canada chile china colombia congo costa_rica croatia cuba cyprus
+        czech_republic czechia denmark dominican_republic ecuador egypt el_salvador england estonia ethiopia
+        fiji finland france georgia germany ghana greece guatemala haiti holland honduras hungary iceland
+        india indonesia iran iraq ireland israel italy jamaica japan jordan kazakhstan kenya korea kosovo
+        kuwait laos latvia lebanon libya lithuania madagascar malaysia mali malta mexico moldova mongolia
+        montenegro morocco mozambique myanmar namibia nepal netherlands new_zealand nicaragua nigeria
+        northern_ireland norway oman pakistan palestine panama paraguay peru philippines poland portugal
+        qatar romania russia rwanda saudi_arabia scotland senegal serbia slovakia slovenia somalia
+        south_africa south_korea spain sri_lanka sudan sweden switzerland syria taiwan tanzania thailand
+        tunisia turkey uae uganda uk ukraine united_kingdom united_states uruguay us usa states uzbekistan
+        venezuela vietnam wales yemen zambia zimbabwe alabama alaska arizona arkansas california colorado
+        connecticut delaware florida hawaii idaho illinois indiana iowa kansas kentucky louisiana maine
+        maryland massachusetts michigan minnesota mississippi missouri montana nebraska nevada new_hampshire
+        new_jersey new_mexico north_carolina north_dakota ohio oklahoma oregon pennsylvania rhode_island
+        south_carolina south_dakota tennessee texas utah vermont virginia west_virginia wisconsin wyoming
+        alberta british_columbia ontario quebec queensland new_south_wales bavaria catalonia"""
+    )
+)

@@ -4,6 +4,7 @@ import gzip
 import re
 from functools import cache
 from importlib.resources import files
+from string import ascii_lowercase
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -61,6 +62,27 @@ def is_also_a_name(word: str) -> bool:
     """Whether a common word is a proper name too, as Mark, Rose and Apple are."""
     lower = word.lower()
     return word.title() in _dictionary() and lower not in FUNCTION_WORDS and lower not in CHATTER
+
+
+def is_verb(word: str) -> bool:
+    """Whether a word can be a verb in its plain form: English has a form of it in "-ing"."""
+    lower = word.lower()
+    forms = (f"{lower}ing", f"{lower.removesuffix('e')}ing", f"{lower}{lower[-1:]}ing")
+    return lower in _dictionary() and not _dictionary().isdisjoint(forms)
+
+
+def is_a_typo(word: str) -> bool:
+    """Whether a lower-case word is a common one with two letters swapped, or one dropped or doubled."""
+    for index in range(1, len(word)):
+        head, tail = word[:index], word[index:]
+        mended = [head[:-1] + tail[0] + head[-1] + tail[1:]]
+        if head[-1] == tail[0]:
+            mended.append(head + tail[1:])
+        if len(word) > 4:  # nearly any shorter name is a word less a letter
+            mended += [head + letter + tail for letter in ascii_lowercase]
+        if not _dictionary().isdisjoint(mended):
+            return True
+    return False
 
 
 def looks_english(word: str) -> bool:
