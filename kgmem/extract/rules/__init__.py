@@ -2,7 +2,7 @@
 
 `speech` cuts a message into clauses, and `replies` spells out what a bare answer means. `people` finds whom
 each clause is about, `table` and `nouns` say what it states, and `turns` makes claims of that. `held` then
-weighs each claim against what is believed already. `instructions` finds what the assistant is told to keep to.
+weighs each claim against what is believed already. `instructions` finds the standing orders.
 """
 
 from collections.abc import Iterable

@@ -38,7 +38,8 @@ _POINTING = word_set(
     more same any no not either or i we is are was"""
 )
 _VAGUE = word_set(
-    "idea ideas way sound lot lots loads plenty bit thing things stuff kind sort option options suggestion much"
+    """idea ideas way sound lot lots loads plenty bit thing things stuff kind sort option options
+    suggestion much"""
 )
 _NAME_JOINTS = word_set("of de da del la van von upon am & and")
 # Common words that are part of a name though they be typed in lower case.

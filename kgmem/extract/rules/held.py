@@ -1,4 +1,4 @@
-"""Weighs a claim against what is believed: which fact an ending means, and whether a new value replaces one."""
+"""Weighs a claim against what is believed: which fact it ends, and whether it replaces a value."""
 
 import re
 from collections import defaultdict
@@ -83,7 +83,7 @@ class Held:
         return [claim]
 
     def _beside_or_instead(self, reading: Reading, message: Message) -> Claim:
-        """A value that may be true beside the one held is kept in its speaker's words, and replaces nothing."""
+        """A value that may be true beside the one held is kept as a statement, and replaces nothing."""
         claim = reading.claim
         until = None if claim.predicate in _NEVER_CHANGES else message.at
         held = self._values(claim.subject, claim.predicate, until)
@@ -121,7 +121,7 @@ class Held:
         return list(held.values())
 
     def _stored(self) -> Sequence[Fact]:
-        """The live facts, fetched at first need, without those from the messages that are being read again."""
+        """The live facts, fetched at first need, without those from messages being read again."""
         if self._facts is None:
             being_read = {message.id for message in self._excerpt.messages}
             self._facts = [

@@ -47,7 +47,8 @@ _LOSSES = [
     (predicate, re.compile(pattern, re.IGNORECASE))
     for predicate, pattern in {
         "has_pet": rf"^(?:(\w+) {_DEATH}|(?:i|we) (?:had to put (\w+) (?:down|to sleep)|rehomed (\w+)))",
-        "partner_of": rf"^(?:my \w+ )?({NAME}|\w+) (?:{_DEATH}|is (?:now )?my {_EX}(?: now)?$)|\bmy {_EX},? ({NAME})",
+        "partner_of": rf"^(?:my \w+ )?({NAME}|\w+) (?:{_DEATH}|is (?:now )?my {_EX}(?: now)?$)"
+        rf"|\bmy {_EX},? ({NAME})",
     }.items()
 ]
 _TITLE = re.compile(r"(?:[A-Z][\w']+ ){1,3}(?:and|with|for|from|by) the(?: [A-Z][\w']+){1,3}")
@@ -89,7 +90,7 @@ def granted(clause: str) -> list[Finding]:
 
 
 def lost(clause: str) -> list[Finding]:
-    """What "Rex died" or "my ex-wife Ana" says of the speaker, if they have a pet or a partner of that name."""
+    """What "Rex died" or "my ex-wife Ana" says of the speaker, if a pet or a partner has that name."""
     found = []
     for predicate, pattern in _LOSSES:
         if match := pattern.search(clause):

@@ -21,8 +21,8 @@ _SUBJECT = re.compile(
 )
 _OWNER = re.compile(r"(?:(?P<self>my|our)|(?P<pronoun>her|his)) (?P<rest>.+)", re.IGNORECASE)
 _DROPPED_I = re.compile(
-    rf"(?:(?:just|recently|finally) (?:{PAST})|been|moved|relocated|started|joined|adopted|bought|got|switched"
-    r"|grew up|went|live in|work (?:at|for|as)) ",
+    rf"(?:(?:just|recently|finally) (?:{PAST})|been|moved|relocated|started|joined|adopted|bought|got"
+    r"|switched|grew up|went|live in|work (?:at|for|as)) ",
     re.IGNORECASE,
 )
 _DROPPED_I_AM = re.compile(

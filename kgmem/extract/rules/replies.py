@@ -26,8 +26,8 @@ _CLOSED = _pattern(r"(?:(?P<aux>do|did|are|have) you|you(?: (?P<stated>are|have)
 _WHAT_IS = _pattern(r"what (?:is|are) your (?P<name>.+)")
 _IS_YOUR = _pattern(r"is your (?P<name>[\w ]+?) (?:still |(?=\W?\d|(?-i:[A-Z])))(?P<value>.+)")
 _PROPOSAL = _pattern(
-    r"(?:(?:shall|should|can) (?P<who>we|i)|how about (?:we|i)|(?:do you |would you )?(?:want|like)(?: me| us)?"
-    r" to|ok(?:ay)? (?:to|if (?:i|we))) (?:go ahead and |just )?(?P<verb>\w+) (?P<rest>.+)"
+    r"(?:(?:shall|should|can) (?P<who>we|i)|how about (?:we|i)|(?:do you |would you )?(?:want|like)"
+    r"(?: me| us)? to|ok(?:ay)? (?:to|if (?:i|we))) (?:go ahead and |just )?(?P<verb>\w+) (?P<rest>.+)"
 )
 # Questions that do not turn into their answers word by word.
 _STEMS = [
@@ -194,7 +194,7 @@ def _affirmed(question: str) -> str:
 
 
 def _decision(question: str) -> str | None:
-    """What a yes to a proposal settles: a tool, or a detail on file. To agree to move house is only a plan."""
+    """What a yes to a proposal settles: a tool, or a detail on file. To move house is only a plan."""
     match = _PROPOSAL.fullmatch(question)
     if match is None:
         return None

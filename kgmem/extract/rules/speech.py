@@ -53,7 +53,8 @@ _SENTENCE = re.compile(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[DMS][rst])\.|(?<=\bMrs
 _MY_SISTER = rf"(?:my|our) (?:\w+ )?(?:{'|'.join([*RELATIONS, *PETS])})"
 # "I'm allergic to nuts. And kiwi." is one list.
 _AFTERTHOUGHT = _pattern(
-    r"(?<=\w)[.!]{1,3} (?:oh,? )?(?:and(?: also)?|also|plus) (?=(?!i |im |we |my )\w+(?: \w+)?(?: too)?(?:[.!]|$))"
+    r"(?<=\w)[.!]{1,3} (?:oh,? )?(?:and(?: also)?|also|plus) "
+    r"(?=(?!i |im |we |my )\w+(?: \w+)?(?: too)?(?:[.!]|$))"
 )
 _SPELLED_OUT = {"u": "you", "ur": "your", "luv": "love", "gf": "girlfriend", "bf": "boyfriend"}
 _SPELLED_OUT |= {"hubby": "husband", "w/": "with", "bc": "because", "cuz": "because", "coz": "because"}
@@ -134,7 +135,8 @@ _OPENER = _pattern(
     r"|oh|ok|okay|personally|plus|recently|so|then|these days|nowadays|well|yeah|yes|yep|no(?=,)|sorry"
     r"|since|because|as(?= i | you know)|you know|(?:please )?(?:remember|note|keep in mind)(?: that)?"
     r"|for the record|finally|speaking of (?:which|\w+(?: \w+)?(?=,))|on (?:another|a side) note|oh"
-    r"|(?:good|big) news|update|just so you know|guess what|unfortunately|sadly|lol|omg|haha|ugh|um+|uh+|hm+|ah)\b)*+[^\w\"]*+"
+    r"|(?:good|big) news|update|just so you know|guess what|unfortunately|sadly"
+    r"|lol|omg|haha|ugh|um+|uh+|hm+|ah)\b)*+[^\w\"]*+"
 )
 
 
