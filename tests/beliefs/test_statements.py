@@ -1,5 +1,6 @@
 """Facts in their speaker's own words, and the kinds of facts."""
 
+import io
 from datetime import UTC, datetime
 
 import pytest
@@ -77,3 +78,12 @@ def test_a_claim_with_a_wrong_kind_or_lasting_is_rejected_and_its_message_kept(m
     report = reading_literally(memory, **wrong).add(CLAUSE, session_id="s")
     assert next(iter(wrong)) in report.extraction.rejected_lines[0].reason
     assert (memory.facts(), len(memory.messages())) == ([], 1)
+
+
+def test_a_statement_is_restored_whole_and_sound(talk):
+    talk.add([CLAUSE, CLAUSE], session_id="s")
+    file, copy = io.BytesIO(), talk.for_namespace(talk.namespace + "-copy")
+    talk.export(file)
+    copy.restore(io.BytesIO(file.getvalue()))
+    assert copy.facts() == talk.facts() != []
+    assert copy.status(check=True).problems == []

@@ -51,6 +51,10 @@ WHERE (n:Message AND COUNT { (n)<-[:HAS_MESSAGE]-() } <> 1)
   OR (n:Chunk AND COUNT { (n)<-[:HAS_CHUNK]-() } <> 1)
   OR (n:Summary AND COUNT { (n)-[:SUMMARIZES]->() } <> 1)
   OR (n:Entity AND NOT EXISTS { (n)<-[:MENTIONS|ABOUT]-() })
-  OR (n:Fact AND (COUNT { (n)-[:ABOUT]->() } <> 2 OR COUNT { (n)-[:SUPPORTED_BY]->() } <> size(n.sources)))
+  OR (n:Fact AND (
+    COUNT { (n)-[:ABOUT {role: 'subject'}]->() } <> 1
+    OR (n.predicate <> 'statement' AND COUNT { (n)-[:ABOUT]->() } <> 2)
+    OR COUNT { (n)-[:SUPPORTED_BY]->() } <> size(n.sources)
+  ))
   OR (n:KgmemEvent AND n.source IS NOT NULL AND NOT n.withdrawn AND NOT EXISTS { (n)-[:STATED_IN]->() })
 RETURN n.id AS id
