@@ -31,6 +31,19 @@ _INTENTS = {
     "about_me": r"^(?!how (?:do|can|should|would) i\b)[\s\S]*?\b(?:i|my|me|mine)\b",
     "about_you": r"\byou(?:r|'ve|'d)? (?:\w+ )?(?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b"
     r"|\b(?:our|the) (?:\w+ )?(?:chat|conversation|discussion)\b|\bwe (?:discussed|talked)\b",
+    "order_or_age": r"\b(?:came|happened) (?:first|last)\b|\bin what order\b|^(?:since|until) when\b"
+    r"|\bhow (?:old|many (?:minutes|hours))\b",
+    "combined": r"\b(?:both|in common|in total|altogether|how often|compared?|each)\b|['’]s \w+['’]s\b",
+    "guess": r"\b(?:would|might|likely|probably)\b|(?:^|\b(?:can|could|do) you |please )(?:recommend|suggest)\b",
+    "premise": r"^(?:why (?:did|does|do|has|have|is|was)n['’]t|is it true)\b|, (?:right|correct)\?"
+    r"|\b(?:did|is|was|does|has)n['’]t (?:he|she|it|i|they|we)\?",
+}
+# A question is of the first kind whose intents it shows, and otherwise single-hop.
+_KINDS = {
+    "false-premise": {"premise"},
+    "temporal": {"when", "order_or_age"},
+    "open-domain": {"guess"},
+    "multi-hop": {"several", "combined"},
 }
 _NEVER_NAMES = STOP_WORDS - {"will", "may"}
 _WORD = re.compile(r"(?:[OD]['’])?\w+(?:-\w+)*")
@@ -70,6 +83,15 @@ class Question:
 def intents_of(text: str) -> frozenset[str]:
     """What kinds of thing a question asks, by the names in `_INTENTS`."""
     return frozenset(name for name, pattern in _INTENTS.items() if re.search(pattern, text, re.IGNORECASE))
+
+
+def kind_of(text: str) -> str:
+    """The kind of question, which chooses the hint that an answering model gets."""
+    intents = intents_of(text.strip())
+    for kind, signs in _KINDS.items():
+        if signs & intents:
+            return kind
+    return "single-hop"
 
 
 def possible_names(text: str) -> list[str]:

@@ -47,6 +47,7 @@ class Passage(features.Description):
     position: int | None
     time: float | None  # Unix seconds
     terms: frozenset[str]
+    replied_terms: frozenset[str]  # of the other speaker's turn before it, be that a candidate or not
     sketch: bytes  # see kgmem.models.sketches
     sources: Sequence[str]  # a fact's
     cosine: float | None  # None while it or the question has no vector
@@ -218,7 +219,7 @@ def _admission(selection: Selection) -> Row:
 
 
 def _passage(row: Sequence[Any]) -> Passage:
-    described, position, from_key, terms, sketch, sources, similarity, scores, link_lists = row
+    described, position, from_key, terms, sketch, sources, similarity, scores, link_lists, replied = row
     # Slices overlap, and BM25 adds up over the batches of a long question.
     by_batch, at_cut = {}, False
     for batch, score, is_last in scores or ():
@@ -234,6 +235,7 @@ def _passage(row: Sequence[Any]) -> Passage:
         position=position,
         time=None if from_key == UNDATED else from_key / 1e6,
         terms=frozenset(terms.split()),
+        replied_terms=frozenset((replied or "").split()),
         sketch=sketch or b"",
         sources=sources or (),
         cosine=None if similarity is None else _cosine(similarity),

@@ -267,3 +267,13 @@ def test_the_question_itself_does_not_push_knowledge_down(memory):
     assert {hit.id: hit.score for hit in memory.recall("What is the refund policy?")}[
         "refunds"
     ] > 0.9 * alone.score
+
+
+def test_an_echo_is_of_another_speakers_turn_even_if_that_is_no_candidate(memory):
+    speakers = ["Ana", "Bo", "Bo", "Bo"]
+    ids = memory.add([Message(text="A new job.", speaker=name) for name in speakers], session_id="s").ids
+    for options in ({}, {"speaker": "Bo"}):
+        hits = memory.recall("job", scope="session", min_score=0, **options)
+        assert {hit.id: hit.signals["echo"] for hit in hits if "echo" in hit.signals} == dict.fromkeys(
+            ids[1:3], 0.4
+        )

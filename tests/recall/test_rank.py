@@ -3,8 +3,11 @@
 import inspect
 import json
 
+import pytest
+
 from kgmem import Memory
 from kgmem.recall import RecallOptions, Request, load_ranking
+from kgmem.recall.question import kind_of
 from kgmem.recall.rank import rank
 from kgmem.recall.rank.signals import FORMER_NAMES
 from tests.support.candidates import apart, candidates
@@ -64,3 +67,35 @@ def test_the_client_and_the_request_have_the_declared_options_with_the_same_defa
     assert defaults.keys() == RecallOptions.__annotations__.keys()
     for name in defaults.keys() - {"expand"}:
         assert getattr(Request("q"), name) == getattr(Request("q", **defaults), name), name
+
+
+def test_the_newest_version_takes_the_best_place_unless_the_question_chooses_one():
+    sessions = apart("My desk is number 7", "Desk lamp.", "My desk is number 8", "My desk is number 9")
+    noise = {0: {"cosine": 0.99}}
+
+    def versions(query):
+        return [row for row in winners(candidates(query, *sessions, times=MONTHS, changes=noise)) if row != 1]
+
+    assert versions("Which desk is mine?") == [3, 2, 0]
+    for query in ("desk 7", "Which desk was mine originally?", "Which desk was mine in January?"):
+        assert versions(query)[0] == 0, query
+
+
+@pytest.mark.parametrize(
+    ("question", "kind"),
+    [
+        ("Where does Ilse live?", "single-hop"),
+        ("What did Ilse say when she left?", "single-hop"),
+        ("What did the doctor recommend?", "single-hop"),
+        ("When did Ilse move?", "temporal"),
+        ("How many weeks did the trip take?", "temporal"),
+        ("Which came first, the bees or the boat?", "temporal"),
+        ("How many trips did Ilse take?", "multi-hop"),
+        ("What do Ilse and Bo both like?", "multi-hop"),
+        ("Would Ilse enjoy a beekeeping course?", "open-domain"),
+        ("Can you recommend a film for tonight?", "open-domain"),
+        ("Ilse sold her bees, right?", "false-premise"),
+    ],
+)
+def test_a_questions_kind_follows_from_its_intents(question, kind):
+    assert kind_of(question) == kind

@@ -127,14 +127,19 @@ def test_two_turns_back():
     assert values("two_turns_back", around_a_match()) == pytest.approx([0, 0, 0, 0, 1])
 
 
+REPLYING = {0: {"replied_terms": frozenset({"new", "job"})}}
+
+
 def test_echo():
-    c = candidates("job", ["Ana: A new job.", "Bo: A new job!"], ["Ana: A new job.", "Ana: A new job!"])
-    assert values("echo", c) == [0, 2 / 5, 0, 0]
+    assert values("echo", candidates("job", *apart("A new job!", "A new job!"), changes=REPLYING)) == [
+        2 / 5,
+        0,
+    ]
 
 
 def test_an_echo_does_not_count_where_no_topic_is_asked_about():
-    c = candidates("What did Bo say yesterday?", ["Ana: A new job.", "Bo: A new job!"])
-    assert values("echo", c) == [0, 0]
+    c = candidates("What did Bo say yesterday?", ["Bo: A new job!"], changes=REPLYING)
+    assert values("echo", c) == [0]
 
 
 def test_session_coverage():

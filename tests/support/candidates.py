@@ -35,6 +35,7 @@ def candidates(query, *sessions, embedder=None, times=None, changes=None, **opti
             "position": position,
             "time": message.at and message.at.timestamp(),
             "terms": own,
+            "replied_terms": frozenset(),
             "sketch": sketch,
             "sources": (),
             "cosine": float(np.dot(vector, meaning.vector)),

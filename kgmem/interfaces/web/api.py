@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeInt
 from kgmem import Entity, Fact, Hit, Memory, Message, Neighbour, NotFoundError, Recall
 from kgmem.interfaces.web.drawing import Drawing, Found
 from kgmem.interfaces.web.views import Json, view
+from kgmem.recall.explain import shares_by_group
 from kgmem.records import Scope, Undo
 
 HITS = 8
@@ -166,8 +167,15 @@ def _hits(routes: Found) -> list[Json]:
     """Each hit once, by the first route that reached it."""
     first: dict[int, Json] = {}
     for hit, route in routes:
-        first.setdefault(route[-1], view(hit) | {"route": route})
+        first.setdefault(route[-1], view(hit) | {"route": route, "groups": _groups(hit)})
     return list(first.values())
+
+
+def _groups(hit: Hit) -> list[Json]:
+    return [
+        {"id": own.group.name.lower(), "label": own.group.value, "share": own.share, "signals": own.signals}
+        for own in shares_by_group(hit)
+    ]
 
 
 def _asides(memory: Memory, hit: Hit) -> list[Neighbour]:

@@ -21,6 +21,7 @@ REWORDING_COVERAGE = 0.8
 _WEAKEST_BEST_SIMILARITY = 0.3  # so that the best of a poor lot does not look good
 _WEAKEST_BEST_AGREEMENT = 0.45
 _WEAKEST_BEST_KEYWORD = 1e-9
+_FEW_TERMS = 3  # so that sharing a word or two is no echo
 _GOOD_LIKENESS = 0.6
 _TERMS_FOR_LIKENESS = 0.3
 
@@ -34,6 +35,7 @@ class Match:
     keyword: Column  # BM25, as a share of the best
     term_shares: Column  # for each row and each term asked, that term's part in the row's coverage
     likeness: Column  # for each row and each word asked, how like it the row's closest word is
+    borrowed: Column  # the share of its words, and so of its match, that are the turn before's
     by_speaker: Column  # where who said it makes a match, whatever was said
 
     @cached_property
@@ -65,6 +67,7 @@ def match_topic(question: Question, rows: Sequence[Passage], meaning: Meaning | 
         keyword=keyword,
         term_shares=term_shares,
         likeness=likeness / _best(likeness.sum(axis=1), said, _WEAKEST_BEST_SIMILARITY)[:, None],
+        borrowed=column([len(row.terms & row.replied_terms) / (len(row.terms) + _FEW_TERMS) for row in rows]),
         by_speaker=np.zeros(len(rows)),
     )
 
@@ -84,6 +87,7 @@ def match_who_or_when(question: Question, rows: Sequence[Passage]) -> Match:
         keyword=keyword,
         term_shares=term_shares,
         likeness=nothing_by_word,
+        borrowed=nothing,
         by_speaker=named_speaker(question, rows),
     )
 

@@ -133,11 +133,7 @@ def two_turns_back(c: Candidates) -> Column:
 @signal(Group.CONVERSATION, "It repeats the words of the turn that it replies to")
 def echo(c: Candidates) -> Column:
     """The news was then the other speaker's."""
-    if c.question.is_only_who_or_when:
-        return np.zeros(len(c))
-    others = c.replied_to(np.arange(1.0, len(c) + 1)).astype(int) - 1
-    pairs = zip(c.rows, others.tolist(), strict=True)
-    return column([len(r.terms & c.rows[o].terms) / (len(r.terms) + 3) if o >= 0 else 0 for r, o in pairs])
+    return c.match.borrowed
 
 
 # Through HAS_MESSAGE

@@ -63,6 +63,15 @@ WITH item WHERE item:Fact OR $facts_by_source
 MATCH (item)-[:SUPPORTED_BY]-(other) WHERE NOT item:Fact OR other.id IN item.sources[-3..]
 RETURN other, ['SUPPORTED_BY', item.id, 1, null, null] AS link
 
+// name: replied_to
+// The terms of another speaker's turn just before the item, or before its first part. Of a long turn, its first chunk's.
+head([(item)<-[:NEXT]-(before) |
+  [turn IN [before] + [(before)<-[:NEXT]-(earlier) | earlier]
+    WHERE coalesce(turn.speaker, turn.role) <> coalesce(item.speaker, item.role)
+    | coalesce(turn.terms, head([(turn)-[:HAS_CHUNK]->(chunk {position: 0}) | chunk.terms]))
+  ][0]
+])
+
 // name: candidates
 CALL () {
   UNWIND $by_vector AS s
@@ -98,7 +107,7 @@ WITH collect([
   p.card, item.position, p.from_key, p.terms, p.sketch_{{generation}}, CASE WHEN item:Fact THEN item.sources END,
   CASE WHEN none(score IN coalesce(scores, []) WHERE score[0] < 0)
     THEN vector.similarity.cosine(p.vector_{{generation}}, $vector) END,
-  scores, links
+  scores, links, {{search.replied_to}}
 ]) AS rows
 MATCH (store:KgmemStore {id: 'store'}) USING INDEX store:KgmemStore(id)
 RETURN rows, store.generation AS generation

@@ -14,7 +14,7 @@ export function hitList(hits, namespace, { onChoose, onNeighbours }) {
       "li.hit",
       { "data-kind": hit.kind },
       button("face", face(hit, index, namespace), () => choose(hit === chosen ? null : hit)),
-      el("div.why", shareTable(hit.shares), actions(hit, onNeighbours)),
+      el("div.why", shareTable(hit.groups), actions(hit, onNeighbours)),
     ),
   );
 
@@ -54,7 +54,7 @@ function face(hit, index, namespace) {
       hit.outdated_by && el("span.badge.ended", "outdated"),
       hit.cited && el("span.badge.held", "cited"),
     ),
-    shareBar(hit.shares, hit.score),
+    shareBar(hit.groups, hit.score),
   ];
 }
 
