@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import markers
-from benchmarks.common import RESULTS, ROOT, load, scratch_server
+from benchmarks.common import RESULTS, ROOT, SHARED_DATA, load, scratch_server
 
 TOLERANCE = 1.0  # in points of recall@10
 
@@ -25,25 +25,36 @@ def write(root: Path, results: Path) -> None:
 
 def drift(root: Path, results: Path) -> Iterator[str]:
     for path in documents(root):
+        if path.parent.name == "reference":  # generated, so its numbers are the code's own
+            continue
         for line, fault in sorted(markers.faults(path.read_text(encoding="utf-8"), results)):
             yield f"{path.relative_to(root)}:{line}: {fault}"
 
 
 def shortfalls(measured: Iterable[tuple[str, Mapping[str, Any]]], claims: Mapping[str, Any]) -> Iterator[str]:
-    unmeasured = [name for name, claim in claims.items() if isinstance(claim, Mapping)]
     for name, fresh in measured:
         claim = claims.get(name)
         if claim is None or claim["questions"] != fresh["questions"]:
             yield f"{name}: no claim covers these {fresh['questions']} questions. Run benchmarks.recall."
+        elif fresh["recall"] < claim["recall"] - TOLERANCE:
+            yield (
+                f"{name}: recall@10 is {fresh['recall']:.1f}, and the claim {claim['recall']:.1f}. "
+                "Find what lowered it, or lower the claim with benchmarks.recall."
+            )
+
+
+def verdict(measured: Mapping[str, Mapping[str, Any]], claims: Mapping[str, Any]) -> Iterator[str]:
+    """What a run that passed has shown, and what it has not."""
+    yield "Checked: the figures in the documents match the saved results."
+    for name, claim in claims.items():
+        if not isinstance(claim, Mapping):
             continue
-        unmeasured.remove(name)
-        comparison = f"{name}: recall@10 is {fresh['recall']:.1f}, and the claim {claim['recall']:.1f}"
-        if fresh["recall"] < claim["recall"] - TOLERANCE:
-            yield f"{comparison}. Find what lowered it, or lower the claim with benchmarks.recall."
+        subject = f"recall@10 on {name} ({claim['questions']} questions)"
+        if name in measured:
+            yield f"Measured: {subject} is {measured[name]['recall']:.1f}; saved, {claim['recall']:.1f}."
         else:
-            print(comparison, flush=True)
-    if unmeasured:
-        print(f"Not measured, for want of ../shared/data: {', '.join(unmeasured)}")
+            yield f"Not measured: {subject}."
+    yield "Not measured: every other saved figure, such as held-out recall, facts and speeds."
 
 
 def main() -> None:
@@ -56,18 +67,20 @@ def main() -> None:
     if options.write:
         write(ROOT, RESULTS)
     faults = list(drift(ROOT, RESULTS))
+    claims = load("recall")
+    measured = {}
     if not (faults or options.write or options.docs_only):
         from benchmarks.recall import measure
 
-        claims = load("recall")
-        del claims["locomo_default_scope"]  # it takes minutes, and the small sets guard that scope
+        # LoCoMo in the default scope takes minutes, and the small sets guard that scope.
         with scratch_server() as server:
-            faults += shortfalls(measure(server, budget=0, both_scopes=False), claims)
+            measured = dict(measure(server, budget=0, both_scopes=False))
+        faults += shortfalls(measured.items(), claims)
     if faults:
         raise SystemExit("\n".join(faults))
-    print(
-        "The claims hold." if not (options.write or options.docs_only) else "The documents match the results."
-    )
+    print("\n".join(verdict(measured, claims)))
+    if not SHARED_DATA.exists():
+        print(f"LoCoMo and LongMemEval are measured only if they are in {SHARED_DATA}.")
 
 
 if __name__ == "__main__":

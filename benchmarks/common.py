@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -23,9 +24,10 @@ LONGMEMEVAL = SHARED_DATA / "longmemeval-dev"
 
 
 def save(name: str, figures: Mapping[str, Any]) -> Path:
-    """Write results/NAME.json, with the date and the hardware. Ids and figures only, no data set's text."""
+    """Write results/NAME.json, with the date and the machine. Ids and figures only, no data set's text."""
     path = RESULTS / f"{name}.json"
-    result = {"date": datetime.now(UTC).date().isoformat(), "hardware": hardware(), **figures}
+    stamp = {"date": datetime.now(UTC).date().isoformat(), "hardware": hardware(), "processor": processor()}
+    result = stamp | dict(figures) | stamp  # it comes first, and replaces that of figures that were loaded
     RESULTS.mkdir(exist_ok=True)
     path.write_text(json.dumps(_rounded(result), indent=1, allow_nan=False) + "\n", encoding="utf-8")
     print(f"Saved {path.relative_to(ROOT)}")
@@ -41,6 +43,13 @@ def hardware() -> str:
     memory = round(psutil.virtual_memory().total / 2**30)
     system = f"{platform.system()}, Python {platform.python_version()}"
     return f"{cores} {platform.machine()} cores, {memory} GB, no GPU, {system}"
+
+
+def processor() -> str:
+    cpuinfo = Path("/proc/cpuinfo")  # on Linux, `platform` gives only the architecture
+    if cpuinfo.exists() and (model := re.search(r"^model name\s*: (.+)", cpuinfo.read_text(), re.MULTILINE)):
+        return model[1]
+    return platform.processor() or platform.machine()
 
 
 @contextmanager

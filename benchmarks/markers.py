@@ -60,16 +60,25 @@ def faults(text: str, results: Path) -> Iterator[tuple[int, str]]:
 
 
 def _value(marker: re.Match[str], results: Path) -> str:
-    name, *keys = marker["key"].split(".")
+    """`KEY` is a saved figure, and `KEY~BASE` is how far it lies above another."""
+    key, _, base = marker["key"].partition("~")
+    try:
+        value = _figure(key, results)
+        if base:
+            value -= _figure(base, results)
+        return format(value, marker["format"] or "")
+    except (LookupError, TypeError, ValueError) as error:
+        raise UnknownKeyError(f"The results give no figure for {marker['key']} ({error!r}).") from None
+
+
+def _figure(key: str, results: Path) -> Any:
+    name, *steps = key.split(".")
     path = results / f"{name}.json"
     if not path.is_file():
         raise UnknownKeyError(f"There is no {path.name}. Run `python -m benchmarks.{name}`.")
     value: Any = json.loads(path.read_text(encoding="utf-8"))
-    try:
-        for key in keys:
-            value = value[int(key)] if isinstance(value, list) else value[key]
-        if value is None or isinstance(value, dict | list):
-            raise TypeError("not a figure")
-        return format(value, marker["format"] or "")
-    except (LookupError, TypeError, ValueError) as error:
-        raise UnknownKeyError(f"{path.name} gives no figure for {marker['key']} ({error!r}).") from None
+    for step in steps:
+        value = value[int(step)] if isinstance(value, list) else value[step]
+    if value is None or isinstance(value, dict | list):
+        raise TypeError("not a figure")
+    return value

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchmarks import claims, inflation, markers, recall
+from benchmarks import claims, common, inflation, markers, recall
 from kgmem import Message, Session
 from kgmem.evaluation.datasets import Dataset
 from kgmem.evaluation.questions import Corpus, Question
@@ -24,6 +24,10 @@ def test_a_drifted_document_fails_until_it_is_written_again(results):
     claims.write(results, results)
     assert "-->12.3<!--/--> ms at <!--=speed.runs.0.n:,-->1,000<!--/-->." in page.read_text()
     assert not list(claims.drift(results, results))
+
+
+def test_a_marker_gives_the_difference_of_two_figures(results):
+    assert "-->-987.7<!--/-->" in markers.filled("a <!--=speed.ms~speed.runs.0.n:+.1f--><!--/-->", results)
 
 
 @pytest.mark.parametrize(
@@ -69,6 +73,21 @@ def test_recall_may_fall_one_point_below_its_claim_and_no_more(fresh, questions,
     saved = {"date": "2026-01-01", "set": {"recall": 80.0, "questions": 40}}
     measured = [("set", {"recall": fresh, "questions": questions})]
     assert bool(list(claims.shortfalls(measured, saved))) is fails
+
+
+def test_the_verdict_names_what_was_measured_and_what_was_not():
+    saved = {"own": {"recall": 80.0, "questions": 42}, "locomo": {"recall": 87.0, "questions": 867}}
+    lines = list(claims.verdict({"own": {"recall": 81.0}}, saved | {"date": "2026-01-01"}))
+    assert "Measured: recall@10 on own (42 questions) is 81.0; saved, 80.0." in lines
+    assert "Not measured: recall@10 on locomo (867 questions)." in lines
+    assert not any(line.startswith("Measured") for line in claims.verdict({}, saved))
+
+
+def test_a_saved_result_names_the_processor_that_it_was_last_measured_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(common, "ROOT", tmp_path)
+    monkeypatch.setattr(common, "RESULTS", tmp_path)
+    common.save("speed", {"ms": 1, "processor": "that of an earlier run"})
+    assert common.load("speed")["processor"] == common.processor() != ""
 
 
 def test_the_projects_own_labels_all_resolve():

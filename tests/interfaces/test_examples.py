@@ -10,15 +10,14 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.claims import documents
 from kgmem import Memory
 from kgmem.models.llm import import_litellm
 from tests.support.llm_server import configured
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [
-    p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(p.read_text("utf-8"))
-]
+PAGES = [page for page in documents(ROOT) if BLOCK.search(page.read_text("utf-8"))]
 PRINTS = {
     "quickstart": [r"Best hit .*cello", r"Believes: .*Porto"],
     "changing_beliefs": [r"Now: Ghent. In March: Porto.", r"Ghent, current", r"Antwerp, retracted"],
@@ -91,6 +90,10 @@ def test_the_python_in_a_page_runs(page, own_namespaces, tmp_path, monkeypatch):
         open_memory(self, *args, **kwargs)
         opened.append(self)
 
+    def printing(*values):
+        assert " ".join(map(str, values)).strip() not in ("", "[]", "None"), "The example shows nothing."
+
+    names["print"] = printing
     monkeypatch.setattr(Memory, "__init__", remembering)
     try:
         for block in BLOCK.finditer(text):
