@@ -112,6 +112,7 @@ class Fact:
     superseded_by: str | None = None
     kind: FactKind = "state"
     lasting: float = 1.0  # from 0, for what soon passes, to 1, for what holds for years
+    updated_by: str | None = None  # a later fact that seems to give a new value. A guess: this one still holds
 
 
 def implied_kind(predicate: str) -> FactKind:
@@ -156,6 +157,8 @@ class Hit:
     # With `explain=True`: each signal's share of the score, and the graph path that brought the hit.
     shares: Mapping[str, float] = field(default_factory=dict)
     path: Sequence["Hop"] = ()
+    outdated_claims: Sequence[str] = ()  # which of this message's claims no longer hold
+    updated_by: str | None = None  # a later fact that seems to give a new value for what this says
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
