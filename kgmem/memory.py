@@ -149,11 +149,15 @@ class Memory:
         prune: bool = False,
         dry_run: bool = False,
         mask_secrets: bool = True,
+        encoding: str | None = None,
+        columns: Mapping[str, str] | None = None,
         progress: Progress | None = None,
     ) -> Report:
         """Import a file, a folder or records. What is unchanged is skipped, and what changed is updated."""
         job = importing.Import(self._writer, dry_run=dry_run, mask_secrets=mask_secrets, progress=progress)
-        return job.run(source, format=format, conversation=conversation, prune=prune)
+        return job.run(
+            source, format=format, conversation=conversation, prune=prune, encoding=encoding, columns=columns
+        )
 
     def extract(self, *, redo: bool = False, progress: Progress | None = None) -> Report:
         """Finish pending work. `redo` reads every message again, and keeps what people decided."""
