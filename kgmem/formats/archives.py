@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from typing import IO
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats.files import File, Found, Listed, cannot_read, is_wanted
+from kgmem.formats.folders import InZip
 from kgmem.validation import clean
 
 MAX_UNZIPPED_BYTES = 8 * 2**30
@@ -48,12 +50,12 @@ def unpack(file: File, suffixes: tuple[str, ...]) -> Iterator[Found]:
 class _Unpacker:
     def __init__(self, suffixes: tuple[str, ...], limit: int) -> None:
         self._suffixes = suffixes
-        self._bytes_left = limit
+        self._limit = self._bytes_left = limit
 
     def files(self, file: File, depth: int = 0) -> Iterator[Found]:
         with file.path.open("rb") as raw:
             magic = raw.read(4)
-        if not magic.startswith((*_ZIP, _GZIP)):
+        if file.binary or not magic.startswith((*_ZIP, _GZIP)):
             yield file
             return
         if depth == MAX_ARCHIVE_DEPTH:
@@ -90,13 +92,14 @@ class _Unpacker:
                 yield file.unread("It holds no JSON, CSV, Markdown or text file; export it as one of those.")
                 return
             seen: Counter[str] = Counter()
+            folder = InZip(file, archive, partial(self._extract_again, archive))
             for entry in sorted(entries, key=lambda entry: entry.filename):
                 member = clean("/".join(filter(None, (file.member, entry.filename))))
                 seen[member] += 1
                 if seen[member] > 1:  # a zip can hold two files at one path
                     member += f"~{seen[member]}"
                 name = PurePosixPath(entry.filename).name
-                inner = replace(file, path=target, name=name, member=member, named=False)
+                inner = replace(file, path=target, name=name, member=member, named=False, folder=folder)
                 try:
                     with archive.open(entry) as packed:
                         self._copy(packed, target)
@@ -105,6 +108,14 @@ class _Unpacker:
                 else:
                     yield inner
         yield Listed(file.source)
+
+    def _extract_again(self, archive: zipfile.ZipFile, name: str, target: Path) -> None:
+        """A file that a reader asks for has been counted once, so it gets a limit of its own."""
+        try:
+            with archive.open(name) as packed:
+                _Unpacker(self._suffixes, self._limit)._copy(packed, target)
+        except _DAMAGE as error:
+            raise InvalidInputError(f"{clean(name)}: {_damaged(error)}") from None
 
     def _copy(self, packed: IO[bytes] | BufferedIOBase, target: Path) -> None:
         with target.open("wb") as copy:

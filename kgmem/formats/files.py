@@ -2,11 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple, TextIO, TypeAlias
+from typing import BinaryIO, Literal, NamedTuple, Protocol, TextIO, TypeAlias, TypeVar
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats.times import Clock
@@ -15,6 +17,8 @@ from kgmem.validation import MAX_TEXT_CHARACTERS, clean
 
 MAX_LINE_CHARACTERS = 2 * MAX_TEXT_CHARACTERS
 STREAM = "stdin"  # in place of a stream's path
+
+T = TypeVar("T")
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
@@ -34,6 +38,23 @@ class UnreadableError(InvalidInputError):
         self.line = line
 
 
+class PassOverError(InvalidInputError):
+    """A file is left unread on purpose. That is a failure only if the caller named the file.
+
+    With `holds_nothing` it is known to hold nobody's words, so what it gave an earlier import is removed.
+    """
+
+    def __init__(self, reason: str, *, holds_nothing: bool = False) -> None:
+        super().__init__(reason)
+        self.holds_nothing = holds_nothing
+
+
+class Folder(Protocol):
+    """The folder or the zip that a file lies in."""
+
+    def read(self, beside: "File", path: str, parse: Callable[["File"], T]) -> T | None: ...
+
+
 class Unfinished(Problem):
     """A log's last line, still being written. That is no fault, but the file was not read whole."""
 
@@ -48,6 +69,8 @@ class File:
     mark: str = ""  # tells apart paths that differ only in bytes that are not text
     member: str = ""  # its path inside each zip
     named: bool = True  # the caller gave it, rather than a folder or a zip that holds it
+    folder: Folder | None = field(default=None, compare=False)
+    columns: Mapping[str, str] | None = field(default=None, compare=False)  # the caller's, for a table
 
     @property
     def source(self) -> str:
@@ -63,13 +86,41 @@ class File:
         return PurePosixPath(self.name).suffix.lower()
 
     @cached_property
+    def binary(self) -> Literal["pdf", "docx", "office"] | None:
+        """What it is, if it is a document that is not text. "office" is any other kind of office file."""
+        with self.open_bytes() as raw:
+            magic = raw.read(5)
+        if magic == b"%PDF-":
+            return "pdf"
+        if magic.startswith(b"PK"):
+            with suppress(zipfile.BadZipFile, ValueError), zipfile.ZipFile(self.path) as package:
+                parts = set(package.namelist())
+                if "word/document.xml" in parts:
+                    return "docx"
+                if "[Content_Types].xml" in parts or "mimetype" in parts:
+                    return "office"
+        return None
+
+    @cached_property
     def head(self) -> str:
+        if self.binary:
+            return ""
         with self.open() as text:
             return text.read(2**16)
 
     @cached_property
     def clock(self) -> Clock:
         return Clock(self.open)
+
+    def beside(self, path: str, parse: Callable[["File"], T]) -> T | None:
+        """What `parse` makes of the file at a relative path, such as "../users.json"; None if there is none.
+
+        The last few results are remembered, so a folder's many files share one reading.
+        """
+        return self.folder.read(self, path, parse) if self.folder else None
+
+    def open_bytes(self) -> BinaryIO:
+        return self.path.open("rb")
 
     def open(self) -> TextIO:
         return self.path.open(encoding="utf-8-sig", errors="surrogateescape")

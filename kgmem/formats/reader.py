@@ -19,6 +19,7 @@ from kgmem.formats.files import (
     Found,
     Listed,
     PassedOver,
+    PassOverError,
     Unread,
     UnreadableError,
     cannot_read,
@@ -98,8 +99,15 @@ def _sources(
             source = Source(name=found.source, outer=found.outer)
             with SpooledTemporaryFile(_SPOOLED_IN_MEMORY, prefix="kgmem-") as disk:
                 spool = Spool(source, disk)
-                for result in _read_file(found, format, conversation):
-                    spool.add(result)
+                try:
+                    for result in _read_file(found, format, conversation):
+                        spool.add(result)
+                except PassOverError as error:
+                    if found.named:
+                        spool.add(found.problem(error))
+                    else:
+                        yield PassedOver(found.problem(error))
+                        continue
                 if not source.whole:
                     damaged.append(source.name)
                 gave_any = gave_any or bool(source.session_starts or source.document_ids)
@@ -128,6 +136,8 @@ def _read_file(file: File, format: Format | None, conversation: str | None) -> I
             elif any(message.role != "system" for message in result.messages):
                 seen[result.id] += 1
                 yield replace(_renamed(result, seen[result.id]), source=file.source)
+    except PassOverError:
+        raise
     except UnreadableError as error:
         yield file.problem(error, f"line {error.line}")
     except InvalidInputError as error:
@@ -148,7 +158,7 @@ def _opening(file: File, format: Format | None) -> str:
 
 
 def _results(file: File, chosen: Format | None, conversation: str | None) -> Iterable[Result]:
-    if len(file.head) < 100 and not file.head.strip():
+    if not file.binary and len(file.head) < 100 and not file.head.strip():
         if file.named and file.suffix not in MARKDOWN_SUFFIXES:
             raise InvalidInputError("It is empty. Export or copy it again.")
         return ()

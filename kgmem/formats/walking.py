@@ -21,6 +21,7 @@ from kgmem.formats.files import (
     is_hidden,
     is_wanted,
 )
+from kgmem.formats.folders import OnDisk
 from kgmem.reports import Problem
 from kgmem.validation import clean
 
@@ -42,7 +43,7 @@ def find(origin: Origin, suffixes: tuple[str, ...]) -> Iterator[Found]:
     if stat.S_ISDIR(mode):
         return _walk(path.resolve(), suffixes)
     if stat.S_ISREG(mode):
-        return unpack(_on_disk(path, named=True), suffixes)
+        return unpack(_on_disk(path, OnDisk(), named=True), suffixes)
     return _named_pipe(path, suffixes)
 
 
@@ -62,10 +63,10 @@ def is_gone(source: str) -> bool:
     return False
 
 
-def _on_disk(path: Path, *, named: bool) -> File:
+def _on_disk(path: Path, folder: OnDisk, *, named: bool) -> File:
     outer, real = source_of(path), path.resolve()
     mark = f"~{digest(ascii(str(real)))}" if "\ufffd" in outer else ""
-    return File(path=path, outer=outer, mark=mark, name=real.name, named=named)
+    return File(path=path, outer=outer, mark=mark, name=real.name, named=named, folder=folder)
 
 
 def _named_pipe(path: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
@@ -91,6 +92,7 @@ def _piped(stream: IO[bytes], suffixes: tuple[str, ...]) -> Iterator[Found]:
 
 def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
     errors: list[OSError] = []
+    on_disk = OnDisk()
     for parent, folders, names in os.walk(folder, onerror=errors.append):
         folders[:] = sorted(name for name in folders if not is_hidden(name))
         for name in folders:
@@ -99,19 +101,19 @@ def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
                 yield PassedOver(Problem(place=clean(str(path)), reason=reason))
         for name in sorted(names):
             if is_wanted(name, suffixes):
-                yield from _in_folder(Path(parent, name), suffixes)
+                yield from _in_folder(Path(parent, name), on_disk, suffixes)
     for error in errors:
         yield _cannot_open(clean(str(error.filename)), error)
 
 
-def _in_folder(path: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
+def _in_folder(path: Path, folder: OnDisk, suffixes: tuple[str, ...]) -> Iterator[Found]:
     try:
         is_file = stat.S_ISREG(path.stat().st_mode)
     except OSError as error:  # such as a link that leads nowhere, or to itself
         yield PassedOver(Problem(place=clean(str(path)), reason=cannot_read(error)))
         return
     if is_file:
-        yield from unpack(_on_disk(path, named=False), suffixes)
+        yield from unpack(_on_disk(path, folder, named=False), suffixes)
 
 
 def _cannot_open(place: str, error: OSError) -> Unread:

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, pairwise
@@ -45,7 +45,16 @@ class Import:
         self._document_ids: set[str] = set()
         self._done = 0
 
-    def run(self, source: Any, *, format: str | None, conversation: str | None, prune: bool) -> Report:
+    def run(
+        self,
+        source: Any,
+        *,
+        format: str | None,
+        conversation: str | None,
+        prune: bool,
+        encoding: str | None = None,
+        columns: Mapping[str, str] | None = None,
+    ) -> Report:
         if isinstance(source, io.TextIOBase):
             raise InvalidInputError('ingest reads bytes: pass the path, or open the file with "rb".')
         is_path = isinstance(source, str | os.PathLike)

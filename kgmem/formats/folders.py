@@ -1,0 +1,50 @@
+"""Lets a reader open the files that lie beside its own, on disk or in a zip."""
+
+import posixpath
+import zipfile
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import Any, cast
+
+from kgmem.formats.files import File, T
+from kgmem.validation import clean
+
+_REMEMBERED = 16
+
+
+class OnDisk:
+    def __init__(self) -> None:
+        self._parsed = lru_cache(_REMEMBERED)(self._parse)
+
+    def read(self, beside: File, path: str, parse: Callable[[File], T]) -> T | None:
+        wanted = Path(beside.outer).parent.joinpath(path).resolve()
+        return cast("T | None", self._parsed(wanted, parse))
+
+    def _parse(self, path: Path, parse: Callable[[File], Any]) -> Any:
+        if not path.is_file():
+            return None
+        return parse(File(path=path, outer=clean(str(path)), name=path.name, named=False))
+
+
+class InZip:
+    def __init__(self, zip: File, archive: zipfile.ZipFile, extract: Callable[[str, Path], None]) -> None:
+        self._zip, self._extract = zip, extract
+        self._names = {clean(name): name for name in archive.namelist()}
+        self._parsed = lru_cache(_REMEMBERED)(self._parse)
+
+    def read(self, beside: File, path: str, parse: Callable[[File], T]) -> T | None:
+        own = beside.member.removeprefix(self._zip.member).lstrip("/")
+        wanted = posixpath.normpath(posixpath.join(posixpath.dirname(own), path))
+        return cast("T | None", self._parsed(wanted, parse))
+
+    def _parse(self, path: str, parse: Callable[[File], Any]) -> Any:
+        if path not in self._names:
+            return None
+        with TemporaryDirectory(prefix="kgmem-") as folder:
+            target = Path(folder, "unpacked")
+            self._extract(self._names[path], target)
+            member = posixpath.join(self._zip.member, path)
+            name = PurePosixPath(path).name
+            return parse(File(path=target, outer=self._zip.outer, member=member, name=name, named=False))
