@@ -23,6 +23,11 @@ ROLES = {
 _SPOKEN_PARTS = ("text", "input_text", "output_text", "refusal")
 _CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "tool_call", "function_call", "custom_tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
+PASSED_OVER_PARTS = (
+    *("thinking", "redacted_thinking", "reasoning", "reasoning_text", "reasoning_content", "summary_text"),
+    *("image", "image_url", "input_image", "media", "computer_screenshot", "file", "input_file", "document"),
+    *("compaction", "tool_reference"),
+)
 
 
 def to_message(value: object) -> Message:
@@ -43,8 +48,11 @@ def to_message(value: object) -> Message:
     call_id = value.get("tool_call_id")
     if result := next(filter(_is_result, parts), None):
         role, call_id = "tool", result.get("tool_use_id")
+    text = text_of(content) or value.get("refusal")
+    if not (text or calls or result):
+        text = _text_of_unknown(parts)
     return Message(
-        text=as_text(text_of(content) or value.get("refusal") or "", "The message's content"),
+        text=as_text(text or "", "The message's content"),
         id=optional_name(value.get("id"), "The message's id") or "",
         role=role,
         speaker=optional_name(value.get("name"), "The message's name"),
@@ -132,6 +140,16 @@ def _parts(content: object) -> list[Mapping[str, Any]]:
     if isinstance(content, Mapping) and not {"type", "text"} & content.keys():
         raise InvalidInputError("A message's content is a dict with no text; pass it as a JSON string.")
     return parts
+
+
+def _text_of_unknown(parts: list[Mapping[str, Any]]) -> str:
+    """Better than an empty turn: the words of a voice note, or of a kind of part that is newer than kgmem."""
+    texts = []
+    for part in parts:
+        if part.get("type") not in PASSED_OVER_PARTS and not part.get("thought"):
+            found = map(part.get, ("text", "transcript", "content", "value"))
+            texts.append(next((text for text in found if isinstance(text, str)), ""))
+    return "\n".join(filter(None, texts))
 
 
 def _is_result(part: Mapping[str, Any]) -> bool:

@@ -1,14 +1,18 @@
-"""Chat messages in JSON or JSON Lines: one record a message, or one record a conversation."""
+"""Chat messages in JSON or JSON Lines: one record a message, or one record a conversation.
+The shapes of OpenAI, Anthropic, Gemini, Bedrock, LangChain and the AI SDK are read.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import fields
+from kgmem.formats import fields, frameworks
 from kgmem.formats.chat import optional_name, text_of
 from kgmem.formats.files import File
 from kgmem.formats.json_records import Record
+from kgmem.formats.reread import read_from
 from kgmem.formats.sessions import Records, Results, build, each, grouping, mapping, qualify, unique_id
 from kgmem.records import Message, Session
 from kgmem.reports import Problem
@@ -26,6 +30,8 @@ _TURN_KEYS = (
     "contents",
     "chathistory",
 )
+# The lists of OpenAI's Responses API. Their names are common, so they count only if they hold messages.
+_ITEM_KEYS = ("input", "output")
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
@@ -44,7 +50,7 @@ def read(file: File, records: Records) -> Results:
             if local is None and record.list_number > 1:
                 local = str(record.list_number)
             session_id = unique_id(file.stem, local) if local else file.stem
-            groups.add(session_id, fields.messages(value, session_id, file.clock))
+            groups.add(session_id, _messages(value, session_id, file))
             if title := found.get("title"):
                 groups.titles.setdefault(session_id, title)
 
@@ -63,7 +69,7 @@ def conversation(
     messages = [Message(text=system, role="system")]
     for number, turn in enumerate(turns, 1):
         try:
-            messages += fields.messages(mapping(adapt(turn), "A message"), session_id, file.clock)
+            messages += _messages(mapping(adapt(turn), "A message"), session_id, file)
         except InvalidInputError as error:
             yield file.problem(error, f"{record.where}, message {number}")
     yield build(
@@ -73,6 +79,18 @@ def conversation(
         at=file.clock(fields.when(about)),
         metadata=as_metadata(about["metadata"]) if isinstance(about.get("metadata"), Mapping) else None,
     )
+
+
+def _messages(turn: Mapping[str, Any], session_id: str, file: File) -> list[Message]:
+    rewritten = frameworks.rewritten(turn)
+    messages = []
+    for each_turn in rewritten:
+        messages += fields.messages(mapping(each_turn, "A message"), session_id, file.clock)
+    if rewritten != [turn]:
+        with suppress(InvalidInputError):  # release 0.1.0 read the turn as it stands, or refused it
+            former = fields.messages(turn, session_id, file.clock)
+            return [message if message in former else read_from(message, former) for message in messages]
+    return messages
 
 
 def _as_object(record: Record | Problem) -> Record | Problem:
@@ -85,6 +103,8 @@ def _as_object(record: Record | Problem) -> Record | Problem:
 def _is_message(value: object) -> bool:
     if not isinstance(value, Mapping):
         return False
+    if frameworks.is_saved_by_langchain(value):
+        return True
     found = fields.locate(value)
     if "role" in found or fields.role_of(value.get("type")):
         return "content" in found or "tool_calls" in found
@@ -97,4 +117,7 @@ def _turns(record: Mapping[str, Any]) -> list[Any] | None:
     for key in _TURN_KEYS:
         if key in lists:
             return lists[key]
+    items = [item for key in _ITEM_KEYS for item in lists.get(key, ())]
+    if any(isinstance(item, Mapping) and {"role", "content"} <= item.keys() for item in items):
+        return items
     return None

@@ -1,4 +1,6 @@
-"""ChatGPT's export. A conversation is a tree of edits and retries; the branch last shown is read."""
+"""ChatGPT's export. A conversation is a tree of edits and retries; the branch last shown is read,
+with its canvases.
+"""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +11,7 @@ from kgmem.formats.chat import optional_name, to_message, tool_call
 from kgmem.formats.files import File
 from kgmem.formats.json_records import Record
 from kgmem.formats.sessions import Records, Results, build, each, listed, mapping, qualify
+from kgmem.formats.shown import with_documents
 from kgmem.formats.times import Clock
 from kgmem.records import Message
 
@@ -82,7 +85,7 @@ def _message(node: Mapping[str, Any], message_id: str, clock: Clock) -> list[Mes
     if role == "tool":
         turn |= {"role": role, "name": author.get("name"), "content": text}
     elif role == "assistant" and (tool := message.get("recipient")) not in (None, "all"):
-        return [to_message(turn | {"role": role, "tool_calls": [tool_call(tool, text)]})]
+        return with_documents(to_message(turn | {"role": role, "tool_calls": [tool_call(tool, text)]}))
     elif hidden or kind not in _SPEECH:
         turn |= {"role": "system", "content": text}
     else:

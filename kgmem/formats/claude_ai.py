@@ -1,4 +1,4 @@
-"""Claude.ai's export."""
+"""Claude.ai's export: the branch that was kept after edits and retries, with artifacts and pasted text."""
 
 import re
 from collections.abc import Mapping
@@ -7,12 +7,16 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
+from kgmem.formats.branches import Node, taken_back
 from kgmem.formats.chat import optional_name, to_messages
 from kgmem.formats.files import File
 from kgmem.formats.json_records import Record
+from kgmem.formats.reread import taken_out_of
 from kgmem.formats.sessions import Records, Results, build, each, listed, mapping, qualify, unique_id
+from kgmem.formats.shown import with_documents
 from kgmem.formats.times import Clock
 from kgmem.records import Message
+from kgmem.validation import as_text
 
 _THINKING = re.compile(r"<antThinking>.*?(?:</antThinking>\s*|\Z)", re.DOTALL | re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"```\s?This block is not supported on your current device yet\.\s?```\s*")
@@ -21,6 +25,7 @@ _PLACEHOLDER = re.compile(r"```\s?This block is not supported on your current de
 class _Turn(NamedTuple):
     number: Any  # its place in the conversation, in exports that give one
     messages: list[Message]
+    node: Node
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
@@ -39,11 +44,28 @@ def read(file: File, records: Records) -> Results:
             except InvalidInputError as error:
                 yield file.problem(error, f"{record.where}, message {number}")
             else:
-                turns.append(_Turn(turn.get("index"), messages))
-        ordered = chain.from_iterable(turn.messages for turn in _in_order(turns))
+                turns.append(_Turn(turn.get("index"), messages, _node(turn, number)))
+        ordered = chain.from_iterable(turn.messages for turn in _kept(_in_order(turns)))
         yield build(session_id, ordered, title=value.get("name"), at=file.clock(value.get("created_at")))
 
     return each(file, records, convert)
+
+
+def _node(turn: Mapping[str, Any], number: int) -> Node:
+    id, parent = str(turn.get("uuid") or number), turn.get("parent_message_uuid")
+    if "parent_message_uuid" not in turn:
+        return Node(id, None)
+    return Node(id, str(parent), fork=(str(parent), str(turn.get("sender"))))
+
+
+def _kept(turns: list[_Turn]) -> list[_Turn]:
+    """The official export lists every branch, and does not say which one was last shown."""
+    # Where a reply has the parent that the opening has, the links were never filled in.
+    for turn in turns[1:]:
+        if turn.messages[0].role == "assistant" and turn.node.parent == turns[0].node.parent:
+            return turns
+    dropped = taken_back([turn.node for turn in turns])
+    return [turn for turn in turns if turn.node.id not in dropped]
 
 
 def _in_order(turns: list[_Turn]) -> list[_Turn]:
@@ -77,7 +99,20 @@ def _messages(turn: Mapping[str, Any], session_id: str, clock: Clock) -> list[Me
     messages = to_messages(common | {"content": turn.get("content") or turn.get("text")})
     if messages[0].role == "user" and len(messages) == 1 and not messages[0].text:
         messages = to_messages(common | {"content": turn.get("text")})
-    return list(map(_as_shown, messages))
+    shown = list(chain.from_iterable(with_documents(_as_shown(message)) for message in messages))
+    if messages[0].role == "user":
+        shown += taken_out_of(messages[0], _attached(turn))
+    return shown
+
+
+def _attached(turn: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Long pasted text becomes an attachment. It may be anyone's, so it is fenced: that gives no facts."""
+    found = []
+    for attachment in listed(turn.get("attachments"), "attachments"):
+        if text := mapping(attachment, "An attachment").get("extracted_content"):
+            fenced = f"```{attachment.get('file_name') or ''}\n{as_text(text, 'An attachment')}\n```"
+            found.append(("user", as_text(fenced, "An attachment")))
+    return found
 
 
 def _as_shown(message: Message) -> Message:

@@ -1,23 +1,46 @@
-"""Claude Code's session logs. Records of other types, and a subagent's side chain, are passed over."""
+"""Claude Code's session logs: the branch that was kept after rewinds, with plans and answers to questions.
+Subagents' turns are left out, and so is what a resumed or forked session copied from a log beside it.
+"""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
+from kgmem.formats import json_records
+from kgmem.formats.branches import Node, taken_back
 from kgmem.formats.chat import optional_name, to_messages
-from kgmem.formats.files import File
+from kgmem.formats.files import File, PassOverError
 from kgmem.formats.injected import separate
 from kgmem.formats.json_records import Record
+from kgmem.formats.reread import formerly, read_from
 from kgmem.formats.sessions import Groups, Records, Results, build, each, grouping, mapping, qualify
+from kgmem.formats.shown import Dialogs, with_documents
 from kgmem.records import Message
-from kgmem.validation import MAX_TEXT_CHARACTERS
+from kgmem.validation import MAX_TEXT_CHARACTERS, MAX_VALUE_CHARACTERS, clean
 
 _TITLES = ("customTitle", "aiTitle", "summary")  # best first
 _NOT_SPEECH = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "isApiErrorMessage", "isSynthetic")
 _NOT_PEOPLE = ("task-notification", "coordinator", "peer", "hook", "system", "auto-continuation")
+_PLACE = {"cwd": "cwd", "branch": "gitBranch"}
+_FILE_NAME = re.compile(r"[\w-]{1,100}")
+
+
+class _Line(NamedTuple):
+    """One record of a log."""
+
+    uuid: str | None
+    parent: str | None
+    is_root: bool  # it says that it has no parent, which is more than leaving the key out
+    is_boundary: bool  # of a compaction
+    is_prompt: bool  # typed at the prompt, where a rewind can return to
+    origin: tuple[str | None, str | None]  # the session and the record that it was first written as
+    place: dict[str, str]
+    messages: list[Message]
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
@@ -27,28 +50,151 @@ def recognises(record: Mapping[str, Any]) -> bool:
 
 
 def read(file: File, records: Records) -> Results:
-    titles: dict[tuple[str | None, str], object] = {}
     with grouping() as groups:
+        log = _Log(file, groups)
+        yield from each(file, records, log.take)
+        for session_id, all_lines in log.sessions():
+            kept = _kept(all_lines)
+            lines = [line for line in kept if not _is_copy(line, session_id, file)]
+            if len(lines) < len(kept) and session_id == file.stem and not (file.named or _has_speech(lines)):
+                raise PassOverError("All its turns are copies of another log's.", holds_nothing=True)
+            turns = chain.from_iterable(map(with_documents, _join_replies(_once_each(lines))))
+            yield build(
+                session_id,
+                (_qualified(turn, session_id) for turn in turns),
+                title=_best_title(log.titles, session_id),
+                metadata=_place(lines, session_id),
+            )
 
-        def convert(value: Mapping[str, Any], _: Record) -> Results:
-            own_id = optional_name(value.get("sessionId") or value.get("session_id"), "sessionId")
-            for key in value.keys() & _TITLES:
-                titles[own_id, key] = value[key]
-            if not value.get("isSidechain"):
-                groups.add(own_id or file.stem, _messages(value, file))
+
+class _Log:
+    def __init__(self, file: File, groups: Groups) -> None:
+        self._file, self._groups = file, groups
+        self._dialogs = Dialogs()
+        self._has_own_turns = False
+        self.titles: dict[tuple[str | None, str], object] = {}
+
+    def take(self, record: Mapping[str, Any], _: Record) -> Results:
+        own_id = optional_name(record.get("sessionId") or record.get("session_id"), "sessionId")
+        for key in record.keys() & _TITLES:
+            self.titles[own_id, key] = record[key]
+        if record.get("isSidechain"):
             return iter(())
+        messages = []
+        for message in _messages(record, self._file):
+            messages += self._dialogs.with_answers(message, record.get("toolUseResult"))
+        session_id = own_id or self._file.stem
+        self._has_own_turns |= bool(messages) and session_id == self._file.stem
+        if messages or "uuid" in record:
+            line = _line(record, own_id, messages)
+            self._groups.add(session_id, [Message(text="", metadata={"line": line})])
+        return iter(())
 
-        yield from each(file, records, convert)
-        for session_id, messages in _sessions(groups, file.stem):
-            qualified = (replace(m, id=m.id and qualify(session_id, m.id)) for m in _join_replies(messages))
-            yield build(session_id, qualified, title=_best_title(titles, session_id))
+    def sessions(self) -> Iterator[tuple[str, list[_Line]]]:
+        sessions: Iterable[tuple[str, Iterator[Message]]] = self._groups
+        if self._has_own_turns:
+            # A resumed session's log, named after it, opens with turns under the earlier session's id.
+            sessions = [(self._file.stem, chain.from_iterable(held for _, held in self._groups))]
+        for session_id, held in sessions:
+            yield session_id, [holder.metadata["line"] for holder in held]
 
 
-def _sessions(groups: Groups, stem: str) -> Iterable[tuple[str, Iterator[Message]]]:
-    if stem not in groups:
-        return groups
-    # A resumed session's log, which is named after it, opens with turns under the earlier session's id.
-    return [(stem, chain.from_iterable(messages for _, messages in groups))]
+def _line(record: Mapping[str, Any], session_id: str | None, messages: list[Message]) -> _Line:
+    uuid, parent = (
+        _text(record.get("uuid")),
+        _text(record.get("parentUuid") or record.get("logicalParentUuid")),
+    )
+    origin = session_id, uuid
+    if isinstance(fork := record.get("forkedFrom"), Mapping):
+        origin = _text(fork.get("sessionId")), _text(fork.get("messageUuid")) or uuid
+    is_typed = any(m.role == "user" or "<command-name>" in m.text for m in messages)
+    return _Line(
+        uuid,
+        parent,
+        is_root="parentUuid" in record and parent is None,
+        is_boundary=record.get("subtype") == "compact_boundary" or bool(record.get("isCompactSummary")),
+        is_prompt=record.get("type") == "user" and is_typed and all(m.role != "tool" for m in messages),
+        origin=origin,
+        place={name: value for name, key in _PLACE.items() if (value := _text(record.get(key)))},
+        messages=messages,
+    )
+
+
+def _text(value: object) -> str | None:
+    return clean(value)[:MAX_VALUE_CHARACTERS] if value and isinstance(value, str) else None
+
+
+def _kept(lines: list[_Line]) -> list[_Line]:
+    """A rewind leaves two prompts after the same turn, perhaps with hooks' records or commands between."""
+    nodes: dict[str, Node] = {}
+    last_turns: dict[str | None, str | None] = {}  # for each record, the turn that a prompt after it follows
+    followed = {line.parent for line in lines}
+    # A reply with no parent shows that the links were never filled in.
+    is_linked = not any(line.is_root and m.role == "assistant" for line in lines for m in line.messages)
+    for line in lines:
+        if line.uuid is None or line.uuid in nodes:
+            continue
+        after = last_turns.get(line.parent, line.parent)
+        if line.is_root and is_linked and (line.uuid in followed or line is lines[-1]):
+            after = "the start"
+        is_turn = any(message.role != "system" for message in line.messages)
+        clears = any("<command-name>/clear<" in message.text for message in line.messages)
+        last_turns[line.uuid] = line.uuid if is_turn or line.is_boundary or clears else after
+        fork = after if line.is_prompt else None
+        nodes[line.uuid] = Node(line.uuid, line.parent, is_turn, fork, replaces=is_turn)
+    dropped = taken_back(list(nodes.values()))
+    return [line for line in lines if line.uuid not in dropped]
+
+
+def _is_copy(line: _Line, session_id: str, file: File) -> bool:
+    """A copy keeps its time. So where the first log is gone, it can stand in for it and is still no news."""
+    first_session, uuid = line.origin
+    if first_session in (None, session_id, file.stem) or not _FILE_NAME.fullmatch(str(first_session)):
+        return False
+    return uuid in (file.beside(f"{first_session}.jsonl", _kept_uuids) or ())
+
+
+def _kept_uuids(file: File) -> set[str]:
+    uuids: set[str] = set()
+    with (
+        suppress(InvalidInputError, OSError),
+        grouping() as groups,
+    ):  # its damage is its own import's to report
+        log = _Log(file, groups)
+        for _ in each(file, json_records.records(file), log.take):
+            pass
+        for _, lines in log.sessions():
+            uuids.update(line.uuid for line in _kept(lines) if line.uuid)
+    return uuids
+
+
+def _has_speech(lines: list[_Line]) -> bool:
+    return any(message.is_speech for line in lines for message in line.messages)
+
+
+def _once_each(lines: list[_Line]) -> Iterator[Message]:
+    """Compacting may write a record again, under a new time."""
+    firsts: dict[str, Message] = {}
+    for line in lines:
+        for message in line.messages:
+            first = firsts.setdefault(message.id, message)
+            if first is message or not message.id or replace(first, at=message.at) != message:
+                yield message
+
+
+def _qualified(message: Message, session_id: str) -> Message:
+    if former := formerly(message):
+        message = read_from(message, [_qualified(each, session_id) for each in former])
+    return replace(message, id=message.id and qualify(session_id, message.id))
+
+
+def _place(lines: list[_Line], session_id: str) -> dict[str, str]:
+    """Where the session began: the working folder moves with each `cd`."""
+    own = [line for line in lines if line.origin[0] == session_id]
+    place: dict[str, str] = {}
+    for line in own or lines:
+        place = line.place | place
+    return place
 
 
 def _best_title(titles: Mapping[tuple[str | None, str], object], session_id: str) -> object:

@@ -1,4 +1,4 @@
-"""Masks the well-known shapes of API keys and private keys."""
+"""Masks the well-known shapes of API keys and private keys, and passwords in connection strings."""
 
 import re
 
@@ -56,8 +56,66 @@ def _token(prefix: str, rest: str) -> str:
 _SECRET = re.compile("|".join([_PRIVATE_KEY, *(_token(*token) for token in _TOKENS)]), re.ASCII)
 
 
+_IN_URL = r"""[^\s/?#"<>`\\]"""
+_VALUE = r"""(?P<password>[^\s&;"'<>`\\]{1,200}(?<![.,)]))"""
+_DATABASE = r"(?:postgres|mysql|mariadb|mongodb|redis|amqp|neo4j|bolt|mssql)[\w+]{0,20}"
+# A password is known by what stands `before` it. A pattern is only tried on text that holds one of its cues.
+_PASSWORDS = (
+    (  # scheme://user:password@host. People leave @ and # unescaped, so the last @ ends it.
+        ("://", ":\\/\\/"),
+        rf"(?P<before>:(?://|\\/\\/)(?:(?!:){_IN_URL}){{0,100}}+:)"
+        rf"(?P<password>(?!\d{{1,5}}[#?,;)|])(?:{_IN_URL}|[#?]){{1,200}})(?=@(?!sha256:)[\w\[/$%{{-])",
+    ),
+    (  # A slash too, where no web page can be meant
+        ("://",),
+        rf"(?P<before>\b{_DATABASE}://[\w.-]{{0,100}}:)"
+        r'(?P<password>(?!\d{1,5}[/?,])[^\s@"<>`\\]{1,200})(?=@[\w\[])',
+    ),
+    (("@tcp(", "@unix("), r"""(?P<before>\w:)(?P<password>[^\s:"'`]{1,200})(?=@(?:tcp|unix)\()"""),  # Go
+    (("jdbc:oracle:",), r"(?P<before>jdbc:oracle:\w{1,10}:\w{1,100}/)(?P<password>[^\s@]{1,200})(?=@)"),
+    (  # A URL's query
+        ("password=", "passwd=", "client_secret="),
+        rf"(?P<before>\S[?&](?:(?:ssl)?password|passwd|client_secret)=){_VALUE}",
+    ),
+    (  # Server=db;Password=...; as ODBC, JDBC, .NET and Azure write it
+        ("password=", "pwd=", "accountkey=", "sharedaccesskey="),
+        r"(?P<before>\b(?:server|host|data source|database(?:name)?|uid|user(?: ?id|name)?|dsn|accountname"
+        r"|sharedaccesskeyname)=[^;\n]{1,200}+;(?:[\w ]{1,40}+=[^;\n]{0,200}+;){0,10}? ?"
+        r"(?:password|pwd|accountkey|sharedaccesskey)=)"
+        r"""(?P<password>\{[^}\n]{1,200}\}(?=;)|[^\s;"'<>`\\]{1,200}(?<![.,)]))""",
+    ),
+    (  # libpq's host=db dbname=shop password=...
+        (" password=",),
+        rf"(?P<before>\b(?:host|dbname)=\S{{1,200}}+(?<!,)"
+        rf"(?: \w{{1,30}}+=\S{{1,200}}+){{0,10}}? password=){_VALUE}",
+    ),
+)
+# What code and manuals write in a password's place
+_STAND_IN = re.compile(
+    r"\$\{.*|\$\(.*|\$[A-Z_]+|\{\{.*|#?\{[\w.]*\}|%s|%\(\w+\)s|%[A-Z_]+%|\*+|\.+|\[[\w-]+\]"
+)
+
+
 def mask(text: str) -> tuple[str, int]:
     """The text with each secret replaced by MASK, and how many there were."""
+    text, count = mask_keys(text)
+
+    def hide(found: re.Match[str]) -> str:
+        nonlocal count
+        if _STAND_IN.fullmatch(found["password"]):
+            return found[0]
+        count += 1
+        return found["before"] + MASK
+
+    lowered = text.lower()
+    for cues, pattern in _PASSWORDS:
+        if any(cue in lowered for cue in cues):
+            text = re.sub(pattern, hide, text, flags=re.IGNORECASE)
+    return text, count
+
+
+def mask_keys(text: str) -> tuple[str, int]:
+    """Keys alone, which is all that release 0.1.0 masked. Its tombstones hash this text."""
     text, count = _SECRET.subn(MASK, text)
     if "access" in text.lower():
         text, labelled = _AWS_SECRET.subn(rf"\1{MASK}", text)

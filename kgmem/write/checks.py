@@ -1,13 +1,15 @@
 """Callers' and files' records, checked, with their secrets masked and their content hashed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.formats.chat import to_messages
-from kgmem.formats.secrets import mask
+from kgmem.formats.frameworks import chat_messages
+from kgmem.formats.reread import Reread, as_plain, formerly, read_from
+from kgmem.formats.secrets import mask, mask_keys
 from kgmem.records import Document, Message, Session
 from kgmem.reports import Problem
 from kgmem.store.items import Holder
@@ -24,12 +26,13 @@ class Masker:
 
     on: bool
     count: int = 0
+    mask: Callable[[str], tuple[str, int]] = mask
 
     def __call__(self, value: Any) -> Any:
         if not self.on or not value:
             return value
         if isinstance(value, str):
-            value, found = mask(value)
+            value, found = self.mask(value)
             self.count += found
         elif isinstance(value, dict):
             return {key: self(item) for key, item in value.items()}
@@ -39,7 +42,7 @@ class Masker:
 
 
 def checked_messages(turns: object) -> list[Message]:
-    """The messages in a string, a dict, a Message or a list of them."""
+    """The messages in a string, a dict, a Message, a framework's object or a list of them."""
     listed = list(turns) if isinstance(turns, list | tuple | Iterator) else [turns]
     messages: list[Message] = []
     for number, turn in enumerate(listed, start=1):
@@ -54,9 +57,13 @@ def _checked(turn: object) -> list[Message]:
     if isinstance(turn, Message):
         at, metadata = as_time(turn.at, "at"), as_metadata(turn.metadata)
         turn = replace(turn, at=at, metadata=metadata, tool_calls=turn.tool_calls or ()).to_dict()
-    if isinstance(turn, Mapping) and turn.get("id") == PLACEHOLDER_ID:
-        turn = {**turn, "id": None}
-    return to_messages(turn)
+    messages = []
+    for each in chat_messages(turn):
+        if isinstance(each, Mapping) and each.get("id") == PLACEHOLDER_ID:
+            messages += to_messages({**each, "id": None})
+        else:
+            messages += to_messages(each)
+    return messages
 
 
 def checked_session(session: Session, masker: Masker, *, trusted: bool) -> Session:
@@ -76,6 +83,14 @@ def checked_session(session: Session, masker: Masker, *, trusted: bool) -> Sessi
 
 
 def _masked(message: Message, masker: Masker) -> Message:
+    masked = _with_masks(message, masker)
+    if masked is message and not formerly(message):
+        return message
+    first_masker = Masker(masker.on, mask=mask_keys)
+    return read_from(masked, [_with_masks(each, first_masker) for each in formerly(message) or [message]])
+
+
+def _with_masks(message: Message, masker: Masker) -> Message:
     found = masker.count
     text, calls, metadata = masker(message.text), masker(message.tool_calls), masker(message.metadata)
     if masker.count == found:
@@ -107,9 +122,16 @@ def with_ids(session_id: str, messages: Sequence[Message]) -> list[Message]:
         if not id:
             content = digest(message.role, message.speaker, message.text, list(message.tool_calls))
             seen[content] += 1
+            if isinstance(message, Reread):
+                seen[content] += message.twins_dropped
             id = "m_" + digest(session_id, content, seen[content])
-        placed.append(replace(message, id=id, session_id=session_id))
+        placed.append(replace(as_plain(message), id=id, session_id=session_id))
     return placed
+
+
+def as_first_stored(session_id: str, message: Message) -> list[Message]:
+    """What release 0.1.0 stored of a message, where that is not the message itself."""
+    return [with_ids(session_id, [former])[0] for former in formerly(message)]
 
 
 def distinct(messages: Sequence[Message]) -> tuple[list[Message], list[Problem]]:

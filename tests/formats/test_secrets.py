@@ -41,3 +41,52 @@ def test_an_aws_secret_is_known_by_its_label():
 )
 def test_ordinary_text_is_left_alone(text):
     assert mask(text) == (text, 0)
+
+
+@pytest.mark.parametrize(
+    ("around", "password"),
+    [
+        ("postgres://app:{}@db.example/shop", "Zk4mQ9vTx2"),
+        ("DATABASE_URL=postgresql+psycopg://app:{}@db.example:5432/shop?sslmode=require", "p@ss#w0rd!"),
+        ("mongodb+srv://ana%40work:{}@cluster.example/?appName=shop", "p%40ss:word"),
+        ("redis://:{}@cache.example:6379/0", "12345678"),
+        ("amqps://app:{}@[::1]/", "Zk4/mQ9+vT=="),
+        ("git clone https://ana:{}@git.example/shop.git, then mail bo@example.org", "Zk4mQ9vTx2"),
+        ("smtp://ana@example.org:{}@mail.example", "Zk4mQ9vTx2"),
+        ("app:{}@tcp(db.example:3306)/shop", "Zk4mQ9vTx2"),
+        ("jdbc:oracle:thin:app/{}@//db.example:1521/shop", "Zk4mQ9vTx2"),
+        ("jdbc:mysql://db.example/shop?user=app&password={}&ssl=true", "Zk4mQ9vTx2"),
+        ("Server=db.example;Database=shop;User Id=app;Password={};Encrypt=true", "Zk4&mQ9vTx2"),
+        ("Driver=x;UID=app;PWD={};", "{Zk4;mQ9}"),
+        ("AccountName=shop;AccountKey={};EndpointSuffix=example", BODY + "=="),
+        ("Use host=db.example port=5432 user=app password={}.", "Zk4mQ9vTx2"),
+    ],
+)
+def test_a_password_in_a_connection_string_is_masked(around, password):
+    text, masked = around.format(password), around.format(MASK)
+    assert mask(text) == (masked, 1)
+    assert mask(json.dumps({"command": text})) == (json.dumps({"command": masked}), 1)
+    assert mask(masked) == (masked, 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://example.org:8443/@ana/posts?by=bo@example.org",
+        "http://localhost:3000?email=ana@example.org",
+        "http://localhost:3000,ana@example.org",
+        "http://[::1]:8080/@ana",
+        "ssh://git@git.example:2222/shop.git and git@git.example:ana/shop.git",
+        "postgres://app@db.example:5432/shop?application_name=a@b",
+        "postgres://db.example:5432/shop?user=ana@example.org",
+        "docker://registry.example:5000/shop@sha256:3f2a",
+        "docker://alpine:3.20@sha256:3f2a9c1d",
+        "https://maps.example/place/@51.05,3.72,14z",
+        "mailto:ana@example.org at 10:30@home",
+        "postgres://app:${DB_PASSWORD}@db/shop or postgres://{user}:{password}@{host} or mysql://a:***@db",
+        "connect(host=host, user=user, password=password)",
+        "cd /tmp; PWD=/tmp; https://example.org/reset?password=",
+    ],
+)
+def test_an_ordinary_address_is_left_alone(text):
+    assert mask(text) == (text, 0)

@@ -1,0 +1,45 @@
+"""Which turns of a tree were taken back by a rewind, an edit or a retry."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+
+class Node(NamedTuple):
+    id: str
+    parent: str | None
+    is_turn: bool = True  # a log's bookkeeping says nothing of where the conversation went on
+    # Nodes with one fork are alternatives. Other siblings, such as parallel tools' results, all stand.
+    fork: Hashable = None
+    replaces: bool = True  # whether it can be what the others at its fork gave way to
+
+
+def taken_back(nodes: Sequence[Node]) -> set[str]:
+    """Of nodes in the order of writing, those off the branch that went on longest at some fork."""
+    last_turn = _last_turns(nodes)
+    kept_until: dict[Hashable, int] = {}
+    children = defaultdict(list)
+    for node in nodes:
+        children[node.parent].append(node.id)
+        if node.fork is not None and node.replaces:
+            kept_until[node.fork] = max(kept_until.get(node.fork, -1), last_turn.get(node.id, -1))
+
+    waiting = [node.id for node in nodes if last_turn.get(node.id, -1) < kept_until.get(node.fork, -1)]
+    dropped: set[str] = set()
+    while waiting:
+        if (id := waiting.pop()) not in dropped:
+            dropped.add(id)
+            waiting += children[id]
+    return dropped
+
+
+def _last_turns(nodes: Sequence[Node]) -> dict[str, int]:
+    """For each node, the place of the last turn that it leads to."""
+    parents = {node.id: node.parent for node in nodes}
+    last: dict[str, int] = {}
+    for place, node in reversed(list(enumerate(nodes))):
+        id: str | None = node.id
+        while node.is_turn and id is not None and id not in last:
+            last[id] = place
+            id = parents.get(id)
+    return last
