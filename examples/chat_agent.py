@@ -15,15 +15,13 @@ os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"  # or litellm fetches a pric
 import litellm  # noqa: E402
 
 session_id, turns = f"chat-{uuid.uuid4()}", []
-in_prompt: list[str] = []
 
 with Memory("example-chat") as memory:
     print("Say something.")
     for text in filter(None, map(str.strip, sys.stdin)):
-        # Recall before storing the turn, and skip this chat's own turns: the prompt has them already.
-        evidence = memory.recall(text, exclude=in_prompt).context(max_tokens=1_000)
-        system = f"You are a helpful assistant.\n{memory.profile()}\n{evidence}"
         turns.append({"role": "user", "content": text})
+        # Give it every turn that the prompt has: it reads the latest with those before, and repeats none.
+        system = f"You are a helpful assistant.\n{memory.context(turns, session_id=session_id)}"
         response = litellm.completion(
             model=MODEL,
             messages=[{"role": "system", "content": system}, *turns],
@@ -31,4 +29,4 @@ with Memory("example-chat") as memory:
         )
         turns.append({"role": "assistant", "content": response.choices[0].message.content})
         print(turns[-1]["content"])
-        in_prompt += memory.add(turns[-2:], session_id=session_id).ids
+        memory.add(turns[-2:], session_id=session_id)

@@ -140,6 +140,7 @@ class AsyncMemory:
     ingest = _in_thread(Memory.ingest)
     extract = _in_thread(Memory.extract)
 
+    context = _in_thread(Memory.context)
     recall = _in_thread(Memory.recall)
     answer = _in_thread(Memory.answer)
     profile = _in_thread(Memory.profile)

@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import IO, Any, Self, TypeAlias, TypedDict, Unpack
+from typing import IO, Any, Self, TypeAlias, Unpack
 
 import neo4j
 
@@ -13,12 +13,13 @@ from kgmem import recall as recalling
 from kgmem.backend import Backend
 from kgmem.beliefs import assertions
 from kgmem.beliefs import queries as beliefs
-from kgmem.context.profile import facts_context
+from kgmem.context import run as prompting
 from kgmem.extract.extractors import load_extractor
 from kgmem.lifecycle import export, forget, reembed, restore
 from kgmem.lifecycle.status import status_of
 from kgmem.models.llm import load_llm, require
 from kgmem.protocols import LLM, Embedder, Extractor, Progress
+from kgmem.recall import RecallOptions as RecallOptions
 from kgmem.records import (
     Context,
     Document,
@@ -38,7 +39,7 @@ from kgmem.records import (
 from kgmem.reports import Forgotten, Report, Status
 from kgmem.store import namespaces, reading
 from kgmem.store.graph import Graph
-from kgmem.validation import as_count, as_name, as_names
+from kgmem.validation import as_name, as_names
 from kgmem.write import append, configure, pending
 from kgmem.write.sync import importing
 from kgmem.writer import Writer
@@ -47,30 +48,11 @@ Path: TypeAlias = str | os.PathLike[str]
 Turn: TypeAlias = str | Mapping[str, Any] | Message
 
 
-class RecallOptions(TypedDict, total=False):
-    """The options that `answer` hands on to `recall`."""
-
-    limit: int
-    scope: Scope
-    session_id: str | None
-    current_session: str | None
-    speaker: str | None
-    since: Time | None
-    until: Time | None
-    where: Metadata | None
-    exclude: Iterable[str]
-    as_of: Time | None
-    now: Time | None
-    min_score: float | None
-    expand: bool
-    explain: bool
-
-
 class Memory:
     """Long-term memory, bound to one namespace. It is safe in threads and after a fork.
 
     With no `uri`, `driver` or NEO4J_URI it runs a local Neo4j, whose store is in `home`. Recall also reads
-    the facts and documents of the `shared` namespaces. docs/api.md describes every argument.
+    the facts and documents of the `shared` namespaces. docs/reference/python.md describes every argument.
     """
 
     def __init__(
@@ -136,9 +118,14 @@ class Memory:
         session_id: str,
         at: Time | None = None,
         metadata: Metadata | None = None,
+        trusted: bool = True,
     ) -> Report:
-        """Append a string, a chat-message dict or a list of them to a session."""
-        return append.add(self._writer, messages, session_id, at, metadata)
+        """Append a string, a chat-message dict or a list of them to a session.
+
+        Pass `trusted=False` unless the user's turns are as the user typed them, such as for what a model
+        relays. `context` then never gives an instruction in them as one to follow.
+        """
+        return append.add(self._writer, messages, session_id, at, metadata, trusted)
 
     def ingest(
         self,
@@ -164,6 +151,33 @@ class Memory:
         return pending.finish(self._writer, redo=redo, progress=progress)
 
     # Reading
+
+    def context(
+        self,
+        messages: Turn | Sequence[Turn],
+        *,
+        max_tokens: int = 1500,
+        session_id: str | None = None,
+        now: Time | None = None,
+        where: Metadata | None = None,
+    ) -> Context:
+        """Prompt text for the next reply, given the turn to answer or the last few. It stores nothing.
+
+        First come the user's standing instructions and the facts that matter most, which stay the same from
+        turn to turn. Then comes what bears on the latest turn, if anything does. `session_id` names the
+        conversation under way, and `where` keeps to items with that metadata.
+        """
+        return prompting.context(
+            self._backend,
+            self._namespace,
+            self._shared,
+            self._ranking,
+            messages,
+            max_tokens=max_tokens,
+            session_id=session_id,
+            now=now,
+            where=where,
+        )
 
     def recall(
         self,
@@ -237,10 +251,8 @@ class Memory:
         )
 
     def profile(self, subject: str | None = None, *, max_tokens: int = 500) -> Context:
-        """A person's current beliefs as prompt text; by default the user's."""
-        return facts_context(
-            self.facts("I" if subject is None else subject), as_count(max_tokens, "max_tokens")
-        )
+        """What is believed of a person and those close to them, as prompt text; by default of the user."""
+        return prompting.profile(self._graph, subject, max_tokens)
 
     def similar(self, id: str, *, limit: int = 10) -> list[Hit]:
         """The items nearest in meaning to one."""

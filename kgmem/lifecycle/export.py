@@ -93,7 +93,7 @@ def _item_line(stored: StoredItem) -> Line:
     if isinstance(stored.item, Message):
         line = _line("message", stored.item, without=("before", "after"))
         line |= {"position": stored.position, "source": stored.source}
-        line |= {"unread": stored.unread, "pinned": stored.pinned}
+        line |= {"unread": stored.unread, "pinned": stored.pinned, "trusted": stored.trusted}
     else:
         line = _line("document", stored.item)
     mentions = [{"name": name.text, "type": name.type} for name in stored.names]

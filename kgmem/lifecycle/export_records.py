@@ -186,6 +186,7 @@ def _message(line: Line) -> StoredItem:
         source=_value(line, "source", str | None),
         unread=bool(line["unread"]),
         pinned=bool(line.get("pinned")),
+        trusted=line.get("trusted") is True,
     )
 
 

@@ -170,6 +170,7 @@ def _arrangements(messages: Iterable[_Placed]) -> list[Arrangement]:
 
 def _completed(new: items.NewItem, stored: StoredItem) -> items.NewItem:
     digest = stored.digest or content_digest(stored.item)
+    new = replace(new, trusted=stored.trusted)
     return replace(
         new, names=stored.names, digest=digest, unread=stored.unread, recorded_at=stored.recorded_at
     )

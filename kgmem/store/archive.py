@@ -31,6 +31,7 @@ class StoredItem:
     source: str | None = None
     unread: bool = False
     pinned: bool = False
+    trusted: bool = False
 
 
 class Predicate(NamedTuple):
@@ -92,4 +93,5 @@ def _to_stored(row: Row) -> StoredItem | Summary:
         source=node["source"],
         unread=row["unread"],
         pinned=row["pinned"],
+        trusted=row["trusted"],
     )

@@ -7,11 +7,13 @@ from datetime import datetime
 from itertools import chain
 from typing import NamedTuple, Self
 
+from kgmem.models import health
 from kgmem.models.encoder import Encoder
-from kgmem.records import Item, Kind
+from kgmem.records import Fact, Item, Kind
 from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import entity_id, utc
 from kgmem.store.passages import NewPassage, encoding_row, searchable, texts_of
+from kgmem.store.profile import filing
 from kgmem.store.rows import LABELS, native, properties
 from kgmem.text.entities import Name, fold
 
@@ -29,6 +31,8 @@ class NewItem:
     digest: str | None = None  # of what the caller gave, to tell an edit
     unread: bool = False  # whether an extractor has yet to read it
     recorded_at: datetime | None = None
+    trusted: bool = False  # a user's own turn, given to `add`
+    means_health: bool = False  # a fact, by its vector
 
     @property
     def is_embedded(self) -> bool:
@@ -68,8 +72,15 @@ def encoded(encoder: Encoder, namespace: str, items: Sequence[Item]) -> list[New
         for position, text in enumerate(texts):
             chunk = position if len(texts) > 1 else None
             passages.append(NewPassage(text, searchable(namespace, item, chunk, text), next(encodings)))
-        made.append(NewItem(item, encoder.generation, passages))
+        means_health = isinstance(item, Fact) and _means_health(passages[0], encoder)
+        made.append(NewItem(item, encoder.generation, passages, means_health=means_health))
     return made
+
+
+def _means_health(passage: NewPassage, encoder: Encoder) -> bool:
+    return passage.encoding is not None and health.means_health(
+        passage.encoding.vector, encoder.embedder.name
+    )
 
 
 def lookup(graph: Graph, ids: Iterable[str], tombstones: Iterable[str] = ()) -> Found:
@@ -135,6 +146,9 @@ def pages(graph: Graph, after: str = "") -> Iterator[list[str]]:
 def _row(namespace: str, new: NewItem) -> Row:
     own = properties(new.item)
     own |= {"namespace": namespace, "digest": new.digest, "recorded_at": utc(new.recorded_at)}
+    own["trusted"] = new.trusted or None
+    if isinstance(new.item, Fact):
+        own |= filing(new.item, new.means_health)
     labels = ["Kgmem", *LABELS[type(new.item)]]
     if new.unread:
         labels.append("KgmemUnread")

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from kgmem.beliefs.ledger import new_id
+from kgmem.errors import InvalidInputError
 from kgmem.records import Message, Metadata, Session, Time
 from kgmem.reports import ExtractionReport, Report
 from kgmem.store import sessions
@@ -21,7 +22,11 @@ from kgmem.write.tally import Tally
 from kgmem.writer import Writer
 
 
-def add(writer: Writer, turns: object, session_id: str, at: Time | None, metadata: Metadata | None) -> Report:
+def add(
+    writer: Writer, turns: object, session_id: str, at: Time | None, metadata: Metadata | None, trusted: bool
+) -> Report:
+    if not isinstance(trusted, bool):
+        raise InvalidInputError(f"trusted must be True or False, not {trusted!r:.40}.")
     session_id, shared = as_name(session_id, "session_id"), as_metadata(metadata)
     now = datetime.now(UTC)
     time = as_time(at, "at") or now
@@ -36,7 +41,7 @@ def add(writer: Writer, turns: object, session_id: str, at: Time | None, metadat
     rest, reused = distinct(given)
     tally.rejected += reused
     while rest:
-        rest = writer.backend.with_current_embedder(partial(_append_batch, writer, rest, now, tally))
+        rest = writer.backend.with_current_embedder(partial(_append_batch, writer, rest, now, trusted, tally))
     tally.skipped = len(given) - len(tally.ids)
     if tally.ids:
         tally.sessions[session_id] = None
@@ -47,7 +52,9 @@ def add(writer: Writer, turns: object, session_id: str, at: Time | None, metadat
     return tally.report()
 
 
-def _append_batch(writer: Writer, messages: list[Message], now: datetime, tally: Tally) -> list[Message]:
+def _append_batch(
+    writer: Writer, messages: list[Message], now: datetime, trusted: bool, tally: Tally
+) -> list[Message]:
     """Append as many as fit one transaction, and return the others."""
     # Tool turns are no context, so more turns are read than an extractor gets.
     tail = _tail(writer.graph, messages, last=3 * EARLIER_TURNS)
@@ -61,6 +68,9 @@ def _append_batch(writer: Writer, messages: list[Message], now: datetime, tally:
     prepared = prepare(
         writer, batch, [excerpt_of(writer.graph, batch, tail.last_messages, tail.settings.user)]
     )
+    for message in batch:
+        if trusted and message.role == "user":
+            prepared.items[message.id] = replace(prepared.items[message.id], trusted=True)
     session = Session(id=batch[0].session_id, at=batch[0].at, complete=not rest)
 
     def work(tx: Transaction) -> tuple[Found, list[str], ExtractionReport]:

@@ -21,7 +21,7 @@ def test_items_are_grouped_by_session_in_time_order():
     context = Recall(
         [
             hit("late", "I moved to Ghent.", day=20),
-            hit("fact", "Ana lives in Ghent", day=20, kind="fact", session_id=None, position=None),
+            hit("fact", "Ana lives in Ghent", day=20, kind="fact", speaker=None, session_id=None),
             hit("second", "I live in Porto.", position=5, outdated_by="fact"),
             hit("first", "Where do you live?", position=4, speaker=None, role="assistant"),
         ]

@@ -63,6 +63,8 @@ def kgmem(
 app.command()(demo.demo)
 app.command()(write_commands.ingest)
 app.command()(write_commands.extract)
+app.command()(read_commands.context)
+app.command()(read_commands.profile)
 app.command()(read_commands.recall)
 app.command()(read_commands.answer)
 app.command()(beliefs.facts)

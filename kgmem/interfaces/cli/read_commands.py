@@ -1,11 +1,11 @@
-"""`kgmem recall` and `kgmem answer`."""
+"""`kgmem context`, `kgmem profile`, `kgmem recall` and `kgmem answer`."""
 
 import json as jsonlib
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from kgmem import InvalidInputError, Memory
+from kgmem import Context, InvalidInputError, Memory
 from kgmem.interfaces.cli import views
 from kgmem.interfaces.cli.options import Json, Llm, Namespace, Ranking, Shared
 from kgmem.interfaces.cli.terminal import counted, inert, line, print_json, show, tell
@@ -27,6 +27,41 @@ AsOf = Annotated[str | None, Option(metavar="TIME", help="As things stood at thi
 Now = Annotated[str | None, Option(metavar="TIME", help='What "last week" is counted from.')]
 MinScore = Annotated[float | None, Option(metavar="0..1", help="The lowest score to accept.")]
 Expand = Annotated[bool, Option("--expand", help="Have the LLM reword the question too.")]
+Budget = Annotated[int, Option(metavar="N", help="The most tokens to print.")]
+
+
+def context(
+    text: Annotated[str, Argument(help="The user's message that is about to be answered.")],
+    namespace: Namespace = "default",
+    shared: Shared = None,
+    max_tokens: Budget = 1500,
+    session_id: Annotated[
+        str | None, Option("--session-id", "--session", metavar="ID", help="The conversation under way.")
+    ] = None,
+    now: Now = None,
+    where: Where = None,
+    ranking: Ranking = "fitted",
+    json: Json = False,
+) -> None:
+    """Print what a model should know before it replies to a message."""
+    metadata = _metadata(where)
+    with Memory(namespace, shared=shared or (), ranking=ranking) as memory:
+        prompt = memory.context(text, max_tokens=max_tokens, session_id=session_id, now=now, where=metadata)
+    _print_prompt(prompt, json, f"The namespace {namespace} has nothing for this message.")
+
+
+def profile(
+    subject: Annotated[str | None, Argument(help="A name. Default: the user.")] = None,
+    namespace: Namespace = "default",
+    max_tokens: Budget = 500,
+    json: Json = False,
+) -> None:
+    """Print what is believed of a person, the most important first."""
+    with Memory(namespace) as memory:
+        prompt = memory.profile(subject, max_tokens=max_tokens)
+    _print_prompt(
+        prompt, json, f"The namespace {namespace} has no facts about {subject or 'the user'} that fit."
+    )
 
 
 def recall(
@@ -160,6 +195,15 @@ def answer(
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out"
     times = f"search {timings.search_ms:,.0f} ms, answer {timings.answer_ms:,.0f} ms"
     show(views.dotted(counted(usage.calls, "call"), tokens, times))
+
+
+def _print_prompt(prompt: Context, json: bool, if_empty: str) -> None:
+    if json:
+        print_json(prompt)
+    elif prompt:
+        print(inert(prompt.text), flush=True)
+    else:
+        tell(if_empty)
 
 
 def _metadata(pairs: list[str] | None) -> dict[str, Any]:

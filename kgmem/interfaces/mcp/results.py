@@ -20,6 +20,7 @@ class Belief(BaseModel):
     retracted_at: datetime | None
     reason: str | None
     sources: list[str] = Field(description="Ids of the messages that say so.")
+    kind: str = Field("state", description="state, preference, event, plan or instruction.")
 
     @classmethod
     def of(cls, fact: Fact) -> Self:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from mcp.types import CallToolResult, TextContent
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from kgmem import PREDICATES, AsyncMemory, Document, Fact, Message, NotFoundError, Recall
 from kgmem.interfaces.mcp.results import (
@@ -31,6 +31,11 @@ NOTHING_FOUND = "Nothing relevant is stored."
 Time = Annotated[str | None, Field(description="An ISO date or time, such as 2025-03-08. UTC if no zone.")]
 Id = Annotated[str, Field(description="An id that another tool returned, not a label such as m1.")]
 Session = Annotated[str | None, Field(description="Only this session.")]
+
+
+class Turn(BaseModel):
+    role: Literal["user", "assistant"] = "user"
+    content: str
 
 
 class Tools:
@@ -56,7 +61,10 @@ class Tools:
         """
         session_id = self._session_id if session_id is None else session_id
         message = Message(text=text, role=role, speaker=speaker)
-        report = await self._memory.add(message, session_id=session_id, at=at, metadata=metadata)
+        # A model chose these words, perhaps after reading a page that someone planted.
+        report = await self._memory.add(
+            message, session_id=session_id, at=at, metadata=metadata, trusted=False
+        )
         beliefs = []
         for id in report.facts:
             if isinstance(fact := await self._memory.get(id), Fact):
@@ -67,6 +75,30 @@ class Tools:
             facts=beliefs,
             warnings=[f"Stored, but waiting for `kgmem extract`: {error.reason}" for error in report.errors],
         )
+
+    async def context(
+        self,
+        messages: Annotated[
+            str | list[Turn],
+            Field(description="The user's latest message, or the last few turns if it leans on them."),
+        ],
+        max_tokens: Annotated[int, Field(ge=100, le=20_000, description="The reply's budget.")] = 1_500,
+        session_id: Annotated[str | None, Field(description="Leave out for this conversation.")] = None,
+        now: Time = None,
+        where: Annotated[dict[str, Any] | None, Field(description="Only items with this metadata.")] = None,
+    ) -> Annotated[CallToolResult, Recalled]:
+        """Get what you should know before you reply: the user's standing instructions, their health and the
+        other facts that matter most, then whatever in memory bears on their latest message, if anything does.
+        Use it at the start of a conversation and when the topic changes. For a search, use recall.
+        """
+        turns = messages if isinstance(messages, str) else [turn.model_dump() for turn in messages]
+        session_id = self._session_id if session_id is None else session_id
+        context = await self._memory.context(
+            turns, max_tokens=max_tokens, session_id=session_id, now=now, where=where
+        )
+        recalled = Recalled(context=context.text, ids=dict(context.ids))
+        text = context.text or NOTHING_FOUND
+        return CallToolResult(content=[TextContent(text=text)], structured_content=recalled.model_dump())
 
     async def recall(
         self,

@@ -32,6 +32,7 @@ RETURN properties(s) AS session
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
 RETURN {{reading.columns}} AS item, n:KgmemUnread AS unread, n.pinned IS NOT NULL AS pinned,
+  n.trusted IS NOT NULL AS trusted,
   COLLECT { MATCH (n)-[r:MENTIONS]->() RETURN [r.name, r.type] ORDER BY r.name } AS mentions
 
 // name: predicates

@@ -1,0 +1,55 @@
+"""Whether a fact bears on someone's health or safety: by its words, or else by its vector.
+
+No list holds every drug and illness, so `health.json` has a direction in the default embedder's space.
+`python -m benchmarks.health` fits it. Under another embedder the words alone decide.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from kgmem.models.embedders import DEFAULT_EMBEDDER
+
+DIRECTION = files(__package__) / "health.json"
+
+_ALLERGY = re.compile(
+    r"\b(?:allerg|anaphyl|co?eliac|intoleran|epi-?pen|(?:gluten|dairy|nut|lactose)[- ]free)"
+    r"|\b(?:can(?:['’]?t|not)|must(?: not|n['’]?t)) (?:eat|drink)\b",
+    re.IGNORECASE,
+)
+_HEALTH = re.compile(
+    r"\b(?:asthma|diabet|epilep|seizure|pregnant|breastfeed|pacemaker|wheelchair|dialysis|chemo|dementia"
+    r"|alzheimer|parkinson|crohn|migraine|eczema|autis|dyslex|bipolar|schizo|hypertension|ha?emophilia"
+    r"|cholesterol|insulin|inhaler|medication|antidepress|anticoagul|immunocomp|transplant|hearing aid"
+    r"|blood (?:pressure|thinner|sugar)|heart (?:condition|disease|failure|attack)|kidney disease"
+    r"|diagnosed with|colou?r[- ]?blind|eating disorder|restraining order|warfarin|metformin|levothyroxine"
+    r"|suicid|self[- ]harm)|\b(?:adhd|ptsd|ocd|copd|ibs|hiv|cancer|sober|deaf|vegan|vegetarian|pescatarian"
+    r"|halal|kosher)\b|\b\w{3,}(?:itis|a?emia|statin|cillin|olol|sartan|prazole|oxetine|azepam|xaban"
+    r"|dipine)s?\b",
+    re.IGNORECASE,
+)
+
+
+def names_allergy(text: str) -> bool:
+    return _ALLERGY.search(text) is not None
+
+
+def names_health(text: str) -> bool:
+    return names_allergy(text) or _HEALTH.search(text) is not None
+
+
+def means_health(vector: Sequence[float], embedder: str) -> bool:
+    if embedder != DEFAULT_EMBEDDER:
+        return False
+    weights, bias = _direction()
+    return len(vector) == len(weights) and bool(weights @ np.asarray(vector) + bias > 0)
+
+
+@cache
+def _direction() -> tuple[np.ndarray, float]:
+    fitted = json.loads(DIRECTION.read_text("utf-8"))
+    return np.array(fitted["weights"]), fitted["bias"]
