@@ -1,15 +1,31 @@
-# Neo4j for kgmem, on loopback only. docs/server.md shows how to use it.
+# Neo4j for kgmem, on loopback only. docs/guides/server.md shows how to use it.
 name: kgmem
 
 services:
+  # The image exits on a password that it cannot take, and would then be restarted without end.
+  check-password:
+    image: &neo4j neo4j:2026.08.1-community
+    network_mode: none
+    environment:
+      PASSWORD: ${NEO4J_PASSWORD}
+    entrypoint:
+      - sh
+      - -c
+      - >-
+        case "$$PASSWORD" in -*|*/*) ;; ????????*) exit 0;; esac;
+        echo "NEO4J_PASSWORD needs 8 characters or more, with no / in it and no - at its start." >&2; exit 1
+
   neo4j:
-    image: neo4j:2026.08.1-community
+    image: *neo4j
     restart: unless-stopped
+    depends_on:
+      check-password:
+        condition: service_completed_successfully
     ports:
       - 127.0.0.1:7474:7474
       - 127.0.0.1:7687:7687
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of 8 characters or more}
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to a password of 8 characters or more, with no /}
       NEO4J_server_memory_heap_max__size: 1g
       NEO4J_server_memory_pagecache_size: 512m
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"

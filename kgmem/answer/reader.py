@@ -53,11 +53,15 @@ class _Run:
         return hits_context(hits, max_tokens=self.context_tokens)
 
     def ask(self, messages: list[dict[str, str]]) -> Reply:
+        """A whole reply; or, if no model gave one, one that ran into `max_tokens`, marked as cut off."""
         replies = list(self.chat.attempts(messages, temperature=self.temperature, max_tokens=self.max_tokens))
         self.replies += replies
-        if replies[-1].problem:
-            raise ModelError(explain(replies))
-        return replies[-1]
+        if not replies[-1].problem:
+            return replies[-1]
+        for reply in {reply.model: reply for reply in replies}.values():  # each model's last
+            if reply.cut_off and reply.text:
+                return reply
+        raise ModelError(explain(replies))
 
     def with_costs(self, result: Answer) -> Answer:
         usage = Usage(
@@ -133,6 +137,8 @@ def _take_steps(
     while True:
         context = run.context(hits)
         reply = run.ask(step_prompt(question, query, context, now, steps))
+        if reply.cut_off:  # half a note or a query would mislead the steps after it
+            return tuple(steps)
         step = read_step(reply.text, query, context, hits)
         step = replace(step, repeats=similarity.repeated(wording(step), [wording(other) for other in steps]))
         steps.append(step)

@@ -8,6 +8,7 @@ from kgmem.models.llm import Chat
 MAX_REWORDINGS = 3
 MAX_CHARACTERS = 300
 TIME_LIMIT = 10.0
+THINKING_TIME = 3  # a model that thinks first gets this many times as long
 
 _SYSTEM = (
     "Reword the search query in three ways that keep its meaning, its names and its language. "
@@ -26,16 +27,16 @@ def reword(chat: Chat, query: str, time_limit: float = TIME_LIMIT) -> list[str]:
         for reply in chat.attempts(messages, temperature=0, max_tokens=128):
             if too_late.is_set():
                 return
-            whole = reply.text.splitlines()
-            if reply.cut_off:
-                whole = whole[:-1]
-            lines.extend(whole)
+            if not reply.problem:
+                lines.extend(reply.text.splitlines())
 
     chat.warm_up()
     # A thread, since the caller's own function cannot be given a timeout.
     worker = threading.Thread(target=ask, name="kgmem-reword", daemon=True)
     worker.start()
     worker.join(time_limit)
+    if chat.thinks:
+        worker.join(time_limit * (THINKING_TIME - 1))
     too_late.set()
 
     wordings = {query.strip().casefold(): query}

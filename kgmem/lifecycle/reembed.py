@@ -1,5 +1,6 @@
 """`reembed`: another embedder's vectors are filled in beside the old ones, then switched to at once."""
 
+import logging
 from collections.abc import Sequence
 from functools import partial
 
@@ -11,6 +12,8 @@ from kgmem.store import health, items, links, namespaces, pending, schema
 from kgmem.store.schema import Generation, StoreState
 from kgmem.store.transaction import Transaction
 from kgmem.writer import Writer
+
+_log = logging.getLogger("kgmem")
 
 
 def reembed(backend: Backend, embedder: str | Embedder, progress: Progress | None) -> int:
@@ -38,6 +41,10 @@ def reembed(backend: Backend, embedder: str | Embedder, progress: Progress | Non
         # Again, for what was written during the first sweep.
         made += _sweep(backend, encoder, sorted(stale), None)
         schema.end_move(database)
+    if encoder.refused:
+        _log.warning(
+            "%s Texts left pending, and found by keyword only: %d.", encoder.errors[-1], encoder.refused
+        )
     return made
 
 
@@ -61,19 +68,19 @@ def _sweep(backend: Backend, encoder: Encoder, stale: Sequence[int], progress: P
     """Give every passage the encoder's vector, and take away those of the stale generations."""
     writers = [Writer(backend, name) for name in namespaces.names(backend.graph(""))]
     total = sum(health.item_count(writer.graph) for writer in writers)
-    made = done = 0
+    made = done = encoder.refused = 0
     for writer in writers:
         writer.commit(lambda tx: None)  # waits for a write that began under the old embedder
         for ids in items.pages(writer.graph):
             vectors = pending.missing_vectors(writer.graph, encoder, ids)
             writer.commit(partial(_store, vectors=vectors, ids=ids, stale=stale))
-            if encoder.errors:
-                raise ModelError(
-                    f"{encoder.errors[0]} Nothing is lost: run reembed again to go on from here."
-                )
+            if encoder.outage:
+                raise ModelError(f"{encoder.outage} Nothing is lost: run reembed again to go on from here.")
             made, done = made + len(vectors.passages), done + len(ids)
             if progress:
                 progress("Embedding", done, max(done, total))
+    if not stale and encoder.refused > total / 2:
+        raise ModelError(f"{encoder.errors[-1]} It refused most texts, so the store keeps its embedder.")
     return made
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from kgmem.errors import ModelError
+from kgmem.models.embedders import RefusedTextsError
 from kgmem.models.sketches import sketched_documents
 from kgmem.protocols import Embedder
 from kgmem.text.chunks import split
@@ -29,6 +30,8 @@ class Encoder:
     generation: int
     load: Callable[[], Embedder]  # on first use, since many writes embed nothing
     errors: list[str] = field(default_factory=list)
+    outage: str | None = None  # the last error that was not about single texts
+    refused: int = 0  # texts that a working embedder would not take
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -44,29 +47,41 @@ class Encoder:
                 encodings += self._encode(batch)
                 failures = 0
             except Exception as error:  # noqa: BLE001 - a caller's embedder may raise anything; no text is lost
-                self.errors.append(str(error) or type(error).__name__)
+                self.outage = str(error) or type(error).__name__
+                self.errors.append(self.outage)
                 encodings += [None] * len(batch)
                 failures += 1
                 if failures == FAILURES_IN_A_ROW:
                     break
         return encodings + [None] * (len(texts) - len(encodings))
 
-    def _encode(self, texts: Sequence[str]) -> list[Encoding]:
+    def _encode(self, texts: Sequence[str]) -> list[Encoding | None]:
         # A passage can be too long still: a fact is never chunked, and chunks outlive their embedder.
         pieces_by_text = [split(text, self.embedder) for text in texts]
-        pieces = list(chain.from_iterable(pieces_by_text))
-        made = sketched_documents(self.embedder, pieces)
-        vectors = np.asarray([vector for vector, _ in made], dtype=np.float32)
+        made = iter(self._sketched(list(chain.from_iterable(pieces_by_text))))
+        encodings: list[Encoding | None] = []
+        for pieces in pieces_by_text:
+            own = list(filter(None, islice(made, len(pieces))))
+            if len(own) == len(pieces):
+                encodings.append(self._joined(own))
+            else:
+                encodings.append(None)
+                self.refused += 1
+        return encodings
+
+    def _sketched(self, pieces: Sequence[str]) -> Sequence[tuple[Sequence[float], bytes] | None]:
+        try:
+            return sketched_documents(self.embedder, pieces)
+        except RefusedTextsError as error:
+            self.errors.append(str(error))
+            return [(vector, b"") if vector else None for vector in error.vectors]
+
+    def _joined(self, pieces: Sequence[tuple[Sequence[float], bytes]]) -> Encoding:
+        vectors = np.asarray([vector for vector, _ in pieces], dtype=np.float32)
         # Neo4j stores a vector of the wrong length without complaint, and then never finds it.
         if vectors.shape != (len(pieces), self.embedder.dimensions) or not np.isfinite(vectors).all():
             raise ModelError(
                 f"The embedder {self.embedder.name} must give each text "
                 f"{self.embedder.dimensions} finite numbers."
             )
-        encodings = []
-        end = 0
-        for own in pieces_by_text:
-            start, end = end, end + len(own)
-            sketch = b"".join(sketch for _, sketch in made[start:end])
-            encodings.append(Encoding(vectors[start:end].mean(axis=0).tolist(), sketch))
-        return encodings
+        return Encoding(vectors.mean(axis=0).tolist(), b"".join(sketch for _, sketch in pieces))

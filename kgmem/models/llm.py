@@ -1,100 +1,67 @@
 """Calls to a language model: an ordered list of litellm models, or the caller's own function."""
 
 import inspect
-import logging
 import math
-import os
 import re
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
-from functools import cache
-from time import monotonic, sleep, time
+from time import monotonic, sleep
 from typing import Any
 
 from kgmem.errors import InvalidInputError, ModelError
+from kgmem.models.failures import LONGEST_WAIT, Failure, backoff, failure_of
+from kgmem.models.replies import Reply, explain, without_reasoning
 from kgmem.protocols import LLM, Completion
+from kgmem.providers import import_litellm, keyless, listing
 from kgmem.settings import env
 from kgmem.validation import as_count, as_name, clean
 
+__all__ = ["Chat", "Reply", "explain", "import_litellm", "load_llm", "require", "without_reasoning"]
+
 DEFAULT_TIMEOUT = 120.0
 DEFAULT_RETRIES = 2
-FIRST_WAIT = 0.5
-LONGEST_WAIT = 60.0
+THINKING_TOKENS = 25_000  # providers count thinking against the reply's limit, and bill only what is used
 
-_TAG = "(?:think|thinking|thought|reasoning)"
-# A block that was cut off has no end, and some chat templates open the block themselves.
-_THINK_BLOCK = re.compile(rf"<{_TAG}>.*?(?:</{_TAG}>|\Z)", re.DOTALL | re.IGNORECASE)
-_THINK_END = re.compile(rf"</{_TAG}>", re.IGNORECASE)
-_OPTION_NAMES = {"temperature": "temperature", "max_tokens": r"max_(\w+_)?tokens"}
-
-
-@cache
-def import_litellm() -> Any:
-    """litellm, kept from fetching anything of its own, from reading `.env` and from printing."""
-    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
-    os.environ["LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"] = "True"
-    os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # its own deprecations, which a caller can do nothing about
-        import litellm
-
-    # Its response types are built on first use, and pydantic then warns about them.
-    warnings.filterwarnings("ignore", "Items? .* on TypedDict class .* `ReadOnly` qualifier", UserWarning)
-    vars(litellm).update(telemetry=False, suppress_debug_info=True, disable_hf_tokenizer_download=True)
-    if not env("LITELLM_LOG"):
-        logging.getLogger("LiteLLM").setLevel(logging.CRITICAL)  # failures come back as ModelError
-    return litellm
-
-
-def without_reasoning(raw: str) -> str:
-    return _THINK_END.split(_THINK_BLOCK.sub("", raw))[-1].strip()
-
-
-@dataclass(frozen=True, kw_only=True, slots=True)
-class Reply:
-    """What one request brought: `raw` as the model wrote it, or a `failure`."""
-
-    model: str
-    raw: str = ""
-    finish_reason: str | None = None
-    input_tokens: int = 0
-    output_tokens: int = 0
-    failure: str | None = None
-    sent: bool = True  # false for a model that was passed over, having asked for a long wait
-
-    @property
-    def text(self) -> str:
-        return without_reasoning(self.raw)
-
-    @property
-    def cut_off(self) -> bool:
-        return self.finish_reason == "length"
-
-    @property
-    def problem(self) -> str | None:
-        """Why it cannot be used, with the remedy."""
-        if self.failure:
-            return f"{self.model} {self.failure}"
-        if self.text:
-            return None
-        if self.cut_off:
-            return f"{self.model} used up its tokens before it wrote a reply; raise max_tokens"
-        return f"{self.model} returned an empty reply; try again, or use another model"
+_OPTION_NAMES = {"temperature": "temperature", "max_tokens": r"max_?(\w+_?)?tokens"}
+_TOO_LONG = re.compile(r"context|prompt is too long", re.IGNORECASE)
 
 
 @dataclass(slots=True)
 class _Model:
+    """A model, and what its replies have taught about it."""
+
     name: str
     api_base: str | None
+    thinks: bool = False
     refused: frozenset[str] = frozenset()  # options that it has turned down
-    busy_until: float = 0.0  # from its last Retry-After, on the monotonic clock
+    busy_until: float = 0.0  # from the last wait that it asked for, on the monotonic clock
 
-    def accepted(self, options: dict[str, Any]) -> dict[str, Any]:
+    def options(self, temperature: float | None, max_tokens: int | None) -> dict[str, Any]:
+        listed = listing(self.name)
+        self.thinks = self.thinks or bool(listed.get("supports_reasoning"))
+        if self.thinks and max_tokens:
+            max_tokens = min(max_tokens + THINKING_TOKENS, listed.get("max_output_tokens") or math.inf)
+        wanted = {"temperature": temperature, "max_tokens": max_tokens}
         return {
-            name: value for name, value in options.items() if value is not None and name not in self.refused
+            name: wanted[name] for name in wanted if wanted[name] is not None and name not in self.refused
         }
+
+    def learn_from_reply(self, reply: Reply, sent: dict[str, Any]) -> None:
+        if "max_tokens" in sent and reply.crowded_out(sent["max_tokens"]):
+            self.thinks = True
+
+    def learn_from_failure(self, failure: Failure, sent: dict[str, Any]) -> None:
+        self.busy_until = monotonic() + failure.wait
+        if not failure.refused:
+            return
+        if failure.status == 413 or _TOO_LONG.search(failure.detail):
+            # A small window may have no place for the room to think. Otherwise the prompt is at fault.
+            if self.thinks:
+                self.refused |= {"max_tokens"}
+            return
+        for name in sent:
+            if re.search(_OPTION_NAMES[name], failure.detail, re.IGNORECASE):
+                self.refused |= {name}
 
 
 class Chat:
@@ -126,16 +93,23 @@ class Chat:
         max_tokens: int | None,
         before: Callable[[], None] = lambda: None,
     ) -> Iterator[Reply]:
-        """One Reply for each request, up to the first usable one. `before` may raise to stop the next."""
+        """One Reply for each request, up to the first usable one. `before` may raise to stop the next.
+
+        `max_tokens` is for the reply itself: a model that thinks first gets room for that besides.
+        """
         if self._function is not None:
             before()
             yield _call_function(self._function, self.name, messages)
-        options = {"temperature": temperature, "max_tokens": max_tokens}
         for model in self._models:
-            for reply in self._attempts_on(model, messages, options, before):
+            for reply in self._attempts_on(model, messages, temperature, max_tokens, before):
                 yield reply
                 if not reply.problem:
                     return
+
+    @property
+    def thinks(self) -> bool:
+        """Whether a model that has been asked is known to think before it replies."""
+        return any(model.thinks for model in self._models)
 
     def warm_up(self) -> None:
         """Pay for the import now, so that it does not count against a time limit."""
@@ -146,38 +120,33 @@ class Chat:
         self,
         model: _Model,
         messages: list[dict[str, str]],
-        options: dict[str, Any],
+        temperature: float | None,
+        max_tokens: int | None,
         before: Callable[[], None],
     ) -> Iterator[Reply]:
-        self.warm_up()
-        failures, backoff = 0, 0.0
+        failures, pause = 0, 0.0
         while failures <= self.retries:
-            wait = max(backoff, model.busy_until - monotonic())
-            if wait > LONGEST_WAIT:
-                yield Reply(
-                    model=model.name,
-                    failure=f"is rate-limited for {wait:.0f} s more; try again then",
-                    sent=False,
-                )
-                return
             before()
+            wait = max(pause, model.busy_until - monotonic())
+            if wait > LONGEST_WAIT:
+                busy = f"is rate-limited for {wait:.0f} s more; try again then"
+                yield Reply(model=model.name, failure=busy, sent=False)
+                return
             sleep(wait)
-            sent = model.accepted(options)
+            sent, pause = model.options(temperature, max_tokens), 0.0
             try:
                 reply = _call_litellm(model, messages, sent, self.timeout)
             except Exception as error:  # noqa: BLE001 - litellm's errors, and its providers', share no base
-                model.busy_until = monotonic() + _retry_after(error)
-                refused = _refused_options(error, sent)
-                model.refused |= refused
-                yield Reply(model=model.name, failure=_describe(error, self.timeout))
-                if refused:
+                failure = failure_of(error)
+                model.learn_from_failure(failure, sent)
+                yield Reply(model=model.name, failure=_describe(failure, self.timeout), sent=failure.sent)
+                if failure.transient:
+                    pause, failures = backoff(failures), failures + 1
                     continue
-                if not _is_transient(error):
-                    return
-                backoff = min(FIRST_WAIT * 2**failures, LONGEST_WAIT)
-                failures += 1
             else:
+                model.learn_from_reply(reply, sent)
                 yield reply
+            if model.options(temperature, max_tokens) == sent:  # nothing was learnt that could help
                 return
 
 
@@ -197,12 +166,6 @@ def require(chat: Chat | None) -> Chat:
             "or pass a model's name or a function as llm=."
         )
     return chat
-
-
-def explain(replies: Sequence[Reply]) -> str:
-    """What went wrong last with each model."""
-    last = {reply.model: reply.problem for reply in replies if reply.problem}
-    return f"The LLM gave no reply: {'. '.join(last.values())}."
 
 
 def _models(spec: object) -> list[_Model]:
@@ -255,63 +218,42 @@ def _call_function(function: LLM, name: str, messages: list[dict[str, str]]) -> 
 def _call_litellm(
     model: _Model, messages: list[dict[str, str]], options: dict[str, Any], timeout: float
 ) -> Reply:
-    if model.api_base and model.name.startswith("openai/") and not env("OPENAI_API_KEY"):
-        options = options | {"api_key": "none"}  # the client insists on one; a local server does not
     response = import_litellm().completion(
-        model=model.name,
+        # Through Ollama's other endpoint, litellm reports every reply as finished.
+        model=re.sub("^ollama/", "ollama_chat/", model.name),
         messages=[dict(message) for message in messages],
         api_base=model.api_base,
         timeout=timeout,
         max_retries=0,  # the provider's retries would multiply with ours, and go uncounted
+        **keyless(model.name, model.api_base),
         **options,
     )
     choice, usage = response.choices[0], getattr(response, "usage", None)
     raw = choice.message.content or ""
     if reasoning := getattr(choice.message, "reasoning_content", None):
         raw = f"<think>{reasoning}</think>{raw}"
+    output_tokens = getattr(usage, "completion_tokens", 0) or 0
     return Reply(
         model=model.name,
         raw=clean(raw),
-        finish_reason=choice.finish_reason,
+        finish_reason=_finish_reason(choice, at_limit=output_tokens == options.get("max_tokens")),
         input_tokens=getattr(usage, "prompt_tokens", 0) or 0,
-        output_tokens=getattr(usage, "completion_tokens", 0) or 0,
+        output_tokens=output_tokens,
     )
 
 
-def _refused_options(error: Exception, sent: dict[str, Any]) -> frozenset[str]:
-    too_long = isinstance(error, import_litellm().ContextWindowExceededError)
-    if too_long or getattr(error, "status_code", None) not in (400, 422):
-        return frozenset()
-    return frozenset(name for name in sent if re.search(_OPTION_NAMES[name], str(error), re.IGNORECASE))
+def _finish_reason(choice: Any, *, at_limit: bool) -> str:
+    if getattr(choice.message, "refusal", None):
+        return "refusal"
+    if choice.finish_reason != "stop":
+        return str(choice.finish_reason)
+    if at_limit:  # some gateways say "stop" whatever happened
+        return "length"
+    extras = getattr(choice, "provider_specific_fields", None) or {}
+    return str(extras.get("native_finish_reason", "stop"))
 
 
-def _is_transient(error: Exception) -> bool:
-    """Whether asking again may help. A model that timed out would only take as long again."""
-    status = getattr(error, "status_code", None)
-    transient = isinstance(status, int) and (status in (409, 429) or status >= 500)
-    return transient and not isinstance(error, import_litellm().Timeout)
-
-
-def _retry_after(error: Exception) -> float:
-    value = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after", "0")
-    try:
-        if re.fullmatch(r"\d{1,9}(\.\d+)?", value):
-            return float(value)
-        return parsedate_to_datetime(value).timestamp() - time()
-    except (ValueError, OverflowError):
-        return 0.0
-
-
-def _describe(error: Exception, timeout: float) -> str:
-    if isinstance(error, import_litellm().Timeout):
+def _describe(failure: Failure, timeout: float) -> str:
+    if failure.timed_out:
         return f"timed out after {timeout:g} s; raise KGMEM_LLM_TIMEOUT, or use a faster model"
-    detail = clean(str(error).strip().partition("\n")[0][:300]) or type(error).__name__
-    match getattr(error, "status_code", None):
-        case 429:
-            return f"is rate-limited ({detail}); try again later"
-        case 401 | 403:
-            return f"refused the key ({detail}); set the provider's API key"
-        case 400 | 404 | 422:
-            return f"refused the request ({detail}); check its provider/model name and its limits"
-        case _:
-            return f"failed ({detail}); check that it is running, and KGMEM_LLM_API_BASE"
+    return failure.described(address="KGMEM_LLM_API_BASE")

@@ -11,11 +11,11 @@ from queue import Empty, SimpleQueue
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from kgmem.errors import UnavailableError
+from kgmem.server import locks
 from kgmem.server.distribution import Distribution
 from kgmem.settings import cache_dir
 
@@ -69,7 +69,7 @@ def fetch(distribution: Distribution, repository: str | None = None) -> Path:
         if all(jar.matches(library / jar.name) for jar in jars):
             return library
         library.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder / "lock"):
+        with locks.held(folder / "lock", locks.DOWNLOAD_SECONDS, doing="downloading Neo4j"):
             if missing := [jar for jar in jars if not jar.matches(library / jar.name)]:
                 partial.mkdir(exist_ok=True)
                 try:

@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kgmem.errors import InvalidInputError, UnavailableError
-from kgmem.server import ports, supervisor
+from kgmem.server import locks, ports, supervisor
 from kgmem.server.distribution import HOST, NEO4J, Distribution
 from kgmem.server.folder import Folder, State, read
 from kgmem.server.replacement import Replacement
 
 IDLE_SECONDS = 15 * 60
 CONTROL_SECONDS = 15 * 60  # the wait for another process that is fetching or starting the server
+GLANCE_SECONDS = 30  # the wait for a lock that others only take to see whether it is free
 ABANDONED_SECONDS = 10  # how long a rebuild's servers outlive its process
 
 
@@ -86,8 +87,6 @@ class LocalServer:
 
         Until then no client can reach either. If the process dies, the next start or stop tidies up.
         """
-        from filelock import FileLock
-
         folder, replacement = self._folder, Replacement(self._folder)
         if not folder.password.exists():
             raise InvalidInputError(f"There is no local store in {folder.path}. Check KGMEM_HOME.")
@@ -95,7 +94,8 @@ class LocalServer:
             raise InvalidInputError(
                 f"{folder.data} is a link, so it cannot be replaced. Move the store there."
             )
-        with self._explained(), self._control(), FileLock(folder.rebuild_lock):
+        rebuilding = locks.held(folder.rebuild_lock, GLANCE_SECONDS, doing="checking for a rebuild")
+        with self._explained(), self._control(), rebuilding:
             kept_up = (folder.path / supervisor.KEEP_UP).exists() and self._is_serving(folder.read_state())
             supervisor.stop(folder.path)
             replacement.settle()
@@ -203,6 +203,8 @@ class LocalServer:
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except TimeoutError as error:
+            raise UnavailableError(f"The local Neo4j in {self._folder.path} is held up: {error}.") from error
         except OSError as error:
             raise UnavailableError(
                 f"Cannot use {self._folder.path} for the local Neo4j: {error}. "

@@ -77,16 +77,23 @@ class Startup:
             write(folder.password, secrets.token_hex(16))
         # "@" makes the tool read the file, which keeps the password out of the process list.
         tool = ["org.neo4j.cli.AdminTool", "dbms", "set-initial-password", f"@{folder.password.name}"]
-        result = subprocess.run(
-            [java[0], "-XX:TieredStopAtLevel=1", *java[1:], *tool],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=folder.path,
-            env=self._environment,
-            encoding="utf-8",
-            errors="replace",
-        )
+        try:
+            result = subprocess.run(
+                [java[0], "-XX:TieredStopAtLevel=1", *java[1:], *tool],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd=folder.path,
+                env=self._environment,
+                encoding="utf-8",
+                errors="replace",
+                timeout=START_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(
+                f"Java had not set its password after {START_SECONDS:g} seconds; try again when the "
+                "machine is less busy"
+            ) from None
         if result.returncode:
             write(folder.log, result.stdout)
             raise self._failure("could not be given a password", result.stdout)

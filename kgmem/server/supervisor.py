@@ -20,13 +20,16 @@ CLIENTS = "clients.lock"
 LAST_USED = "last-used"
 KEEP_UP = "keep-up"
 STOP_SECONDS = 60
+JOIN_SECONDS = 2 * STOP_SECONDS + 10  # a stop may wait that long for the server twice
+LAUNCH_SECONDS = 60
 
 if sys.platform == "win32":
     # Windows will not open a file for deletion beside an ordinary handle, nor the other way round.
     DETACHED = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    OUT_OF_JOB = subprocess.CREATE_BREAKAWAY_FROM_JOB
 
     def join_clients(folder: Path) -> int:
-        deadline = time.monotonic() + STOP_SECONDS
+        deadline = time.monotonic() + JOIN_SECONDS
         while True:
             try:
                 return os.open(folder / CLIENTS, os.O_CREAT | os.O_RDWR)
@@ -48,13 +51,22 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    DETACHED = 0
+    DETACHED = OUT_OF_JOB = 0
 
     def join_clients(folder: Path) -> int:
         """A descriptor that counts as an open client. It waits for a stop in progress to end."""
         descriptor = os.open(folder / CLIENTS, os.O_CREAT | os.O_RDWR, 0o600)
-        fcntl.flock(descriptor, fcntl.LOCK_SH)
-        return descriptor
+        deadline = time.monotonic() + JOIN_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                return descriptor
+            time.sleep(0.02)
+        os.close(descriptor)
+        raise TimeoutError(
+            f"its supervisor has kept clients out for {JOIN_SECONDS:g} seconds; if that process "
+            f"({supervisor_mark(folder)}) is suspended, resume it or end it"
+        )
 
     @contextmanager
     def shut_out_clients(folder: Path) -> Iterator[bool]:
@@ -143,27 +155,52 @@ def launch(
     """
     # The command travels on standard input so that only Neo4j's own command line has its mark.
     with log.open("ab") as output:
-        result = subprocess.run(
-            [sys.executable, "-P", __file__, "--detach", str(folder), str(idle_seconds)],
-            input=os.fsencode("\0".join(command)),
-            stdout=subprocess.PIPE,
-            stderr=output,
-            cwd=folder,
-            env=env,
-        )
+        try:
+            result = subprocess.run(
+                [sys.executable, "-P", __file__, "--detach", str(folder), str(idle_seconds)],
+                input=os.fsencode("\0".join(command)),
+                stdout=subprocess.PIPE,
+                stderr=output,
+                cwd=folder,
+                env=env,
+                timeout=LAUNCH_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(
+                f"its supervisor had not started after {LAUNCH_SECONDS:g} seconds; try again when the "
+                "machine is less busy"
+            ) from None
     with suppress(ValueError, psutil.NoSuchProcess):
         return psutil.Process(int(result.stdout))
     return None
 
 
+def start_apart(command: Sequence[str]) -> "subprocess.Popen[bytes]":
+    """On Windows, an MCP client puts its server in a job, and ends every process in that job on leaving."""
+
+    def start(flags: int) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, creationflags=flags)
+
+    try:
+        return start(DETACHED | OUT_OF_JOB)
+    except PermissionError:
+        print("kgmem: this server will end with the program that started it.", file=sys.stderr, flush=True)
+        return start(DETACHED)  # the job lets nothing leave; the other clients will start the server again
+
+
 def _detach(folder: str, idle_seconds: str) -> None:
     """Leaves the supervisor an orphan in its own session, out of reach of whatever ends the client."""
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-W", "ignore", __file__, supervisor_mark(Path(folder)), folder, idle_seconds],
-        stdout=subprocess.PIPE,
-        start_new_session=True,
-        creationflags=DETACHED,
-    )
+    command = [
+        sys.executable,
+        "-P",
+        "-W",
+        "ignore",
+        __file__,
+        supervisor_mark(Path(folder)),
+        folder,
+        idle_seconds,
+    ]
+    child = start_apart(command)
     assert child.stdout
     os.write(sys.stdout.fileno(), child.stdout.readline())
     os._exit(0)

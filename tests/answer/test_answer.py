@@ -10,17 +10,18 @@ from kgmem import InvalidInputError, Memory, ModelError
 from kgmem.answer import reword
 from kgmem.answer.prompts import kind_of
 from kgmem.models.llm import Chat
-from tests.support.llm_server import MODEL, Scripted
+from tests.support.llm_server import MODEL, Scripted, reasoning_model
 
 QUESTION = "Where is the spare key?"
 
 
 @pytest.fixture(scope="module")
-def namespace(shared_client):
-    memory = shared_client.for_namespace(f"answer-{uuid.uuid4().hex}")
+def namespace(server):
+    """Messages alone, so that each thing said has one label in the prompt."""
     lines = {"key": "The spare key is under the fern.", "bins": "The bins go out on Tuesday."}
     messages = [{"role": "user", "content": text, "id": id} for id, text in lines.items()]
-    memory.add(messages, session_id="s", at="2024-05-08")
+    with Memory(f"answer-{uuid.uuid4().hex}", **server, extractor="none") as memory:
+        memory.add(messages, session_id="s", at="2024-05-08")
     return memory.namespace
 
 
@@ -93,6 +94,8 @@ def test_a_model_that_refuses_temperature_still_answers(memory, stub):
         (Scripted(None), "empty"),
         (Scripted("<think>Under the fern</think>"), "empty"),
         (Scripted("[m1]"), "no answer"),
+        (Scripted("Sorry, I cannot discuss keys.", "content_filter"), "content filter"),
+        (Scripted("Under the", "error"), "broke off"),
     ],
 )
 def test_a_failing_model_gives_an_error_and_never_an_answer(server, namespace, stub, response, cause):
@@ -100,6 +103,27 @@ def test_a_failing_model_gives_an_error_and_never_an_answer(server, namespace, s
     chat = Chat(MODEL, timeout=0.2 if response.hang else None)
     with Memory(namespace, **server, llm=chat) as memory, pytest.raises(ModelError, match=cause):
         memory.answer(QUESTION)
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_a_reasoning_model_answers_with_the_defaults(memory, stub, steps):
+    stub.script = [reasoning_model("Under the fern", 5_000)]
+    answer = memory.answer(QUESTION, steps=steps)
+    assert (answer.text, answer.cut_off, answer.usage.calls) == ("Under the fern", False, steps + 1)
+
+
+@pytest.mark.parametrize("reason", ["length", "content_filter"])
+def test_a_stopped_answer_gives_way_to_the_next_models(server, namespace, stub, reason):
+    stub.script = [Scripted("Under the", reason), "Under the fern"]
+    with Memory(namespace, **server, llm=[MODEL, "openai/next"]) as memory:
+        answer = memory.answer(QUESTION)
+    assert (answer.text, answer.cut_off) == ("Under the fern", False)
+
+
+def test_a_cut_off_step_is_left_out(memory, stub):
+    stub.script = [Scripted("NOTE: The key is under the\nSEARCH: fe", "length"), "Under the fern"]
+    answer = memory.answer(QUESTION, steps=3)
+    assert (answer.text, answer.steps) == ("Under the fern", ())
 
 
 def test_with_no_llm_the_error_says_how_to_set_one(shared_client):

@@ -13,11 +13,11 @@ def statements(monkeypatch):
     seen, run, run_in_transaction = {}, neo4j.Session.run, neo4j.Transaction.run
 
     def spy(self, text, parameters=None):
-        seen[text] = parameters, self._config.default_access_mode
+        seen[str(text)] = parameters, self._config.default_access_mode
         return run(self, text, parameters)
 
     def spy_in_transaction(self, text, parameters=None):
-        seen[text] = parameters, neo4j.WRITE_ACCESS
+        seen[str(text)] = parameters, neo4j.WRITE_ACCESS
         return run_in_transaction(self, text, parameters)
 
     monkeypatch.setattr(neo4j.Session, "run", spy)

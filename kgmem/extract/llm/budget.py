@@ -38,6 +38,8 @@ class Budget:
             cost = reserved + len(reply.raw) // CHARACTERS_PER_TOKEN
         with self._lock:
             self._tokens += cost - reserved
+            if not reply.sent:
+                self._calls -= 1
 
 
 def _as_cap(cap: int | None, name: str) -> float:

@@ -111,7 +111,7 @@ class LLMExtractor:
             saved = dumps.load(folder, excerpt)
         except (OSError, InvalidInputError) as error:
             return _left_unread(excerpt, f"The dump cannot be read: {error}")
-        if saved is None:
+        if saved is None or any(reply.problem for reply in saved[1]):
             return _left_unread(
                 excerpt, f"{folder} has no good reply for these messages; extract with a model."
             )
@@ -156,14 +156,17 @@ class LLMExtractor:
         for reply in chat.attempts(
             messages, temperature=0, max_tokens=self._reply_tokens, before=lambda: self._budget.reserve(size)
         ):
-            if reply.sent:
-                self._budget.settle(size, reply)
+            self._budget.settle(size, reply)
             reading.replies.append(reply)
             if not reply.failure:
                 self.last_raw_output = reply.raw
-        if reading.replies[-1].problem and not reading.replies[-1].cut_off:
-            raise ModelError(explain(reading.replies[first:]))
-        return reading.replies[-1]
+        replies = reading.replies[first:]
+        if not replies[-1].problem:
+            return replies[-1]
+        for reply in reversed(replies):
+            if reply.cut_off:  # that model works, and may manage less
+                return reply
+        raise ModelError(explain(replies))
 
 
 def _left_unread(excerpt: Excerpt, error: str) -> Extraction:

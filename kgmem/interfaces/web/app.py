@@ -16,6 +16,7 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from kgmem import (
     ConflictError,
@@ -38,8 +39,18 @@ _STATIC = Path(__file__).with_name("static")
 _DAGRE = str(distribution("XStatic-Dagre").locate_file("xstatic/pkg/dagre/data/dagre.min.js"))
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{16,}")
 _STATUS = {NotFoundError: 404, ConflictError: 409, ModelError: 502, UnavailableError: 503}
+# Not left to `mimetypes`: Windows' registry may call a script plain text, and a browser will not run that.
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 Asked = TypeVar("Asked", bound=api.InNamespace)
+
+
+class _TypedFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        if media_type := _MEDIA_TYPES.get(Path(path).suffix):
+            response.headers["Content-Type"] = f"{media_type}; charset=utf-8"
+        return response
 
 
 def create_app(memory: Memory, *, token: str | None = None, hosts: Iterable[str] = LOOPBACK) -> Starlette:
@@ -81,9 +92,9 @@ def create_app(memory: Memory, *, token: str | None = None, hosts: Iterable[str]
 
     app = Starlette(
         routes=[
-            Route("/", lambda _: FileResponse(_STATIC / "index.html")),
-            Route("/dagre.js", lambda _: FileResponse(_DAGRE)),
-            Mount("/static", StaticFiles(directory=_STATIC)),
+            Route("/", lambda _: FileResponse(_STATIC / "index.html", media_type=_MEDIA_TYPES[".html"])),
+            Route("/dagre.js", lambda _: FileResponse(_DAGRE, media_type=_MEDIA_TYPES[".js"])),
+            Mount("/static", _TypedFiles(directory=_STATIC)),
             Route("/health", health),
             call(api.InNamespace, api.overview),
             call(api.Query, api.recall),

@@ -6,7 +6,7 @@ import re
 import threading
 from pathlib import Path
 
-from kgmem.errors import InvalidInputError
+from kgmem.errors import InvalidInputError, ModelError
 from kgmem.protocols import Embedder
 
 DEFAULT_EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -19,6 +19,14 @@ _DEFAULT_SPELLINGS = {
 }
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _loading = threading.Lock()
+
+
+class RefusedTextsError(ModelError):
+    """An embedder that works would not take some texts. `vectors` has the others', and None for those."""
+
+    def __init__(self, message: str, vectors: list[list[float] | None]) -> None:
+        super().__init__(message)
+        self.vectors = vectors
 
 
 def canonical_name(name: str) -> str:

@@ -7,7 +7,10 @@ from pathlib import Path
 from kgmem.errors import InvalidInputError, UnavailableError
 from kgmem.models.embedders import DEFAULT_EMBEDDER
 from kgmem.models.embedders.layout import CONFIGS, TOKENIZER, WEIGHTS
+from kgmem.server import locks
 from kgmem.settings import cache_dir
+
+SILENCE_SECONDS = 30.0
 
 # Stored vectors are only comparable with those of the very same weights.
 _PINNED = {DEFAULT_EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9"}
@@ -19,11 +22,10 @@ def fetch(name: str) -> Path:
     if folder.is_dir():
         return folder
 
-    from filelock import FileLock
-
+    lock = locks.held(Path(f"{folder}.lock"), locks.DOWNLOAD_SECONDS, doing=f"downloading {name}")
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+        with lock, tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             if not folder.is_dir():
                 _download(name, Path(scratch, "model"))
                 Path(scratch, "model").rename(folder)
@@ -40,7 +42,8 @@ def _download(name: str, target: Path) -> None:
 
     revision = _PINNED.get(name)
     try:
-        offered = huggingface_hub.list_repo_files(name, revision=revision)
+        listed = huggingface_hub.model_info(name, revision=revision, timeout=SILENCE_SECONDS)
+        offered = [file.rfilename for file in listed.siblings or ()]
         weights = next((file for file in WEIGHTS if file in offered), None)
         if weights and TOKENIZER in offered:
             for file in (weights, f"{weights}_data", TOKENIZER, *CONFIGS):
