@@ -40,7 +40,8 @@ class _Model:
         listed = listing(self.name)
         self.thinks = self.thinks or bool(listed.get("supports_reasoning"))
         if self.thinks and max_tokens:
-            max_tokens = min(max_tokens + THINKING_TOKENS, listed.get("max_output_tokens") or math.inf)
+            max_tokens += THINKING_TOKENS
+            max_tokens = min(max_tokens, listed.get("max_output_tokens") or max_tokens)
         wanted = {"temperature": temperature, "max_tokens": max_tokens}
         return {
             name: wanted[name] for name in wanted if wanted[name] is not None and name not in self.refused
