@@ -46,8 +46,9 @@ def apply(
     events = _events(tx, accepted, messages)
     earlier = [event for event in ledger.stated_in(tx, reread) if event.origin == "extractor"]
     new, changed = _news(tx, events)
-    if changed:
-        ledger.record(tx, new + changed, also=declared)
+    if changed or earlier:
+        # Reading again also makes again what is derived from the claims that stay.
+        ledger.record(tx, new + changed, also=[*declared, *(event.key for event in earlier)])
     else:
         ledger.record_new(tx, new, also=declared)
     ledger.withdraw(tx, [event for event in earlier if event.id not in events])

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from kgmem.beliefs.events import PART, exclusivity, fold_predicate, is_statement, timeline_of
 from kgmem.beliefs.timeline import Period, by_event_time, derive, holders_of, repeats
+from kgmem.beliefs.updates import place_of, relink
 from kgmem.records import Fact
 from kgmem.store import beliefs
 from kgmem.store import events as log
@@ -56,9 +57,15 @@ def record_new(tx: Transaction, events: Sequence[Event], *, also: Collection[str
         if latest.fact_id and all(map(repeats, [latest, *own], own)):
             repeated[latest.fact_id] = own
             del by_timeline[timeline]
-    beliefs.repeat(tx, repeated)
-    tx.facts.extend(repeated)
+    _repeat(tx, repeated)
     settle(tx, by_timeline)
+
+
+def _repeat(tx: Transaction, assertions_by_fact: Mapping[str, Sequence[Event]]) -> None:
+    places = {id: place_of(assertions[-1]) for id, assertions in assertions_by_fact.items()}
+    vacated = beliefs.repeat(tx, assertions_by_fact, places)
+    tx.facts.extend(assertions_by_fact)
+    relink(tx, [*vacated, *places.values()], moved=places)
 
 
 def periods_around(tx: Transaction, keys: Collection[str]) -> tuple[list[Event], list[Period]]:
@@ -121,9 +128,11 @@ def settle(tx: Transaction, keys: Collection[str]) -> None:
     tx.delete(list(before.keys() - holders.values()))
 
     updates, worded = [], []
+    places = {}
     for period in periods:
         entry = _entry(period, holders)
         fact, old = entry.fact, before.get(entry.fact.id)
+        places[fact.id] = entry.place
         about = {}
         if old is None or (old.fact.subject, old.fact.text) != (fact.subject, fact.text):
             worded.append(fact)
@@ -135,6 +144,7 @@ def settle(tx: Transaction, keys: Collection[str]) -> None:
     tx.write(tx.encoded(worded), replacing=[fact.id for fact in worded if fact.id in before])
     moved = {event.id: holders[event.id] for event in events if event.fact_id != holders.get(event.id)}
     beliefs.update(tx, updates, moved)
+    relink(tx, [*(old.place for old in before.values()), *places.values()], moved=places)
 
 
 def _entry(period: Period, holders: Mapping[str, str]) -> Entry:
@@ -146,6 +156,7 @@ def _entry(period: Period, holders: Mapping[str, str]) -> Entry:
         assertions=len(period.assertions),
         state=digest(period.successor, holders.get(period.successor or "")),
         latest=period.latest,
+        place=period.place,
     )
 
 

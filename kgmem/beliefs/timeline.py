@@ -9,6 +9,7 @@ from heapq import merge
 
 from kgmem.beliefs.events import PART, Event, fold_predicate, is_statement, timeline_of
 from kgmem.beliefs.predicates import PHRASES
+from kgmem.beliefs.updates import Placed, guesses, place_of
 from kgmem.records import Fact, implied_kind
 from kgmem.store.keys import FAR_PAST
 
@@ -35,7 +36,14 @@ class Period:
     def id(self) -> str:
         return self.founder.heir_to or self.founder.id
 
-    def fact(self, superseded_by: str | None = None) -> Fact:
+    @property
+    def place(self) -> str | None:
+        """Only a fact that holds can update another, or be updated."""
+        if self.retraction or self.end:
+            return None
+        return place_of(self.assertions[-1])
+
+    def fact(self, superseded_by: str | None = None, updated_by: str | None = None) -> Fact:
         founder, closer = self.founder, self.retraction or self.ending
         cited = (event.source for event in self.assertions if event.source and not event.withdrawn)
         return Fact(
@@ -52,6 +60,7 @@ class Period:
             retracted_at=self.retraction.recorded_at if self.retraction else None,
             reason=closer.reason if closer else None,
             superseded_by=superseded_by,
+            updated_by=updated_by,
             kind=founder.kind or implied_kind(founder.predicate),
             lasting=1.0 if founder.lasting is None else founder.lasting,
         )
@@ -81,7 +90,12 @@ def holders_of(periods: Iterable[Period]) -> dict[str, str]:
 
 def facts_of(periods: Sequence[Period]) -> list[Fact]:
     holders = holders_of(periods)
-    return [period.fact(holders.get(period.successor or "")) for period in periods]
+    placed = []
+    for period in periods:
+        if place := period.place:
+            placed.append(Placed(place, period.id, period.founder.predicate, period.founder.value))
+    updates = guesses(sorted(placed), range(len(placed)))
+    return [period.fact(holders.get(period.successor or ""), updates.get(period.id)) for period in periods]
 
 
 def repeats(latest: Event, event: Event) -> bool:

@@ -1,17 +1,22 @@
-"""The winners as hits, each marked if what it says no longer holds."""
+"""The winners as hits, each marked if what it says no longer holds, or seems to have a newer value."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from kgmem.beliefs.events import is_statement
 from kgmem.records import Hit
+from kgmem.store.graph import Graph
 from kgmem.store.search import Search, Selection, Successor, Winner
+from kgmem.store.updates import Believed, believed
 
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
     hit: Hit  # not yet scored
-    successor: Hit | None = None  # the belief that outdates it, if the scope and the filters admit that
+    successor: Hit | None = (
+        None  # the belief that outdates or updates it, if the scope and the filters admit that
+    )
 
 
 def fetch(
@@ -23,42 +28,69 @@ def fetch(
 ) -> dict[tuple[str, str], Fetched]:
     """Each chosen (namespace, id, chunk) that still exists, by its namespace and id."""
     winners = search.winners(chosen, moment)
-    lapsed: set[str] = set()
+    graph = Graph(search.database.read, namespace, search.generation)
+    beliefs = believed(graph, [winner.hit.id for winner in winners], moment)
+    # A fact that holds is its own successor, so the same look-up gives the newer values.
+    sought: set[str] = set()
     for winner in winners:
-        lapsed.update(winner.lapsed)
-    successors = search.successors(selection, namespace, sorted(lapsed), moment)
-    return {(winner.hit.namespace, winner.hit.id): _marked(winner, successors) for winner in winners}
+        sought.update(winner.lapsed)
+        sought.update(fact.newest for fact in beliefs.get(winner.hit.id, ()) if fact.newest)
+    successors = search.successors(selection, namespace, sorted(sought), moment)
+
+    fetched = {}
+    for winner in winners:
+        hit = winner.hit
+        facts = beliefs.get(hit.id, []) if hit.namespace == namespace else []
+        fetched[hit.namespace, hit.id] = _marked(winner, facts, successors)
+    return fetched
 
 
 def with_successors(hits: Sequence[Hit], successors: Mapping[str, Hit]) -> list[Hit]:
-    """Put each successor directly above the best message that it outdates, at the better of their places."""
-    facts, outdated = dict(successors), {}
+    """Put each successor directly above the best hit that it replaces, at the better of their places."""
+    facts, replaced = dict(successors), {}
     for hit in reversed(hits):
         if hit.kind == "fact" and hit.id in facts:
             facts[hit.id] = hit  # it won a place itself, and has signals of its own
         if hit.outdated_by in facts:
-            outdated[hit.outdated_by] = hit
+            replaced[hit.outdated_by] = hit
     ordered: dict[tuple[str, str], Hit] = {}
     for hit in hits:
         fact_id = hit.id if hit.kind == "fact" else hit.outdated_by
         together = [hit]
-        if fact_id and fact_id in outdated:
-            together = [facts[fact_id], outdated[fact_id], hit]
+        if fact_id and fact_id in replaced:
+            together = [facts[fact_id], replaced[fact_id], hit]
+        if hit.updated_by in facts:
+            together.insert(0, facts[hit.updated_by])
         for each in together:
             ordered.setdefault((each.namespace, each.id), replace(each, score=hit.score))
     return list(ordered.values())
 
 
-def _marked(winner: Winner, successors: Mapping[str, Sequence[Successor]]) -> Fetched:
-    hit = winner.hit
+def _marked(
+    winner: Winner, facts: Sequence[Believed], successors: Mapping[str, Sequence[Successor]]
+) -> Fetched:
+    hit, newer = winner.hit, None
+    for fact in facts:
+        if fact.id == hit.id and is_statement(fact.predicate):
+            hit = replace(hit, speaker=fact.subject)
+        if fact.newest and not hit.updated_by:
+            hit = replace(hit, updated_by=fact.newest)
+            newer = _admitted(successors[fact.newest])
+
     stale = [id for id in winner.lapsed if not _still_stands(hit, successors[id])]
+    if not stale:
+        return Fetched(hit, newer)
+    hit = replace(hit, outdated_claims=tuple(fact.text for fact in facts if fact.id in stale))
     for id in stale:
         if successors[id]:
-            first = successors[id][0]
-            return Fetched(replace(hit, outdated_by=first.hit.id), first.hit if first.admitted else None)
-    if stale:
-        return Fetched(replace(hit, outdated_by=stale[0]))
-    return Fetched(hit)
+            return Fetched(replace(hit, outdated_by=successors[id][0].hit.id), _admitted(successors[id]))
+    return Fetched(replace(hit, outdated_by=stale[0]), newer)
+
+
+def _admitted(successors: Sequence[Successor]) -> Hit | None:
+    if successors and successors[0].admitted:
+        return successors[0].hit
+    return None
 
 
 def _still_stands(message: Hit, successors: Sequence[Successor]) -> bool:

@@ -21,12 +21,13 @@ TERMS_SOUGHT = 500  # Lucene takes at most 1,024 clauses
 class Entry:
     """A fact, and what the ledger keeps beside it."""
 
-    fact: Fact  # without `superseded_by`, which is a link
+    fact: Fact  # without `superseded_by` and `updated_by`, which are links
     timeline: str
     key: str  # the same for all the periods of one value
     assertions: int
     state: str  # a digest of what its SUPERSEDES link was made from
     latest: str | None  # its last assertion, if saying it again after that can only add a source
+    place: str | None  # where it stands among the facts that it may update, or be updated by
 
 
 class Update(NamedTuple):
@@ -86,7 +87,7 @@ def timelines(graph: Graph, prefixes: Iterable[str]) -> Timelines:
     [row] = graph("beliefs.timelines", prefixes=list(prefixes))
     entries = {}
     for stored in row["entries"]:
-        own = replace(to_fact(stored.pop("fact")), superseded_by=None)
+        own = replace(to_fact(stored.pop("fact")), superseded_by=None, updated_by=None)
         entries[own.id] = Entry(fact=own, **stored)
     return Timelines(events.distinct(row["events"]), entries)
 
@@ -104,8 +105,10 @@ def latest_assertions(graph: Graph, timelines: Iterable[str]) -> dict[str, Event
     return {row["timeline"]: events.to_event(row["event"]) for row in rows}
 
 
-def repeat(graph: Graph, assertions_by_fact: Mapping[str, Sequence[Event]]) -> None:
-    """Add assertions, in order, after the latest of their facts."""
+def repeat(
+    graph: Graph, assertions_by_fact: Mapping[str, Sequence[Event]], places: Mapping[str, str | None]
+) -> list[str | None]:
+    """Add assertions, in order, after the latest of their facts. Gives the places that the facts left."""
     rows = []
     for fact_id, assertions in assertions_by_fact.items():
         sources = dict.fromkeys(event.source for event in assertions if event.source)
@@ -114,12 +117,14 @@ def repeat(graph: Graph, assertions_by_fact: Mapping[str, Sequence[Event]]) -> N
                 "fact_id": fact_id,
                 "ids": [event.id for event in assertions],
                 "sources": list(sources),
+                "place": places[fact_id],
                 "confidence": max(event.confidence for event in assertions),
                 "recorded_at": utc(min(event.recorded_at for event in assertions)),
             }
         )
-    if rows:
-        graph("beliefs.repeat", rows=rows)
+    if not rows:
+        return []
+    return graph.column("beliefs.repeat", rows=rows)
 
 
 def _row(namespace: str, update: Update) -> Row:

@@ -110,7 +110,8 @@ def to_fact(row: Row) -> Fact:
     given["kind"] = row["fact_kind"] or implied_kind(row["predicate"])
     if row["lasting"] is not None:
         given["lasting"] = row["lasting"]
-    return Fact(**given, sources=tuple(row["sources"]), superseded_by=row["superseded_by"])
+    links = {"superseded_by": row["superseded_by"], "updated_by": row["updated_by"]}
+    return Fact(**given, **links, sources=tuple(row["sources"]))
 
 
 def to_item(row: Row) -> Item:

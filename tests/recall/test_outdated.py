@@ -86,3 +86,19 @@ def test_a_fact_leaves_a_scarce_place_to_something_new(memory):
     fact = memory.assert_fact("Ana", "owns", "a kayak", sources=said[:1])
     assert set(ids(memory.recall("kayak", limit=3))) == set(said)
     assert fact.id in ids(memory.recall("kayak", limit=4))
+
+
+def test_the_mark_says_which_of_a_messages_claims_no_longer_holds(memory):
+    (first,) = memory.add("I'm allergic to peanuts and shellfish.", session_id="s").ids
+    memory.add("Turns out I'm not allergic to shellfish.", session_id="t")
+    claims = {hit.id: hit.outdated_claims for hit in memory.recall("allergic to peanuts")}
+    assert claims.pop(first) == ("user is allergic to shellfish",)
+    assert not any(claims.values())
+
+
+def test_a_statement_says_whose_words_it_is(memory):
+    memory.add(
+        {"role": "user", "name": "Ana", "content": "I opened my own bakery last month."}, session_id="s"
+    )
+    (hit,) = memory.recall("bakery", scope="knowledge")
+    assert (hit.speaker, hit.text) == ("Ana", "I opened my own bakery last month")

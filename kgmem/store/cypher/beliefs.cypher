@@ -59,7 +59,7 @@ RETURN COLLECT { {{beliefs.events_under}} } AS events, COLLECT {
   UNWIND $prefixes AS prefix
   MATCH (n:KgmemFact {namespace: $ns})
   WHERE n.timeline STARTS WITH prefix
-  RETURN n {.timeline, .key, .assertions, .state, .latest, fact: {{reading.columns}}}
+  RETURN n {.timeline, .key, .assertions, .state, .latest, .place, fact: {{reading.columns}}}
 } AS entries
 
 // name: timeline
@@ -104,20 +104,23 @@ RETURN timeline, {{beliefs.event_columns}} AS event
 // name: repeat
 UNWIND $rows AS row
 MATCH (f:KgmemItem {namespace: $ns, id: row.fact_id})
-WITH f, row, f.sources AS sources
-WITH f, row, sources, [id IN row.sources WHERE NOT id IN sources] AS added
-SET f.sources = sources + added, f.assertions = f.assertions + size(row.ids), f.latest = row.ids[-1],
+WITH f, row, f.sources AS sources, f.place AS left
+WITH f, row, sources, left, [id IN row.sources WHERE NOT id IN sources] AS added
+SET f.place = row.place, f.sources = sources + added, f.assertions = f.assertions + size(row.ids), f.latest = row.ids[-1],
   f.confidence = CASE WHEN f.confidence < row.confidence THEN row.confidence ELSE f.confidence END,
   f.asserted_at = CASE WHEN f.asserted_at > row.recorded_at THEN row.recorded_at ELSE f.asserted_at END
-WITH f, row, added
+WITH f, row, left, added
 CALL (row) {
   UNWIND row.ids AS id
   MATCH (e:KgmemEvent {namespace: $ns, id: id})
   SET e.fact_id = row.fact_id
 }
-UNWIND added AS id
-MATCH (source:KgmemItem {namespace: $ns, id: id})
-CREATE (f)-[:SUPPORTED_BY]->(source)
+CALL (f, added) {
+  UNWIND added AS id
+  MATCH (source:KgmemItem {namespace: $ns, id: id})
+  CREATE (f)-[:SUPPORTED_BY]->(source)
+}
+RETURN left
 
 // name: candidates
 // Keys are hex, so the two ranges are all the timelines but those of one predicate.
@@ -165,3 +168,35 @@ WITH collect(DISTINCT linked.timeline) AS timelines
 UNWIND timelines AS timeline
 MATCH (n:KgmemFact {namespace: $ns, timeline: timeline})
 RETURN {{reading.columns}} AS fact
+
+// name: around
+// A place is a series, a "/" and more, and "0" is the character after "/".
+UNWIND $places AS place
+WITH place, split(place, '/')[0] AS series
+CALL (place, series) {
+  MATCH (n:KgmemFact {namespace: $ns}) WHERE series < n.place < place
+  RETURN n ORDER BY n.namespace DESC, n.place DESC LIMIT $count
+  UNION ALL
+  MATCH (n:KgmemFact {namespace: $ns}) WHERE place <= n.place < series + '0'
+  RETURN n ORDER BY n.namespace, n.place LIMIT $count + 1
+}
+WITH DISTINCT n
+RETURN [n.place, n.id, n.predicate, n.value, head([(n)<-[:UPDATES]-(later) | later.id])] AS fact
+
+// name: link_updates
+UNWIND $pairs AS pair
+MATCH (earlier:KgmemItem {namespace: $ns, id: pair[0]})
+CALL (earlier) { MATCH (earlier)<-[old:UPDATES]-() DELETE old }
+MATCH (later:KgmemItem {namespace: $ns, id: pair[1]})
+CREATE (later)-[:UPDATES]->(earlier)
+
+// name: believed
+UNWIND $ids AS id
+MATCH (item:KgmemItem {namespace: $ns, id: id}) USING INDEX SEEK item:KgmemItem(namespace, id)
+RETURN id, COLLECT {
+  MATCH (item)<-[:SUPPORTED_BY*0..1]-(f) WHERE f:Fact
+  RETURN [f.id, f.subject, f.predicate, f.text, head(COLLECT {
+    MATCH chain = (f)<-[:UPDATES*1..100]-(later) WHERE later.from_key <= $moment
+    RETURN later.id ORDER BY length(chain) DESC LIMIT 1
+  })]
+} AS facts

@@ -8,7 +8,8 @@ n {
   .tool_calls, .tool_call_id, .digest, .subject, .predicate, .value, .confidence, .sources, .valid_from, .valid_to,
   .asserted_at, .retracted_at, .reason, .fact_kind, .lasting,
   kind: {{reading.kind}},
-  superseded_by: head([(n)<-[:SUPERSEDES]-(newer) | newer.id])
+  superseded_by: head([(n)<-[:SUPERSEDES]-(newer) | newer.id]),
+  updated_by: head([(n)<-[:UPDATES]-(later) | later.id])
 }
 
 // name: message_columns
@@ -64,7 +65,7 @@ CALL () {
 }
 WITH n ORDER BY preference LIMIT 1
 RETURN COLLECT {
-  MATCH (n)-[r:HAS_MESSAGE|NEXT|MENTIONS|ABOUT|SUPPORTED_BY|SUPERSEDES|SUMMARIZES|SIMILAR_TO]-(o)
+  MATCH (n)-[r:HAS_MESSAGE|NEXT|MENTIONS|ABOUT|SUPPORTED_BY|SUPERSEDES|UPDATES|SUMMARIZES|SIMILAR_TO]-(o)
   // Beliefs and structure come before a hub's many mentions, of which the newest come first.
   WITH n, r, o ORDER BY type(r) IN ['MENTIONS', 'HAS_MESSAGE', 'SIMILAR_TO'] AND o:KgmemItem, type(r), o.at DESC, o.position, o.id
   LIMIT $limit

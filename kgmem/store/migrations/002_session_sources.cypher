@@ -17,3 +17,6 @@ SET n.subject_key = subject.id, n.shelf = CASE
     'married_to', 'partner_of', 'has_child', 'has_parent', 'has_sibling', 'has_pet'] THEN 'core'
   ELSE 'lasting'
 END
+
+// name: fact_place
+CREATE INDEX kgmem_fact_place IF NOT EXISTS FOR (n:KgmemFact) ON (n.namespace, n.place)

@@ -1,0 +1,130 @@
+"""Guesses that a later fact gives a new value for an earlier one. A guess never retires anything.
+
+The facts that hold, of one subject and with one kind of value, form a series in the order last said. Each
+is updated by the first of the next `WINDOW` that seems to speak of the same thing. So the links follow from
+the facts alone, in whatever order those were stored, and a write has only its neighbours to look at.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from kgmem.beliefs.events import Event, is_statement
+from kgmem.store import updates
+from kgmem.store.graph import Graph
+from kgmem.store.keys import FAR_PAST, digest, time_key
+from kgmem.store.updates import Placed as Placed
+from kgmem.text.entities import fold
+from kgmem.text.terms import terms
+from kgmem.text.values import Value, clause_around, is_one_off, tells_of_change, topic_of, values_in
+
+WINDOW = 30
+
+_OWNER = re.compile(r"\b(?!(?:it|that|he|she|there)['’])(\w+)['’]s\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What a fact gives a value for."""
+
+    value: Value
+    topic: frozenset[str]
+    names: frozenset[str]  # whose it is, and the names in its topic
+    is_change: bool
+    is_bare: bool  # a typed fact whose value is all that it says
+
+
+def place_of(said: Event) -> str | None:
+    """Where a fact stands in its series, given its last assertion. None if it gives no lasting value."""
+    reading = reading_of(said.predicate, said.value)
+    if reading is None:
+        return None
+    series = digest(fold(said.subject), reading.value.kind)
+    when = f"{time_key(said.at or FAR_PAST) - time_key(FAR_PAST):019d}.{digest(said.session_id, size=4)}"
+    return f"{series}/{when}.{said.position:010d}/{digest(said.key, size=6)}"
+
+
+def reading_of(predicate: str, value: str) -> Reading | None:
+    text = value if is_statement(predicate) else f"{predicate.replace('_', ' ')} {value}"
+    values = values_in(text)
+    if not values:
+        return None
+    main = values[0]
+    start, end = clause_around(text, main)
+    if is_one_off(text[start:end]):
+        return None
+    around = f"{text[start : main.start]} {text[main.end : end]}"
+    if len(topic_of(around)) < 2:
+        around = f"{text[:start]} {around}"  # "I checked my credit and it's 655"
+    topic = topic_of(around)
+    names = set(terms(" ".join(_OWNER.findall(around))))
+    for other in values:
+        if other.kind == "name":
+            names.update(terms(text[other.start : other.end]))
+    if not topic:
+        return None
+    is_bare = not is_statement(predicate) and topic <= topic_of(predicate.replace("_", " "))
+    return Reading(main, topic, topic & names, tells_of_change(text[:end]), is_bare)
+
+
+def seems_to_update(later: Reading, earlier: Reading) -> bool:
+    if not later.value.may_replace(earlier.value):
+        return False
+    if later.is_bare and earlier.is_bare:
+        return False  # had their predicate one value, the earlier would have been superseded
+    if later.names - earlier.topic and (earlier.names or not later.is_change):
+        return False
+    shared = len(later.topic & earlier.topic)
+    if later.is_change:
+        return 2 * shared > min(len(later.topic), len(earlier.topic))
+    # People have many friends and like many towns, so a name needs a word of change.
+    return later.value.kind != "name" and 3 * shared >= 2 * len(later.topic | earlier.topic)
+
+
+def guesses(ordered: Sequence[Placed], among: Iterable[int]) -> dict[str, str | None]:
+    """For the facts at these indexes, the one that seems to update each."""
+    readings = [reading_of(fact.predicate, fact.value) for fact in ordered]
+    found: dict[str, str | None] = {}
+    for index in among:
+        fact, earlier = ordered[index], readings[index]
+        found[fact.id] = None
+        following = slice(index + 1, index + 1 + WINDOW)
+        for other, later in zip(ordered[following], readings[following], strict=True):
+            if earlier and later and _is_said_after(other, fact) and seems_to_update(later, earlier):
+                found[fact.id] = other.id
+                break
+    return found
+
+
+def relink(graph: Graph, touched: Iterable[str | None], *, moved: Mapping[str, str | None]) -> None:
+    """Mend the links around the places where facts came or went. `moved` has those facts' new places."""
+    places = set(filter(None, touched))
+    if not places:
+        return
+    ordered = sorted(updates.around(graph, places, WINDOW))
+    affected: set[int] = set()
+    for place in places:
+        index = bisect_left(ordered, place, key=lambda fact: fact.place)
+        for near in range(max(0, index - WINDOW), min(index + 1, len(ordered))):
+            # Only these were read with all that follows them.
+            if ordered[near].place <= place and _series(ordered[near].place) == _series(place):
+                affected.add(near)
+
+    guessed = guesses(ordered, affected)
+    changes: dict[str, str | None] = {id: None for id, place in moved.items() if place is None}
+    for index in affected:
+        fact = ordered[index]
+        if guessed[fact.id] != fact.updated_by:
+            changes[fact.id] = guessed[fact.id]
+    updates.link(graph, changes)
+
+
+def _is_said_after(later: Placed, earlier: Placed) -> bool:
+    """In the same series, and not in the same message."""
+    series, when, _ = later.place.split("/")
+    return series == _series(earlier.place) and when != earlier.place.split("/")[1]
+
+
+def _series(place: str) -> str:
+    return place.partition("/")[0]
