@@ -22,7 +22,7 @@ from kgmem import Hit, Memory, Message, Session
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 TUNING_CHATS = (
-    ["baker", "cyclist", "debtor", "dog-owner", "founder", "golfer", "learner", "newborn", "parent", "renter", "runner", "smallholder"]
+    "baker cyclist debtor dog-owner founder golfer learner newborn parent renter runner smallholder"
 )
 # These ask for the earlier value.
 ASKING_BEFORE = ("50635ada", "f685340e")
@@ -41,7 +41,7 @@ class Case:
 def chats() -> Iterator[Case]:
     for line in (ROOT / "benchmarks" / "data" / "updates.jsonl").read_text(encoding="utf-8").splitlines():
         chat = json.loads(line)
-        case = Case(chat["id"], "chats", chat["id"] in TUNING_CHATS)
+        case = Case(chat["id"], "chats", chat["id"] in TUNING_CHATS.split())
         for number, turn in enumerate(chat["turns"]):
             message = Message(text=turn["text"], id=f"m{number}", at=START + timedelta(turn["day"]))
             case.sessions.append(Session(id=f"s{number}", messages=[message]))

@@ -8,7 +8,29 @@ from kgmem.text.terms import terms
 
 ValueKind: TypeAlias = Literal["date", "clock", "money", "frequency", "duration", "number", "weekday", "name"]
 
-_WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"]
+_WORDS = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+    "twenty",
+]
 _FIGURES = {word: str(figure) for figure, word in enumerate(_WORDS)} | {"single": "1"}
 _DIGITS = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _TENS = r"(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)(?:-\w+)?"
@@ -56,7 +78,8 @@ _OCCASION = re.compile(
     re.IGNORECASE,
 )
 _IRREGULAR = word_set(
-    "ate bought drank drove flew gave got lost made paid ran rode shot slept sold spent swam took went won wrote"
+    """ate bought did drank drove flew gave got had lost made paid ran rode shot slept sold spent swam took
+    went won wrote"""
 )
 _DOER = re.compile(r"\W*(?:and |but )?(?:(?:i|we) )?(?:just |also |\w+ly )?(?P<verb>\w+)", re.IGNORECASE)
 # Words that tell of a change or hedge a figure, and so do not say what it is a figure of.
@@ -133,7 +156,7 @@ def _is_past(verb: str) -> bool:
     word = verb.lower()
     if word.endswith("ed"):
         return not is_verb(word)  # "feed" and "need" are plain forms
-    return word in ("did", "had") or word in _IRREGULAR
+    return word in _IRREGULAR
 
 
 def _is_a_value(kind: ValueKind, match: re.Match[str]) -> bool:
