@@ -17,11 +17,19 @@ from kgmem.store.keys import FAR_PAST, digest, time_key
 from kgmem.store.updates import Placed as Placed
 from kgmem.text.entities import fold
 from kgmem.text.terms import terms
-from kgmem.text.values import Value, clause_around, is_one_off, tells_of_change, topic_of, values_in
+from kgmem.text.values import (
+    Value,
+    clause_around,
+    is_one_off,
+    owners_in,
+    tells_of_change,
+    topic_of,
+    values_in,
+)
 
 WINDOW = 30
 
-_OWNER = re.compile(r"\b(?!(?:it|that|he|she|there)['’])(\w+)['’]s\b", re.IGNORECASE)
+_PRONOUN = re.compile(r"\b(?:its?|they|them|s?he|ones)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +38,8 @@ class Reading:
 
     value: Value
     topic: frozenset[str]
-    names: frozenset[str]  # whose it is, and the names in its topic
+    names: frozenset[str]  # those in its topic
+    owners: frozenset[str]
     is_change: bool
     is_bare: bool  # a typed fact whose value is all that it says
 
@@ -40,6 +49,8 @@ def place_of(said: Event) -> str | None:
     reading = reading_of(said.predicate, said.value)
     if reading is None:
         return None
+    if said.kind == "plan" and reading.value.kind == "name":
+        return None  # a trip to one place does not replace a trip to another
     series = digest(fold(said.subject), reading.value.kind)
     when = f"{time_key(said.at or FAR_PAST) - time_key(FAR_PAST):019d}.{digest(said.session_id, size=4)}"
     return f"{series}/{when}.{said.position:010d}/{digest(said.key, size=6)}"
@@ -55,21 +66,24 @@ def reading_of(predicate: str, value: str) -> Reading | None:
     if is_one_off(text[start:end]):
         return None
     around = f"{text[start : main.start]} {text[main.end : end]}"
-    if len(topic_of(around)) < 2:
+    if _PRONOUN.search(around) or not topic_of(around):
         around = f"{text[:start]} {around}"  # "I checked my credit and it's 655"
     topic = topic_of(around)
-    names = set(terms(" ".join(_OWNER.findall(around))))
+    owners = frozenset(terms(" ".join(owners_in(around))))
+    names: set[str] = set()
     for other in values:
         if other.kind == "name":
             names.update(terms(text[other.start : other.end]))
     if not topic:
         return None
     is_bare = not is_statement(predicate) and topic <= topic_of(predicate.replace("_", " "))
-    return Reading(main, topic, topic & names, tells_of_change(text[:end]), is_bare)
+    return Reading(main, topic, topic & names, owners, tells_of_change(text[:end]), is_bare)
 
 
 def seems_to_update(later: Reading, earlier: Reading) -> bool:
-    if not later.value.may_replace(earlier.value):
+    if not later.value.is_like(earlier.value) or later.value.amount == earlier.value.amount:
+        return False
+    if not (later.owners <= earlier.topic and earlier.owners <= later.topic):
         return False
     if later.is_bare and earlier.is_bare:
         return False  # had their predicate one value, the earlier would have been superseded

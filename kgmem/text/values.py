@@ -66,6 +66,7 @@ _LABELS_NEXT = re.compile(r"(?:\b(?i:my|our|the|these|those)|\w [A-Z]\w*) $")
 _COUNTS_NEXT = re.compile(r"\b(?:have|has|got|only|just|to|a) $", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;!?.](?= |$)|\n| [-–—…] | (?=(?:and|but|so|which|because|since|after) )")
 
+_OWNER = re.compile(r"\b(?!(?:it|that|he|she|t?here|what|let)['’])(\w+)['’]s (?!an? |the )", re.IGNORECASE)
 _CHANGE = re.compile(
     r"\b(?:now(?:adays)?|currently|these days|so far|already|instead|(?:up|down|back|forward) to|new"
     r"|(?:mov|chang|switch|shift|increas|decreas|reduc|rais|lower|dropp|bump|push|reach|cross|relocat"
@@ -86,7 +87,7 @@ _DOER = re.compile(r"\W*(?:and |but )?(?:(?:i|we) )?(?:just |also |\w+ly )?(?P<v
 _FILLER = frozenset(
     terms(
         """actually almost approximately around called different finally get go got great hit lately like
-        name nearly one put really recently roughly still think total way"""
+        name nearly one put really recently roughly still think total way hour day week month year per"""
     )
     + terms(" ".join(sorted(CHATTER | CALENDAR | FUNCTION_WORDS)))
 )
@@ -99,10 +100,9 @@ class Value(NamedTuple):
     start: int
     end: int
 
-    def may_replace(self, other: "Value") -> bool:
-        """Whether it is another amount of the same sort."""
-        measures = {self.measure, other.measure} - {""}
-        return self.kind == other.kind and len(measures) < 2 and self.amount != other.amount
+    def is_like(self, other: "Value") -> bool:
+        """Whether it is of the same sort, whatever its amount."""
+        return self.kind == other.kind and len({self.measure, other.measure} - {""}) < 2
 
 
 def values_in(text: str) -> list[Value]:
@@ -135,6 +135,11 @@ def clause_around(text: str, value: Value) -> tuple[int, int]:
 def topic_of(text: str) -> frozenset[str]:
     """The terms that say what a text is about."""
     return frozenset(terms(_CHANGE.sub(" ", text))) - _FILLER
+
+
+def owners_in(text: str) -> list[str]:
+    """Whose things it speaks of: "sister" in "my sister's car"."""
+    return _OWNER.findall(text)
 
 
 def tells_of_change(text: str) -> bool:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from kgmem.extract.rules.vocabulary import RELATIONS
 from kgmem.recall.question import Question
 from kgmem.recall.rank.candidates import Candidates
 from kgmem.recall.rank.columns import Column
@@ -17,6 +19,8 @@ from kgmem.text.values import (
     Value,
     ValueKind,
     clause_around,
+    is_one_off,
+    owners_in,
     tells_of_change,
     topic_of,
     values_in,
@@ -24,28 +28,40 @@ from kgmem.text.values import (
 
 COMPARED = 8  # of the best hits; versions of one thing match a question alike, so they lie close together
 _LONGEST_READ = 2_000  # characters of a hit
+_FEW_TERMS = 3
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 _FIGURES: tuple[ValueKind, ...] = ("money", "number", "duration", "frequency", "clock")
-# The first form that a question has says which kinds of value answer it.
+_ANY: tuple[ValueKind, ...] = (*_FIGURES, "weekday", "date", "name")
+# The form that comes first in a question says which kinds of value answer it.
 _ANSWERS: dict[str, tuple[ValueKind, ...]] = {
     r"how often": ("frequency",),
     r"how long": ("duration", "clock", "number"),
     r"what time": ("clock",),
-    r"(?:what|which) (?:\w+ )?(?:day|date|night|evening)s?|when": ("weekday", "date", "clock"),
+    r"(?:what|which) (?:\w+ )?(?:day|date|night|evening)s?|when(?! did(?! .*use to))": (
+        "weekday",
+        "date",
+        "clock",
+    ),
     r"how (?:many|much|old|far|big|heavy)": _FIGURES,
-    r"where|who|which": ("name",),
-    r"": (*_FIGURES, "weekday", "date", "name"),
+    r"where|who": ("name",),
+    r"when|why": (),
+    r"what|which": _ANY,
 }
+_ASKING = re.compile("|".join(rf"\b({form})\b" for form in _ANSWERS), re.IGNORECASE)
 _FIRST = re.compile(
-    r"\b(?:at first|at the (?:start|beginning)|original(?:ly)?|initial(?:ly)?|earliest)\b", re.I
+    r"\b(?:at first|at the (?:start|beginning)|original(?:ly)?|initial(?:ly)?|earliest)\b", re.IGNORECASE
 )
 _PREVIOUS = re.compile(
     r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used to|did (?:\S+ ){1,6}use to|(?:my|our|the) old"
-    r"|(?:was|were|did) .*before)\b|\bbefore\W*$",
+    r"|(?:was|were|did|had) .*before)\b|\bbefore\W*$",
     re.IGNORECASE,
 )
+# What follows "before" tells of the change, and so matches the newer value.
+_NOT_THE_TOPIC = re.compile(r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used? to|before\b.*)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|she|he|ones)\b", re.IGNORECASE)
+_SOMEONE = re.compile(rf"\b(?:my|our) (?:\w+ )?({'|'.join(RELATIONS)})\b", re.IGNORECASE)
 
 
 class _Version(NamedTuple):
@@ -54,7 +70,14 @@ class _Version(NamedTuple):
     hit: Hit
     value: Value
     asked: frozenset[str]  # the question's terms that stand near the value
+    topic: frozenset[str]  # all the terms of the value's clause
+    others: frozenset[str]  # the people in that clause whom the question does not name
     is_change: bool
+    is_one_off: bool
+
+    @property
+    def said(self) -> tuple[datetime, int]:
+        return self.hit.at or _UNDATED, self.hit.position or 0
 
 
 def newest_version_first(c: Candidates, strength: Column) -> Column:
@@ -89,70 +112,92 @@ def asked_version_first(question: Question, hits: Sequence[Hit]) -> list[Hit]:
 
     That is the newest, unless it asks how things were before. Each place keeps its score.
     """
-    versions = _versions(question, hits[:COMPARED])
-    if question.periods or len({version.value.amount for version in versions}) < 2:
+    versions = [] if question.periods else _versions(question, hits[:COMPARED])
+    if len({version.value.amount for version in versions}) < 2:
         return list(hits)
     place = hits.index(versions[0].hit)
-    versions.sort(key=lambda version: (version.hit.at or _UNDATED, version.hit.position or 0), reverse=True)
-    newest = versions[0]
+    by_age = sorted(versions, key=lambda version: version.said, reverse=True)
+    amount = by_age[0].value.amount
     if _FIRST.search(question.text):
-        versions.reverse()
+        amount = by_age[-1].value.amount
     elif _PREVIOUS.search(question.text):
-        versions.sort(key=lambda version: version.value.amount == newest.value.amount)
+        older = [version for version in by_age if version.value.amount != amount]
+        surer = [version for version in older if version.is_change or version.asked >= by_age[0].asked]
+        amount = (surer or older)[0].value.amount
     elif hits[place].outdated_by:
         return list(hits)  # its successor is above it already
 
-    # A message and its statement give the same value, and the better ranked of them goes first.
-    meant = {version.hit.id for version in versions if version.value.amount == versions[0].value.amount}
-    lifted = next(hit for hit in hits if hit.id in meant)
+    # A message and its statement give the same value, and the better ranked of them is lifted.
+    lifted = next(version.hit for version in versions if version.value.amount == amount)
     ordered = [hit for hit in hits if hit is not lifted]
     ordered.insert(place, lifted)
     return [replace(hit, score=held.score) for hit, held in zip(ordered, hits, strict=True)]
 
 
 def _versions(question: Question, hits: Sequence[Hit]) -> list[_Version]:
-    """The best hit that gives a value, and those that give one for the same thing."""
-    asked = topic_of(_PREVIOUS.sub(_keep_topic, question.text)) & question.topic_terms
-    kinds = next(
-        kinds for form, kinds in _ANSWERS.items() if re.search(rf"\b(?:{form})\b", question.text, re.I)
-    )
-    found: list[_Version] = []
+    """The hit whose value fits the question best, and those that give one for the same thing."""
+    asked = topic_of(_NOT_THE_TOPIC.sub("", question.text)) & question.topic_terms
+    kinds = _ANY
+    if form := _ASKING.search(question.text):
+        kinds = list(_ANSWERS.values())[(form.lastindex or 1) - 1]
+    readings = []
     for hit in hits:
-        if hit.kind not in ("message", "fact") or hit.role == "assistant":
-            continue
-        version = _version(hit, asked, (found[0].value.kind,) if found else kinds, question)
-        if version and (not found or _is_rival(version, found[0])):
-            found.append(version)
+        if hit.kind in ("message", "fact") and hit.role != "assistant":
+            readings.append([each for each in _read(hit, asked, question) if each.value.kind in kinds])
+
+    def fit(version: _Version) -> tuple[bool, int, bool]:
+        return not version.others, len(version.asked), version.value.kind != "name"
+
+    best = max(chain.from_iterable(readings), key=fit, default=None)
+    if best is None or not best.asked:
+        return []
+    found = []
+    for own in readings:
+        if rivals := [version for version in own if version is best or _is_rival(version, best, question)]:
+            found.append(max(rivals, key=lambda version: (len(version.asked), len(version.topic & asked))))
     return found
 
 
-def _keep_topic(match: re.Match[str]) -> str:
-    return re.sub(r"(?i)\b(?:previous|former|earlier|used? to|old)", "", match[0])
-
-
-def _version(
-    hit: Hit, asked: frozenset[str], kinds: Sequence[ValueKind], question: Question
-) -> _Version | None:
-    """The hit's value that has most of the question's terms near it."""
-    best, best_fit = None, (0, 0)
+def _read(hit: Hit, asked: frozenset[str], question: Question) -> Iterator[_Version]:
+    """Each value in a hit, but for those that the question itself names."""
+    before = ""
     for sentence in _SENTENCE_END.split((hit.passage or hit.text)[:_LONGEST_READ]):
-        in_sentence = asked.intersection(terms(sentence))
-        if not in_sentence:
-            continue
+        near = f"{before} {sentence}" if _POINTS_BACK.search(sentence) else sentence
+        before = sentence
         for value in values_in(sentence):
-            if (
-                value.kind not in kinds
-                or set(terms(sentence[value.start : value.end])) <= question.topic_terms
-            ):
+            if set(terms(sentence[value.start : value.end])) <= question.terms.keys():
                 continue
-            clause = sentence[slice(*clause_around(sentence, value))]
-            fit = len(in_sentence), len(asked.intersection(terms(clause)))
-            if fit > best_fit:
-                best, best_fit = _Version(hit, value, in_sentence, tells_of_change(sentence)), fit
-    return best
+            start, end = clause_around(sentence, value)
+            people = [
+                *_SOMEONE.findall(sentence, start, value.start),
+                *owners_in(sentence[start : value.start]),
+            ]
+            yield _Version(
+                hit,
+                value,
+                asked.intersection(terms(near)),
+                topic_of(f"{sentence[start : value.start]} {sentence[value.end : end]}"),
+                frozenset(terms(" ".join(people))).difference(question.terms),
+                tells_of_change(sentence),
+                is_one_off(sentence[start:end]),
+            )
 
 
-def _is_rival(version: _Version, best: _Version) -> bool:
-    if version.hit.speaker and best.hit.speaker and version.hit.speaker != best.hit.speaker:
+def _is_rival(version: _Version, best: _Version, question: Question) -> bool:
+    """Whether it seems to give a value for the same thing as the best does."""
+    speakers = {version.hit.speaker, best.hit.speaker} - {None, "user"}
+    if len(speakers) > 1 or version.others != best.others or not version.value.is_like(best.value):
         return False
-    return 2 * len(version.asked & best.asked) >= len(best.asked)
+    if version.value.amount == best.value.amount:
+        return bool(version.asked)
+    later = max(version, best, key=lambda each: each.said)
+    if version.asked >= best.asked:
+        # People know many people and places, so another name is seldom a new value.
+        return later.is_change or best.value.kind != "name" or "latest" in question.intents
+    # It lacks a word that was asked. So does "my holiday fund" beside "my emergency fund", which tells of no change.
+    if not later.is_change or version.is_one_off:
+        return False
+    if version.asked or version.topic & best.topic:
+        return True
+    # People seldom repeat their own words. That it ranks so high is all that ties it to the question.
+    return version is later and best.value.kind != "name" and len(version.topic) <= _FEW_TERMS
