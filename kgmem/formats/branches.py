@@ -1,8 +1,11 @@
 """Which turns of a tree were taken back by a rewind, an edit or a retry."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
+
+from kgmem.records import Message, Session
 
 
 class Node(NamedTuple):
@@ -11,7 +14,6 @@ class Node(NamedTuple):
     is_turn: bool = True  # a log's bookkeeping says nothing of where the conversation went on
     # Nodes with one fork are alternatives. Other siblings, such as parallel tools' results, all stand.
     fork: Hashable = None
-    replaces: bool = True  # whether it can be what the others at its fork gave way to
 
 
 def taken_back(nodes: Sequence[Node]) -> set[str]:
@@ -21,7 +23,7 @@ def taken_back(nodes: Sequence[Node]) -> set[str]:
     children = defaultdict(list)
     for node in nodes:
         children[node.parent].append(node.id)
-        if node.fork is not None and node.replaces:
+        if node.fork is not None:
             kept_until[node.fork] = max(kept_until.get(node.fork, -1), last_turn.get(node.id, -1))
 
     waiting = [node.id for node in nodes if last_turn.get(node.id, -1) < kept_until.get(node.fork, -1)]
@@ -31,6 +33,14 @@ def taken_back(nodes: Sequence[Node]) -> set[str]:
             dropped.add(id)
             waiting += children[id]
     return dropped
+
+
+def begun_with(session: Session, logged: Iterable[Message]) -> Session:
+    """It keeps its date though its first turn was taken back, or the log would pass for a rotated one."""
+    for message in logged:
+        if message.at and (message.text.strip() or message.tool_calls or message.tool_call_id):
+            return replace(session, at=message.at)
+    return session
 
 
 def _last_turns(nodes: Sequence[Node]) -> dict[str, int]:

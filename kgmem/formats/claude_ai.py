@@ -44,18 +44,18 @@ def read(file: File, records: Records) -> Results:
             except InvalidInputError as error:
                 yield file.problem(error, f"{record.where}, message {number}")
             else:
-                turns.append(_Turn(turn.get("index"), messages, _node(turn, number)))
+                turns.append(_Turn(turn.get("index"), messages, _node(turn, number, messages[0].role)))
         ordered = chain.from_iterable(turn.messages for turn in _kept(_in_order(turns)))
         yield build(session_id, ordered, title=value.get("name"), at=file.clock(value.get("created_at")))
 
     return each(file, records, convert)
 
 
-def _node(turn: Mapping[str, Any], number: int) -> Node:
+def _node(turn: Mapping[str, Any], number: int, role: str) -> Node:
     id, parent = str(turn.get("uuid") or number), turn.get("parent_message_uuid")
     if "parent_message_uuid" not in turn:
         return Node(id, None)
-    return Node(id, str(parent), fork=(str(parent), str(turn.get("sender"))))
+    return Node(id, str(parent), fork=(str(parent), role))
 
 
 def _kept(turns: list[_Turn]) -> list[_Turn]:

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import json_records
-from kgmem.formats.branches import Node, taken_back
+from kgmem.formats.branches import Node, begun_with, taken_back
 from kgmem.formats.chat import optional_name, to_messages
 from kgmem.formats.files import File, PassOverError
-from kgmem.formats.injected import separate
+from kgmem.formats.injected import command_in, separate
 from kgmem.formats.json_records import Record
 from kgmem.formats.reread import formerly, read_from
 from kgmem.formats.sessions import Groups, Records, Results, build, each, grouping, mapping, qualify
 from kgmem.formats.shown import Dialogs, with_documents
-from kgmem.records import Message
+from kgmem.records import Message, Session
 from kgmem.validation import MAX_TEXT_CHARACTERS, MAX_VALUE_CHARACTERS, clean
 
 _TITLES = ("customTitle", "aiTitle", "summary")  # best first
@@ -36,8 +36,9 @@ class _Line(NamedTuple):
     uuid: str | None
     parent: str | None
     is_root: bool  # it says that it has no parent, which is more than leaving the key out
-    is_boundary: bool  # of a compaction
+    starts_afresh: bool  # after compacting or /clear, which take nothing back
     is_prompt: bool  # typed at the prompt, where a rewind can return to
+    roles: set[str]
     origin: tuple[str | None, str | None]  # the session and the record that it was first written as
     place: dict[str, str]
     messages: list[Message]
@@ -53,18 +54,8 @@ def read(file: File, records: Records) -> Results:
     with grouping() as groups:
         log = _Log(file, groups)
         yield from each(file, records, log.take)
-        for session_id, all_lines in log.sessions():
-            kept = _kept(all_lines)
-            lines = [line for line in kept if not _is_copy(line, session_id, file)]
-            if len(lines) < len(kept) and session_id == file.stem and not (file.named or _has_speech(lines)):
-                raise PassOverError("All its turns are copies of another log's.", holds_nothing=True)
-            turns = chain.from_iterable(map(with_documents, _join_replies(_once_each(lines))))
-            yield build(
-                session_id,
-                (_qualified(turn, session_id) for turn in turns),
-                title=_best_title(log.titles, session_id),
-                metadata=_place(lines, session_id),
-            )
+        for session_id, lines in log.sessions():
+            yield _session(session_id, lines, _best_title(log.titles, session_id), file)
 
 
 class _Log:
@@ -99,21 +90,42 @@ class _Log:
             yield session_id, [holder.metadata["line"] for holder in held]
 
 
+def _session(session_id: str, logged: list[_Line], title: object, file: File) -> Session:
+    kept = _kept(logged)
+    lines = [line for line in kept if not _is_copy(line, session_id, file)]
+    turns: list[Message] = []
+    for message in _join_replies(_once_each(lines)):
+        for turn in with_documents(message):
+            turns.append(_qualified(turn, session_id))
+    is_only_copies = len(lines) < len(kept) and not any(turn.is_speech for turn in turns)
+    if is_only_copies and session_id == file.stem and not file.named:
+        raise PassOverError("All its turns are copies of another log's.", holds_nothing=True)
+    session = build(session_id, turns, title=title, metadata=_place(lines, session_id))
+    if len(lines) < len(kept):
+        return session
+    return begun_with(session, chain.from_iterable(line.messages for line in logged))
+
+
 def _line(record: Mapping[str, Any], session_id: str | None, messages: list[Message]) -> _Line:
-    uuid, parent = (
-        _text(record.get("uuid")),
-        _text(record.get("parentUuid") or record.get("logicalParentUuid")),
-    )
+    uuid = _text(record.get("uuid"))
+    parent = _text(record.get("parentUuid") or record.get("logicalParentUuid"))
     origin = session_id, uuid
     if isinstance(fork := record.get("forkedFrom"), Mapping):
         origin = _text(fork.get("sessionId")), _text(fork.get("messageUuid")) or uuid
-    is_typed = any(m.role == "user" or "<command-name>" in m.text for m in messages)
+    roles, command = set(), None
+    for message in messages:
+        roles.add(message.role)
+        if message.role == "system":
+            command = command or command_in(message.text)
+    compacts = record.get("subtype") == "compact_boundary" or bool(record.get("isCompactSummary"))
+    is_typed = "user" in roles or command not in (None, "clear", "compact")
     return _Line(
         uuid,
         parent,
         is_root="parentUuid" in record and parent is None,
-        is_boundary=record.get("subtype") == "compact_boundary" or bool(record.get("isCompactSummary")),
-        is_prompt=record.get("type") == "user" and is_typed and all(m.role != "tool" for m in messages),
+        starts_afresh=compacts or command == "clear",
+        is_prompt=record.get("type") == "user" and is_typed and "tool" not in roles,
+        roles=roles,
         origin=origin,
         place={name: value for name, key in _PLACE.items() if (value := _text(record.get(key)))},
         messages=messages,
@@ -130,18 +142,16 @@ def _kept(lines: list[_Line]) -> list[_Line]:
     last_turns: dict[str | None, str | None] = {}  # for each record, the turn that a prompt after it follows
     followed = {line.parent for line in lines}
     # A reply with no parent shows that the links were never filled in.
-    is_linked = not any(line.is_root and m.role == "assistant" for line in lines for m in line.messages)
+    is_linked = not any(line.is_root and "assistant" in line.roles for line in lines)
     for line in lines:
         if line.uuid is None or line.uuid in nodes:
             continue
         after = last_turns.get(line.parent, line.parent)
         if line.is_root and is_linked and (line.uuid in followed or line is lines[-1]):
             after = "the start"
-        is_turn = any(message.role != "system" for message in line.messages)
-        clears = any("<command-name>/clear<" in message.text for message in line.messages)
-        last_turns[line.uuid] = line.uuid if is_turn or line.is_boundary or clears else after
-        fork = after if line.is_prompt else None
-        nodes[line.uuid] = Node(line.uuid, line.parent, is_turn, fork, replaces=is_turn)
+        is_turn = bool(line.roles - {"system"})
+        last_turns[line.uuid] = line.uuid if is_turn or line.starts_afresh else after
+        nodes[line.uuid] = Node(line.uuid, line.parent, is_turn, fork=after if line.is_prompt else None)
     dropped = taken_back(list(nodes.values()))
     return [line for line in lines if line.uuid not in dropped]
 
@@ -154,22 +164,15 @@ def _is_copy(line: _Line, session_id: str, file: File) -> bool:
     return uuid in (file.beside(f"{first_session}.jsonl", _kept_uuids) or ())
 
 
-def _kept_uuids(file: File) -> set[str]:
-    uuids: set[str] = set()
-    with (
-        suppress(InvalidInputError, OSError),
-        grouping() as groups,
-    ):  # its damage is its own import's to report
+def _kept_uuids(file: File) -> set[str | None]:
+    """Any damage in that log is for its own import to report."""
+    uuids: set[str | None] = set()
+    with suppress(InvalidInputError, OSError), grouping() as groups:
         log = _Log(file, groups)
-        for _ in each(file, json_records.records(file), log.take):
-            pass
+        list(each(file, json_records.records(file), log.take))
         for _, lines in log.sessions():
-            uuids.update(line.uuid for line in _kept(lines) if line.uuid)
-    return uuids
-
-
-def _has_speech(lines: list[_Line]) -> bool:
-    return any(message.is_speech for line in lines for message in line.messages)
+            uuids.update(line.uuid for line in _kept(lines))
+    return uuids - {None}
 
 
 def _once_each(lines: list[_Line]) -> Iterator[Message]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import codex_forks, json_records
+from kgmem.formats.branches import begun_with
 from kgmem.formats.chat import optional_name, to_message, tool_call
 from kgmem.formats.files import File, PassOverError
 from kgmem.formats.injected import separate
@@ -45,11 +46,9 @@ def read(file: File, records: Records) -> Results:
             if fork := log.forks.get(session_id):
                 kept = _without_copies(kept, fork, file)
             if _has_speech(logged) and not _has_speech(kept) and len(log.places) == 1 and not file.named:
-                raise PassOverError(
-                    "All its turns were rolled back, or are another log's.", holds_nothing=True
-                )
+                raise PassOverError("Its turns were rolled back, or are another log's.", holds_nothing=True)
             title, place = groups.titles.get(session_id), log.places.get(session_id)
-            yield build(session_id, _unmarked(kept), title=title, metadata=place)
+            yield begun_with(build(session_id, _unmarked(kept), title=title, metadata=place), logged)
 
 
 def _is_old_header(record: Mapping[str, Any]) -> bool:
@@ -128,19 +127,20 @@ class _Log:
         marks: dict[str, Any] = {}
         if (fork := self.forks.get(self._session_id)) and fork.is_copying:
             marks[_FIRST_SAID] = fork.first_said
-        is_prompt = message.role == "user" and (
-            _has_speech(parts) if _has_speech(logged) else _has_image(item)
-        )
+        # A prompt may be a picture alone.
+        is_prompt = _has_speech(parts) if _has_speech(logged) else _has_image(item)
+        marks[_OPENS_TURN] = is_prompt and message.role == "user"
         for part in parts:
             for turn in self._dialogs.with_answers(part):
-                if formerly(turn):
-                    # An id made from its text would shift those of equal turns, such as a typed "Yes".
-                    self._count[self._session_id] += 1
-                    turn = replace(
-                        turn, id=qualify(self._session_id, f"shown{self._count[self._session_id]}")
-                    )
-                self._groups.add(self._session_id, [replace(turn, metadata=marks | {_OPENS_TURN: is_prompt})])
-                is_prompt = False
+                self._groups.add(self._session_id, [replace(turn, id=self._id_of(turn), metadata=marks)])
+                marks = marks | {_OPENS_TURN: False}
+
+    def _id_of(self, turn: Message) -> str:
+        """Ids made from the text count equal turns, so a newly read "Yes" must not take one."""
+        if not formerly(turn):
+            return turn.id
+        self._count[self._session_id] += 1
+        return qualify(self._session_id, f"part{self._count[self._session_id]}")
 
     def _is_echo(self, message: Message, is_event: bool) -> bool:
         """Most turns are logged twice, as an event and as an item, in either order."""
@@ -202,7 +202,7 @@ def _backdated(copy: Message, began: datetime | None) -> Message:
 
 
 def _logged(file: File) -> list[Message]:
-    """Another log's speech and rollbacks. Any damage is for its own import to report."""
+    """Another log, without its tools' output. Any damage is for its own import to report."""
     with suppress(InvalidInputError, OSError), grouping() as groups:
         if not any(each(file, json_records.records(file), _Log(file, groups).take)):
             return [message for _, held in groups for message in held if message.role != "tool"]

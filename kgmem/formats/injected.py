@@ -74,6 +74,12 @@ def separate(message: Message) -> list[Message]:
     return [part if part in first_parts else read_from(part, misread) for part in parts]
 
 
+def command_in(injected: str) -> str | None:
+    """The name of the slash command that it records."""
+    found = _COMMAND.search(injected)
+    return found[1] if found and injected.lstrip().startswith("<command-") else None
+
+
 def _parts(message: Message, split: Callable[[str], tuple[str, str]]) -> list[Message]:
     injected, words = split(message.text)
     if not injected:
@@ -103,8 +109,8 @@ def _split(text: str) -> tuple[str, str]:
 
 def _without_arguments(injected: str) -> tuple[str, str]:
     """The words after a slash command are the person's."""
-    command, arguments = _COMMAND.search(injected), _ARGUMENTS.search(injected)
-    if not (injected.startswith("<command-") and command and arguments) or _SETTINGS.fullmatch(command[1]):
+    command, arguments = command_in(injected), _ARGUMENTS.search(injected)
+    if not (command and arguments) or _SETTINGS.fullmatch(command):
         return injected, ""
     return injected[: arguments.start(1)] + injected[arguments.end(1) :], arguments[1].strip()
 

@@ -52,6 +52,11 @@ def test_a_rewind_drops_what_was_taken_back(load, between):
     assert said(session) == ["Hi.", "Hello.", "I live in Ghent.", "Ghent, then."]
 
 
+def test_a_command_can_take_a_prompts_place(load):
+    again = [user("e", "b", command("review")), assistant("f", "e", "No faults.")]
+    assert said(*load("s1.jsonl", code_log(*OPENING, *PORTO, *again))) == ["Hi.", "Hello.", "No faults."]
+
+
 def test_a_rewind_to_the_first_prompt(load):
     [session] = load("s1.jsonl", code_log(*OPENING, *PORTO, user("e", None, "Start again.")))
     assert said(session) == ["Start again."]
@@ -181,7 +186,7 @@ def test_a_copy_with_no_date_is_not_speech(load):
 def test_a_fork_keeps_what_its_parent_rolled_back_later(tmp_path):
     saved(tmp_path / f"rollout-1-{PARENT}.jsonl", rollout(*COPIED, rollback(2)))
     [session] = read(saved(tmp_path / "fork.jsonl", fork()))
-    assert (said(session)[0], session.at) == ("I live in Porto.", JANUARY)
+    assert (said(session)[0], session.messages[0].at) == ("I live in Porto.", JANUARY)
 
 
 def test_a_compacted_codex_log_repeats_nothing(load):
