@@ -138,6 +138,8 @@ class AsyncMemory:
 
     add = _in_thread(Memory.add)
     ingest = _in_thread(Memory.ingest)
+    update = _in_thread(Memory.update)
+    merge_entities = _in_thread(Memory.merge_entities)
     extract = _in_thread(Memory.extract)
 
     context = _in_thread(Memory.context)

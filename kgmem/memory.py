@@ -15,7 +15,7 @@ from kgmem.beliefs import assertions
 from kgmem.beliefs import queries as beliefs
 from kgmem.context import run as prompting
 from kgmem.extract.extractors import load_extractor
-from kgmem.lifecycle import export, forget, reembed, restore
+from kgmem.lifecycle import export, forget, reembed, restore, upgrade
 from kgmem.lifecycle.status import status_of
 from kgmem.models.llm import load_llm, require
 from kgmem.protocols import LLM, Embedder, Extractor, Progress
@@ -40,7 +40,7 @@ from kgmem.reports import Forgotten, Report, Status
 from kgmem.store import namespaces, reading
 from kgmem.store.graph import Graph
 from kgmem.validation import as_name, as_names
-from kgmem.write import append, configure, pending
+from kgmem.write import append, configure, merge, update
 from kgmem.write.sync import importing
 from kgmem.writer import Writer
 
@@ -146,9 +146,20 @@ class Memory:
             source, format=format, conversation=conversation, prune=prune, encoding=encoding, columns=columns
         )
 
+    def update(self, id: str, *, text: str | None = None, metadata: Metadata | None = None) -> Report:
+        """Correct a message or a document in its place. Its vectors, entities and facts follow.
+
+        `metadata` replaces all that it had. What people retracted stays retracted.
+        """
+        return update.update(self._writer, id, text, metadata)
+
+    def merge_entities(self, name: str, *others: str) -> Entity:
+        """Say that the `others` are names for `name`. They are one thing from now on, in facts too."""
+        return merge.merge_entities(self._writer, name, others)
+
     def extract(self, *, redo: bool = False, progress: Progress | None = None) -> Report:
-        """Finish pending work. `redo` reads every message again, and keeps what people decided."""
-        return pending.finish(self._writer, redo=redo, progress=progress)
+        """Finish upgrades and pending work. `redo` reads every message again; what people decided stays."""
+        return upgrade.extract(self._writer, redo=redo, progress=progress)
 
     # Reading
 

@@ -112,7 +112,9 @@ class Fact:
     superseded_by: str | None = None
     kind: FactKind = "state"
     lasting: float = 1.0  # from 0, for what soon passes, to 1, for what holds for years
-    updated_by: str | None = None  # a later fact that seems to give a new value. A guess: this one still holds
+    updated_by: str | None = (
+        None  # a later fact that seems to give a new value. A guess: this one still holds
+    )
 
 
 def implied_kind(predicate: str) -> FactKind:

@@ -6,6 +6,7 @@ from typing import get_args
 
 from kgmem.beliefs import ledger, queries
 from kgmem.beliefs.events import BUILT_IN, Event, exclusivity, key_of
+from kgmem.beliefs.renaming import merged
 from kgmem.beliefs.timeline import Period
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
 from kgmem.records import Fact, Time, Undo
@@ -50,15 +51,16 @@ def assert_fact(
         redeclared = exclusive is not None and exclusivity(tx, [family]).get(family) != exclusive
         if redeclared:
             ledger.declare(tx, {family: bool(exclusive)})
+        about, held = merged(tx.settings, subject, predicate, value.strip())
         events = [
             ledger.new_event(
                 tx,
                 id=id,
                 action="assert",
-                key=key_of(predicate, subject, value),
-                subject=subject,
+                key=key_of(predicate, about, held),
+                subject=about,
                 predicate=predicate,
-                value=value.strip(),
+                value=held,
                 # Something that is already over, with no start given, has an open start.
                 at=start or (None if end and end <= tx.now else tx.now),
                 until=end,

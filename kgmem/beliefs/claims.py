@@ -7,6 +7,7 @@ from typing import cast, get_args
 from kgmem.beliefs import ledger
 from kgmem.beliefs.events import PART, Event, exclusivity, fold_predicate, fold_value, is_statement, key_of
 from kgmem.beliefs.predicates import STATEMENT
+from kgmem.beliefs.renaming import merged
 from kgmem.errors import InvalidInputError
 from kgmem.protocols import Claim
 from kgmem.records import FactKind, Message
@@ -114,7 +115,8 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
 
     events: dict[str, Event] = {}
     for claim in claims:
-        key, asserts = key_of(claim.predicate, claim.subject, claim.value), claim.action == "assert"
+        subject, value = merged(tx.settings, claim.subject, claim.predicate, claim.value)
+        key, asserts = key_of(claim.predicate, subject, value), claim.action == "assert"
         for source in claim.sources:
             # The user can be renamed, and what was retracted or forgotten must still be known then.
             is_user = not messages[source].speaker and fold(claim.subject) == fold(tx.settings.user)
@@ -127,9 +129,9 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
                 key=key,
                 origin="extractor",
                 # Only an assertion keeps words, so that forgetting a fact leaves none behind.
-                subject=claim.subject if asserts else "",
+                subject=subject if asserts else "",
                 predicate=claim.predicate,
-                value=claim.value if asserts else "",
+                value=value if asserts else "",
                 kind=claim.kind,
                 lasting=claim.lasting,
                 at=claim.at or said_at[source],

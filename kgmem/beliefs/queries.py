@@ -102,9 +102,10 @@ def bearing_on(graph: Graph, messages: Sequence[Message], limit: int) -> list[Fa
 
 
 def subject_named(graph: Graph, subject: str) -> str:
-    """A caller's subject, with "I" standing for the namespace's user."""
+    """A caller's subject, with "I" standing for the namespace's user, under the name it was merged into."""
     subject = as_name(subject, "subject", MAX_VALUE_CHARACTERS).strip()
-    return settings_of(graph).user if subject == "I" else subject
+    settings = settings_of(graph)
+    return settings.main_name(settings.user if subject == "I" else subject)
 
 
 def _oldest_first(fact: Fact) -> tuple[datetime, datetime, str, str]:

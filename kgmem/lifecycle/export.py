@@ -1,4 +1,4 @@
-"""`export`: a namespace as JSON Lines. docs/your-data.md describes the records."""
+"""`export`: a namespace as JSON Lines. docs/guides/your-data.md describes the records."""
 
 import io
 import json
@@ -16,7 +16,7 @@ from typing import IO, Any, TypeAlias
 from kgmem.beliefs.events import events_under
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
 from kgmem.records import Message, Summary
-from kgmem.store import archive, namespaces
+from kgmem.store import archive, derived, namespaces
 from kgmem.store.archive import StoredItem, StoredSession
 from kgmem.store.graph import Graph, Run
 from kgmem.validation import as_path
@@ -62,7 +62,8 @@ def _write_all(writer: Writer, spool: IO[bytes], run: Run) -> int | None:
         return None
     spool.seek(0)
     spool.truncate()
-    _write(spool, {"format": FORMAT, "version": VERSION, "settings": asdict(namespaces.settings_of(graph))})
+    header = {"format": FORMAT, "version": VERSION, "settings": asdict(namespaces.settings_of(graph))}
+    _write(spool, header | {"derived": derived.state_of(graph).done})
     count = 0
     if state is not None:  # else there was nothing to lock, and a first write may be under way
         for line in _lines(graph):

@@ -39,11 +39,16 @@ class Totals(NamedTuple):
     messages: Mapping[str, int]  # by session
 
 
-Record: TypeAlias = Settings | StoredSession | StoredItem | Summary | Predicate | Event | Tombstone
+class Header(NamedTuple):
+    settings: Settings
+    derived: Sequence[str]  # the versions of the code that made the derived data
+
+
+Record: TypeAlias = Header | StoredSession | StoredItem | Summary | Predicate | Event | Tombstone
 
 
 def records_in(file: Iterable[bytes]) -> Iterator[Record]:
-    """The namespace's settings, then each record. Raises at the first sign of a foreign or damaged file."""
+    """The header, then each record. Raises at the first sign of a foreign or damaged file."""
     lines = _lines(file)
     _, header = next(lines, (0, {}))
     if header.get("format") != FORMAT or not isinstance(header.get("version"), int):
@@ -52,7 +57,7 @@ def records_in(file: Iterable[bytes]) -> Iterator[Record]:
         raise ConflictError(
             f"This export has version {header['version']}, newer than this kgmem; upgrade kgmem."
         )
-    yield _read(1, lambda line: _record(Settings, line["settings"]), header)
+    yield _read(1, _header, header)
 
     for count, (number, line) in enumerate(lines):
         if line.get("type") == "end":
@@ -163,6 +168,13 @@ def _shaped(value: Any, name: str, hint: Any) -> Any:
     if not fits:
         raise InvalidInputError(f"{name} cannot be {value!r:.40}")
     return value
+
+
+def _header(line: Line) -> Header:
+    settings = _record(Settings, line["settings"])
+    for name in (settings.aliases or {}).values():
+        _shaped(name, "aliases", str)
+    return Header(settings, _shaped(line.get("derived", []), "derived", Sequence[str]))
 
 
 def _session(line: Line) -> StoredSession:

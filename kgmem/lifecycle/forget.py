@@ -105,8 +105,6 @@ def _spare_what_holds(graph: Graph, selection: Selection) -> set[str]:
 
 def _erase(writer: Writer, selection: Selection, kept: set[str], progress: Progress) -> Counter[str]:
     deleted: Counter[str] = Counter()
-    if selection.titles or selection.reasons:
-        writer.commit(partial(_erase_wording, selection=selection))
     for events in whole_timelines(writer.graph, selection.events):
         deleted += writer.commit(partial(_erase_events, events=events, kept=kept))[1].deleted
     # Once is enough, and a long session has one for each turn.
@@ -120,12 +118,20 @@ def _erase(writer: Writer, selection: Selection, kept: set[str], progress: Progr
             deleted += writer.commit(partial(_erase_items, ids=ids, marks=marks))[1].deleted
             marks, done = [], done + len(ids)
             progress("Forgetting", done, total)
+    # Last, so that a run which resumes this one still knows the merged names.
+    if selection.has_wording:
+        writer.commit(partial(_erase_wording, selection=selection))
     return deleted
 
 
 def _erase_wording(tx: Transaction, selection: Selection) -> None:
     forgetting.add_tombstones(tx, selection.tombstones)
     forgetting.remove_titles(tx, selection.titles)
+    aliases = dict(tx.settings.aliases or {})
+    for alias in selection.aliases:
+        aliases.pop(alias, None)
+    if selection.aliases:
+        namespaces.change_settings(tx, namespaces.Settings(aliases=aliases))
     ledger.record(tx, [replace(event, reason=FORGOTTEN_REASON) for event in _current(tx, selection.reasons)])
 
 

@@ -14,14 +14,14 @@ from kgmem.beliefs import ledger
 from kgmem.beliefs.events import Event
 from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.lifecycle.export import File
-from kgmem.lifecycle.export_records import Record, Tombstone, check, records_in
+from kgmem.lifecycle.export_records import Header, Record, Tombstone, check, records_in
 from kgmem.lifecycle.timelines import whole_timelines
 from kgmem.protocols import Progress
 from kgmem.records import Message, Summary
 from kgmem.reports import Report
-from kgmem.store import archive, forgetting, items, namespaces, sessions
+from kgmem.store import archive, derived, forgetting, items, namespaces, sessions
 from kgmem.store.archive import Predicate, StoredItem, StoredSession
-from kgmem.store.namespaces import Settings, State
+from kgmem.store.namespaces import State
 from kgmem.store.sessions import Arrangement, Placement
 from kgmem.store.transaction import Transaction
 from kgmem.validation import as_path
@@ -48,11 +48,11 @@ def restore(writer: Writer, source: File, progress: Progress | None) -> Report:
             return Report(skipped=totals.items)
         file.seek(0)
         records = records_in(file)
-        settings = next(records)
-        assert isinstance(settings, Settings)
+        header = next(records)
+        assert isinstance(header, Header)
 
         job = _Restore(writer, checksum)
-        job.begin(settings)
+        job.begin(header)
         for batch in _batches(_placed(records, totals.messages)):
             writer.backend.with_current_embedder(partial(job.take, batch))
             if progress:
@@ -68,7 +68,7 @@ class _Restore:
         self._state = State(epoch=str(uuid4()), unfinished="restore", restoring=checksum)
         self._events: list[Event] = []
 
-    def begin(self, settings: Settings) -> None:
+    def begin(self, header: Header) -> None:
         def work(tx: Transaction) -> None:
             if archive.has_items(tx) and tx.state.restoring != self._state.restoring:
                 replace(self._writer, during_restore=False).refuse_if_restoring(tx.state)
@@ -76,7 +76,9 @@ class _Restore:
                     f"Namespace {tx.namespace!r} is not empty. Restore into another, or forget all of it "
                     "first."
                 )
-            namespaces.change_settings(tx, settings)
+            namespaces.change_settings(tx, header.settings)
+            # Passages are made afresh here, while entities and facts come as the export has them.
+            derived.save_state(tx, derived.State(sorted({derived.PASSAGES, *header.derived})))
             namespaces.change_state(tx, self._state)
 
         self._writer.commit(work)

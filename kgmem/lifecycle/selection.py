@@ -14,6 +14,7 @@ from kgmem.store.archive import StoredItem, StoredSession
 from kgmem.store.graph import Graph
 from kgmem.store.items import lookup
 from kgmem.store.keys import tombstone
+from kgmem.store.namespaces import settings_of
 from kgmem.text.entities import fold
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_name, as_time
 from kgmem.write import tombstones
@@ -27,6 +28,12 @@ class Selection:
     tombstones: list[str] = field(default_factory=list)  # beside the items' own
     titles: list[str] = field(default_factory=list)  # sessions that lose their title
     reasons: list[Event] = field(default_factory=list)  # events that lose their reason
+    aliases: list[str] = field(default_factory=list)  # merged names
+
+    @property
+    def has_wording(self) -> bool:
+        """Whether it erases words from something that stays."""
+        return bool(self.titles or self.reasons or self.aliases)
 
 
 def _item(kind: str, graph: Graph, id: object) -> Selection:
@@ -63,12 +70,17 @@ def _fact(graph: Graph, id: object) -> Selection:
 def _entity(graph: Graph, name: object) -> Selection:
     name = as_name(name, "entity", MAX_VALUE_CHARACTERS).strip()
     selection = Selection(tombstones=[tombstone("entity", fold(name))])
-    names = {name}
-    for entity in forgetting.entities(graph, name):
+    settings = settings_of(graph)
+    names = {name, settings.main_name(name)}
+    for entity in forgetting.entities(graph, settings.main_name(name)):
         selection.items += entity.items
         selection.facts += entity.facts
         names.update(entity.spellings)
         names.discard(entity.id)
+    for known in list(names):
+        selection.aliases += settings.aliases_of(known)
+    names.update(selection.aliases)
+    selection.tombstones += [tombstone("entity", fold(alias)) for alias in selection.aliases]
 
     # Recognition can miss a name, and tool turns are never read for names, so all text is searched too.
     spellings = Spellings(names)
@@ -127,7 +139,7 @@ SELECTORS: dict[str, Callable[[Graph, object], Selection]] = {
 
 def _or_missing(graph: Graph, selection: Selection, kind: str, name: str) -> Selection:
     """Forgetting twice is no error, but a mistyped name is."""
-    if selection.items or selection.facts or selection.events or selection.titles or selection.reasons:
+    if selection.items or selection.facts or selection.events or selection.has_wording:
         return selection
     if lookup(graph, (), selection.tombstones).tombstones:
         return selection

@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from kgmem.backend import Backend
 from kgmem.beliefs.queries import derived_facts, facts
 from kgmem.errors import UnavailableError
-from kgmem.extract.rules import RuleExtractor
+from kgmem.lifecycle import upgrade
 from kgmem.models.llm import Chat
 from kgmem.protocols import Extractor
 from kgmem.records import Fact
@@ -44,6 +44,7 @@ def status_of(
         schema.create_indexes(backend.database, backend.server, state.current)
     indexes = schema.index_states(backend.database)
     pending = asdict(health.pending(graph))
+    settings = settings_of(graph)
 
     problems = [
         *_index_problems(indexes, expected),
@@ -69,10 +70,11 @@ def status_of(
             "extractor": _extractor_name(extractor),
             "llm": chat.name if chat else None,
         },
-        settings=asdict(settings_of(graph)),
+        settings={"user_name": settings.user_name, "stored_links": settings.stored_links},
         counts=asdict(health.counts(graph)),
         pending=pending,
         problems=problems,
+        notes=list(upgrade.notes(graph, _flags(namespace))),
     )
 
 
@@ -101,12 +103,16 @@ def _stuck_writers(backend: Backend, namespace: str) -> Iterator[str]:
 
 
 def _unfinished_work(pending: Mapping[str, int], namespace: str) -> Iterator[str]:
-    where = ""
-    if namespace != "default":
-        where = f" --namespace {shlex.quote(namespace)}"
     for name, count in pending.items():
         if count:
-            yield _UNFINISHED[name].format(count=count, where=where)
+            yield _UNFINISHED[name].format(count=count, where=_flags(namespace))
+
+
+def _flags(namespace: str) -> str:
+    """What names the namespace in a command."""
+    if namespace == "default":
+        return ""
+    return f" --namespace {shlex.quote(namespace)}"
 
 
 def _embedder_problems(backend: Backend, state: StoreState) -> Iterator[str]:
@@ -148,6 +154,4 @@ def _extractor_name(extractor: Extractor | None) -> str:
         return "none"
     if isinstance(name := getattr(extractor, "name", None), str):
         return name
-    if isinstance(extractor, RuleExtractor):
-        return "rules"
     return type(extractor).__name__

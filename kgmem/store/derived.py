@@ -1,14 +1,13 @@
 """Which version of the code made a namespace's derived data, and the statements that make it again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from kgmem.records import Document, Item
-from kgmem.store import features, items
+from kgmem.store import features
 from kgmem.store.graph import Graph
 from kgmem.store.passages import searchable, titled
 from kgmem.store.rows import to_item
-from kgmem.text.entities import Name
 
 # Raise a number when the same text comes to give something else. Release 0.1.0 recorded none.
 PASSAGES = f"passages 1 {features.VERSION}"  # terms and filter keys; features keep their own version
@@ -55,7 +54,6 @@ def rewrite_passages(graph: Graph, ids: Sequence[str]) -> None:
     graph("derived.rewrite_passages", passages=passages)
 
 
-def replace_mentions(graph: Graph, names_by_item: Mapping[str, Sequence[Name]]) -> None:
-    named_before = graph.column("derived.unmention", ids=list(names_by_item))
-    items.mention(graph, names_by_item)
-    items.tidy_entities(graph, named_before)
+def unmention(graph: Graph, ids: Sequence[str]) -> list[str]:
+    """Unlink items from their entities, and give those."""
+    return graph.column("derived.unmention", ids=list(ids))

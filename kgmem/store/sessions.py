@@ -83,7 +83,7 @@ def tail(graph: Graph, session_id: str, *, last: int, ids: Sequence[str], tombst
         last_messages=list(map(to_message, reversed(newest_first))),
         next_position=newest_first[0]["position"] + 1 if newest_first else 0,
         is_imported=bool(row["source"]),
-        settings=Settings(**row["settings"] or {}),
+        settings=Settings.of(row["settings"]),
     )
 
 

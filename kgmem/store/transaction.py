@@ -1,17 +1,19 @@
 """A write in progress."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
 from kgmem.errors import EmbedderChangedError
 from kgmem.models.encoder import Encoder
 from kgmem.records import Document, Item, Message, Summary
-from kgmem.store import items, namespaces, sessions
+from kgmem.store import derived, items, namespaces, sessions
 from kgmem.store.graph import Graph, Run
 from kgmem.store.items import NewItem
 from kgmem.store.schema import refuse_newer
+from kgmem.text.entities import Name
 
 SERIALS_A_WRITE = 2**24
 
@@ -56,7 +58,17 @@ class Transaction(Graph):
                 self.embedded.append(new.item.id)
         self._strip(replacing)
         if new_items:
-            items.write(self, new_items)
+            items.write(self, [replace(new, names=self._merged(new.names)) for new in new_items])
+
+    def mention(self, names_by_item: Mapping[str, Sequence[Name]], *, replacing: bool = False) -> None:
+        """Link stored items to further entities, or to these alone."""
+        if replacing:
+            self._loosened.update(derived.unmention(self, list(names_by_item)))
+        items.mention(self, {id: self._merged(names) for id, names in names_by_item.items()})
+
+    def loosen(self, entity_ids: Iterable[str]) -> None:
+        """Have these entities deleted at the end if nothing names them any more."""
+        self._loosened.update(entity_ids)
 
     def write_summary(self, summary: Summary) -> None:
         self.write(self.encoded([summary]), replacing=[summary.id])
@@ -81,6 +93,9 @@ class Transaction(Graph):
         if self._loosened:
             self.deleted["entity"] += items.tidy_entities(self, self._loosened)
             self._loosened.clear()
+
+    def _merged(self, names: Sequence[Name]) -> list[Name]:
+        return [name._replace(text=self.settings.main_name(name.text)) for name in names]
 
     def _strip(self, ids: Sequence[str]) -> None:
         if ids:

@@ -1,10 +1,8 @@
 """`configure`: a namespace's settings, and what follows from changing them."""
 
-from dataclasses import replace
 from functools import partial
 
-from kgmem.beliefs import ledger
-from kgmem.beliefs.events import PART, events_under, name_part
+from kgmem.beliefs.renaming import rename
 from kgmem.errors import InvalidInputError
 from kgmem.store import items, links
 from kgmem.store.namespaces import Settings, change_settings
@@ -32,12 +30,6 @@ def _switch_links(writer: Writer, on: bool) -> None:
 def _rename_user(tx: Transaction, name: str) -> None:
     """The user's beliefs go with them, retracted and ended ones too."""
     change_settings(tx, Settings(user_name=name))
-    if name == tx.settings.user:
-        return
-    old, new = name_part(tx.settings.user), name_part(name)
-    events = [event for event in events_under(tx, [""]) if event.key[PART : 2 * PART] == old]
-    renamed = [
-        replace(event, key=event.key[:PART] + new + event.key[2 * PART :], subject=event.subject and name)
-        for event in events
-    ]
-    ledger.record(tx, renamed, also=[event.key for event in events])
+    if name != tx.settings.user:
+        old, new = tx.settings.main_name(tx.settings.user), tx.settings.main_name(name)
+        rename(tx, [old], to=new, values_too=False)

@@ -80,7 +80,7 @@ def _start_again(writer: Writer, ids: Sequence[str]) -> None:
 
     def work(tx: Transaction) -> None:
         unchanged = _said(tx, ids).items() & said.items()
-        derived.replace_mentions(tx, {id: names[id] for id, _ in unchanged})
+        tx.mention({id: names[id] for id, _ in unchanged}, replacing=True)
         pending.mark_unread(tx, ids)
 
     writer.commit(work)
@@ -158,7 +158,7 @@ def _record(tx: Transaction, excerpt: Excerpt, found: Extraction, read: Sequence
     standing = [claim for claim in found.claims if lost.isdisjoint(claim.sources)]
     report = claims.apply(tx, standing, offered, reread=newly_read)
     if mentions := {id: _names(texts) for id, texts in found.mentions.items() if id in unchanged}:
-        items.mention(tx, mentions)
+        tx.mention(mentions)
     if newly_read and not lost and found.summary and found.summary.strip():
         session_id, text = excerpt.session_id, as_text(found.summary, "summary")
         at = offered[newly_read[-1]].at

@@ -232,4 +232,8 @@ def _show_status(health: Status, namespaces: list[str]) -> None:
         "settings": pairs(health.settings),
         "other namespaces": reports.some(others),
     }
-    show(details(rows), *(Text.assemble(("Problem: ", "bold red"), line(p)) for p in health.problems))
+    show(details(rows))
+    for problem in health.problems:
+        show(Text.assemble(("Problem: ", "bold red"), line(problem)))
+    for note in health.notes:
+        show(Text.assemble(("Note: ", "bold"), line(note)))

@@ -1,12 +1,15 @@
 // name: lock
 // Every write starts here. One lock a namespace keeps chains from forking and entities from deadlocking.
 MERGE (n:KgmemNamespace {namespace: $ns})
-ON CREATE SET n:Kgmem, n.id = $ns, n.epoch = randomUUID()
+ON CREATE SET n:Kgmem, n.id = $ns, n.epoch = randomUUID(), n.derived = $derived
 SET n.writes = coalesce(n.writes, 0) + 1, n.restored = null
 WITH n
 MATCH (s:KgmemStore {id: 'store'})
-RETURN n.writes AS writes, n {.user_name, .stored_links} AS settings, s.generation AS generation,
+RETURN n.writes AS writes, {{namespaces.settings_columns}} AS settings, s.generation AS generation,
   s.format_version AS format_version, {{namespaces.state_columns}} AS state
+
+// name: settings_columns
+n {.user_name, .stored_links, .aliases}
 
 // name: state_columns
 n {.epoch, .unfinished, .restoring, .restored}
@@ -17,7 +20,7 @@ RETURN {{namespaces.state_columns}} AS state
 
 // name: reset
 MATCH (n:KgmemNamespace {namespace: $ns})
-SET n = {namespace: $ns, id: $ns, epoch: randomUUID(), writes: 0}
+SET n = {namespace: $ns, id: $ns, epoch: randomUUID(), writes: 0, derived: $derived}
 
 // name: delete_unused
 // The one write is that of this transaction.
@@ -33,7 +36,7 @@ RETURN {{namespaces.state_columns}} AS state
 
 // name: settings
 MATCH (n:KgmemNamespace {namespace: $ns})
-RETURN n {.user_name, .stored_links} AS settings
+RETURN {{namespaces.settings_columns}} AS settings
 
 // name: update
 MATCH (n:KgmemNamespace {namespace: $ns})
