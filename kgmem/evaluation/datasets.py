@@ -20,7 +20,7 @@ from kgmem.validation import as_name
 
 LOCOMO_CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: FALSE_PREMISE}
 
-_FORMATS = "Give LoCoMo, LongMemEval, or your own questions in the format of docs/evaluation.md."
+_FORMATS = "Give LoCoMo, LongMemEval, or your own questions in the format of docs/guides/evaluation.md."
 _TURN = re.compile(r"D:?0*(\d+):0*(\d+)")
 
 

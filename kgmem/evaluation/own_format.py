@@ -1,4 +1,4 @@
-"""A user's own labelled questions: one JSON object, described in docs/evaluation.md."""
+"""A user's own labelled questions: one JSON object, described in docs/guides/evaluation.md."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -23,7 +23,7 @@ def shaped(shape: type[T], value: object) -> T:
         first = error.errors()[0]
         field = ".".join(map(str, first["loc"])) or "the record"
         reason = "Unknown key" if first["type"] == "unexpected_keyword_argument" else first["msg"]
-        raise InvalidInputError(f"{field}: {reason}. docs/evaluation.md gives the format.") from None
+        raise InvalidInputError(f"{field}: {reason}. docs/guides/evaluation.md gives the format.") from None
     return result
 
 

@@ -63,7 +63,7 @@ def _write_all(writer: Writer, spool: IO[bytes], run: Run) -> int | None:
     spool.seek(0)
     spool.truncate()
     header = {"format": FORMAT, "version": VERSION, "settings": asdict(namespaces.settings_of(graph))}
-    _write(spool, header | {"derived": derived.state_of(graph).done})
+    _write(spool, header | {"derived": sorted(derived.state_of(graph).done)})
     count = 0
     if state is not None:  # else there was nothing to lock, and a first write may be under way
         for line in _lines(graph):

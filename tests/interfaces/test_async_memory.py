@@ -42,7 +42,7 @@ def test_both_clients_have_the_same_names_and_signatures():
 async def test_both_clients_give_the_same_results(server, memory):
     async with AsyncMemory(memory.namespace, **server) as twin:
         [first, _] = (await twin.add(["I live in Porto.", "The ferry was late."], session_id="s")).ids
-        [fact] = await twin.facts()
+        [fact] = await twin.facts(predicate="lives_in")
         calls = {
             "recall": ["Where do I live?"],
             "get": [first],

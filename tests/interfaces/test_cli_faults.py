@@ -90,7 +90,7 @@ def test_the_manual_names_every_command_and_flag(pytestconfig):
                 yield from (p.opts[0] for p in command.params if p.param_type_name == "option")
                 yield from names(command) if hasattr(command, "commands") else ()
 
-    manual = (pytestconfig.rootpath / "docs" / "cli.md").read_text("utf-8")
+    manual = (pytestconfig.rootpath / "docs/reference/command.md").read_text("utf-8")
     negatives = {"--mask-secrets", "--browser"}
     assert [name for name in set(names(get_command(app))) - negatives if name not in manual] == []
 

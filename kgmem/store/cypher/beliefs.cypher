@@ -23,6 +23,8 @@ UNWIND $events AS event
 MERGE (e:KgmemEvent {namespace: $ns, id: event.id})
 SET e += event, e:Kgmem
 WITH e, event
+// What is kept of a forgotten message has no source any more.
+CALL (e) { MATCH (e)-[old:STATED_IN]->() WHERE e.source IS NULL DELETE old }
 MATCH (source:KgmemItem {namespace: $ns, id: event.source})
 WHERE NOT EXISTS { (e)-[:STATED_IN]->() }
 CREATE (e)-[:STATED_IN]->(source)
