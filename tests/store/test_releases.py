@@ -98,7 +98,7 @@ def test_an_upgrade_from_the_first_release_resumes_and_runs_beside_reads_and_wri
     with Memory("saved", **blank_server) as memory:
 
         def by_keyword():
-            return [hit.kind for hit in memory.recall("glass") if hit.signals.get("keyword")]
+            return [hit.kind for hit in memory.recall("glass") if hit.signals.get("coverage")]
 
         def stop(label, done, total):
             raise KeyboardInterrupt

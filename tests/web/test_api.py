@@ -104,7 +104,7 @@ def test_an_answer_with_no_llm_says_how_to_set_one(demo, explorer):
 def test_a_belief_comes_with_its_evidence_and_history(demo, explorer):
     [home] = demo.facts("Maya", predicate="lives_in")
     reply = explorer(demo)("item", id=home.id)
-    assert [source["text"] for source in reply["evidence"]] == ["Big news! I moved to Ghent."]
+    assert [source["text"] for source in reply["evidence"]] == ["big news, ive moved!! in Ghent now"]
     assert [fact["value"] for fact in reply["history"]] == ["Porto", "Ghent"]
 
 

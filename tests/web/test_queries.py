@@ -67,14 +67,14 @@ def test_sessions_and_their_turns_are_in_order(rows, demo):
 def test_a_session_is_drawn_as_a_chain(picture):
     edges = picture("session-graph")
     assert [kind for _, kind, _ in edges].count("NEXT") == 9
-    assert ("Maya lives in Ghent", "SUPPORTED_BY", "Big news! I moved to Ghent.") in edges
+    assert ("Maya lives in Ghent", "SUPPORTED_BY", "big news, ive moved!! in Ghent now") in edges
 
 
 def test_entities_their_neighbours_and_the_way_between_them(rows, picture):
     mentions = rows("most-mentioned", "entity", "mentions")
     assert ["Wout", 3] in mentions
     assert mentions == sorted(mentions, key=lambda row: -row[1])
-    assert ("Big news! I moved to Ghent.", "MENTIONS", "Ghent") in picture(
+    assert ("big news, ive moved!! in Ghent now", "MENTIONS", "Ghent") in picture(
         "entity-neighbourhood", entity="ghent"
     )
     assert ("Maya lives in Ghent", "ABOUT", "Maya") in picture("entity-neighbourhood", entity="ghent")
@@ -92,21 +92,27 @@ def test_beliefs_now_and_on_a_date_are_the_clients(rows, demo):
 
 def test_a_beliefs_history_evidence_and_retraction(rows, picture):
     assert rows("belief-history", "value", "evidence") == [
-        ["Porto", ["Morning! I'm Maya. I live in Porto."]],
-        ["Ghent", ["Big news! I moved to Ghent."]],
+        ["Porto", ["morning! im Maya btw. been living in Porto for ages and still cant cook"]],
+        ["Ghent", ["big news, ive moved!! in Ghent now"]],
     ]
     assert {
         ("Maya lives in Ghent", "SUPERSEDES", "Maya lives in Porto"),
-        ("Boxes everywhere", "HAS_MESSAGE", "Big news! I moved to Ghent."),
+        ("Boxes everywhere", "HAS_MESSAGE", "big news, ive moved!! in Ghent now"),
     } <= picture("belief-graph")
     assert rows("retracted", "belief", "reason") == [
         ["Maya works at Kestrel Robotics", "It was only an interview; she said no."]
     ]
 
 
-def test_keyword_searches(rows):
+def test_statements_are_the_clients(rows, demo):
+    expected = [[fact.id, fact.kind] for fact in demo.facts(predicate="statement")]
+    assert sorted(rows("statements", "id", "kind")) == sorted(expected) != []
+
+
+def test_keyword_searches(rows, demo):
     assert rows("keyword-search", "id") == rows("keyword-search-ranked", "id")[:1] == [["chats:summer:8"]]
-    assert rows("keyword-search-ranked", "id", words='") OR tags:* \\ cello') == [["chats:spring:1"]]
+    cello = [["chats:spring:1"], *([fact.id] for fact in demo.facts() if "cello" in fact.text)]
+    assert sorted(rows("keyword-search-ranked", "id", words='") OR tags:* \\ cello')) == sorted(cello)
     assert rows("keyword-search", words=" ") == rows("keyword-search-ranked", words=" ") == []
 
 
