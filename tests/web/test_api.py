@@ -85,7 +85,7 @@ def test_a_step_that_drifted_is_drawn_and_not_lit(answering):
     script = [
         "NOTE: Wout has the spare key. <Wout has one>\nSEARCH: Wout roof",
         "NOTE: Wout keeps bees on the roof. <jar of honey>\nSEARCH: ERR_DATUM_42",
-        "NOTE: Raising max_retry_count fixed ERR_DATUM_42. <crashed again>\nDONE",
+        "NOTE: Raising max_retry_count fixed ERR_DATUM_42. <crashed AGAIN>\nDONE",
         "Bees <jar of honey>",
     ]
     reply = answering("What does the neighbour with the spare key keep on the roof?", script, steps=6)

@@ -72,6 +72,7 @@ def speaks_of_others(text: str) -> bool:
     """Whether a text brings in someone who could be the subject that a later clause leaves out."""
     if _PEOPLE.search(text) or re.search(r"\b(?:s?he|her|his|him|they|their)\b", text, re.IGNORECASE):
         return True
+    text = re.sub(rf"\b(?i:i['’]?m|i am|my name is|call me) {NAME}", "", text)  # that is the speaker
     return any(_is_person(name, introduced=False) for name in re.findall(rf"(?<!in )(?<!to )\b{NAME}", text))
 
 

@@ -49,6 +49,7 @@ i live in ghent i work at norvik => lives_in ghent; works_at norvik
 moved to ghent last week => lives_in ghent
 allergic to penicillin btw => allergic_to penicillin
 been living in leeds since 2020 => lives_in leeds
+im Noor btw. been living in leeds for ages => lives_in leeds
 got a new job at norvik => works_at norvik
 My brother has news. Moved to Ghent last week. =>
 A: What became of Ana? / moved to ghent =>
