@@ -14,7 +14,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope
 install = UV_NATIVE_TLS=1 $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --editable $(1) \
 	|| $(BIN)/python -m pip install --quiet --editable $(1)
 
-.PHONY: all venv demo test test-slow test-lts test-faults test-ollama lint claims bench
+.PHONY: all venv demo test test-slow test-lts test-lowest test-faults test-ollama lint claims bench
 .NOTPARALLEL:
 
 all: lint test test-slow claims demo
@@ -34,6 +34,23 @@ test-slow: venv
 test-lts: venv
 	$(PYTEST) --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
 		tests/store tests/write tests/lifecycle tests/beliefs/test_facts.py tests/recall
+
+# Between them, these use every dependency.
+LOWEST_TESTS := tests/test_dependencies.py tests/formats/test_files.py $(wildcard tests/formats/test_doc*.py \
+	tests/formats/test_notes.py tests/formats/test_enc*.py) tests/extract/llm/test_lines.py \
+	tests/interfaces/test_cli_reading.py tests/interfaces/test_mcp.py tests/models/test_embeddings.py \
+	tests/server/test_download.py tests/server/test_not_running.py tests/text/test_chunks.py \
+	tests/web/test_guards.py
+LOWEST := $(VENV)/lowest
+UV := UV_SYSTEM_CERTS=1 $(BIN)/python -m uv --quiet
+
+# The oldest release that pyproject.toml allows of each dependency, in an environment of its own.
+test-lowest: $(VENV)/.tools
+	$(UV) venv --clear --python $(BIN)/python $(LOWEST)
+	$(UV) pip install --python $(LOWEST) --resolution lowest-direct --editable ".[mcp,ui,langchain,documents]"
+	$(UV) pip install --python $(LOWEST) hypothesis pytest pytest-asyncio pytest-xdist
+	KGMEM_TEST_LOWEST=1 $(LOWEST)/bin/pytest -m "not slow and not ollama" -W default::DeprecationWarning \
+		$(PYTEST_ARGS) $(LOWEST_TESTS)
 
 # pytest exits with 5 when no test has the mark.
 test-faults: venv
