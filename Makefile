@@ -35,7 +35,7 @@ test-lts: venv
 	$(PYTEST) --neo4j=5.26 -m "not slow and not ollama" $(PYTEST_ARGS) \
 		tests/store tests/write tests/lifecycle tests/beliefs/test_facts.py tests/recall
 
-# Between them, these use every dependency.
+# Between them, these use every dependency. The long runs on random input are left out.
 LOWEST_TESTS := tests/test_dependencies.py tests/formats/test_files.py $(wildcard tests/formats/test_doc*.py \
 	tests/formats/test_notes.py tests/formats/test_enc*.py) tests/extract/llm/test_lines.py \
 	tests/interfaces/test_cli_reading.py tests/interfaces/test_mcp.py tests/models/test_embeddings.py \
@@ -49,8 +49,8 @@ test-lowest: $(VENV)/.tools
 	$(UV) venv --clear --python $(BIN)/python $(LOWEST)
 	$(UV) pip install --python $(LOWEST) --resolution lowest-direct --editable ".[mcp,ui,langchain,documents]"
 	$(UV) pip install --python $(LOWEST) hypothesis pytest pytest-asyncio pytest-xdist
-	KGMEM_TEST_LOWEST=1 $(LOWEST)/bin/pytest -m "not slow and not ollama" -W default::DeprecationWarning \
-		$(PYTEST_ARGS) $(LOWEST_TESTS)
+	KGMEM_TEST_LOWEST=1 $(LOWEST)/bin/pytest -m "not slow and not ollama" -k "not never_raise" \
+		-W default::DeprecationWarning $(PYTEST_ARGS) $(LOWEST_TESTS)
 
 # pytest exits with 5 when no test has the mark.
 test-faults: venv

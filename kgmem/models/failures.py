@@ -26,6 +26,7 @@ _DETAIL_CHARACTERS = 300
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Failure:
     detail: str  # in the provider's words, on one line
+    body: str = ""  # all that it said
     status: int | None = None  # None where nothing answered
     sent: bool = True  # false if litellm refused by itself
     timed_out: bool = False
@@ -81,12 +82,13 @@ def failure_of(error: Exception) -> Failure:
     if _cause(error, "TransportError"):
         return Failure(detail=detail, unreachable=True)
     status = getattr(error, "status_code", None)
+    if not isinstance(status, int) or type(error).__name__ == "APIConnectionError":
+        status = None  # that is litellm's name, with a made-up 500, for any error that it does not know
     if "api_key" in detail.lower():
-        status = 401  # the OpenAI client's complaint about a missing key arrives as a 500
-    if not isinstance(status, int):
-        status = None
+        status = 401  # the OpenAI client's complaint about a missing key arrives as a 500 too
     filtered = bool(_FILTERED.search(detail))
-    return Failure(detail=detail, status=status, filtered=filtered, sent=filtered or status not in (400, 401))
+    sent = filtered or status not in (400, 401)
+    return Failure(detail=detail, body=str(error), status=status, filtered=filtered, sent=sent)
 
 
 def backoff(failures: int) -> float:
@@ -117,6 +119,7 @@ def _from_response(response: Any, fallback: str) -> Failure:
         body = fallback
     return Failure(
         detail=_one_line(_message(response)) or fallback,
+        body=body,
         status=response.status_code,
         spent=response.status_code == 402 or bool(_SPENT.search(body)),
         filtered=bool(_FILTERED.search(body)),

@@ -22,8 +22,8 @@ DEFAULT_TIMEOUT = 120.0
 DEFAULT_RETRIES = 2
 THINKING_TOKENS = 25_000  # providers count thinking against the reply's limit, and bill only what is used
 
-_OPTION_NAMES = {"temperature": "temperature", "max_tokens": r"max_?(\w+_?)?tokens"}
-_TOO_LONG = re.compile(r"context|prompt is too long", re.IGNORECASE)
+_OPTION_NAMES = {"temperature": "temperature", "max_tokens": r"max\w{0,20}tokens"}
+_TOO_LONG = re.compile(r"context.(length|window|size|limit)|prompt is too long", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -55,13 +55,13 @@ class _Model:
         self.busy_until = monotonic() + failure.wait
         if not failure.refused:
             return
-        if failure.status == 413 or _TOO_LONG.search(failure.detail):
+        if failure.status == 413 or _TOO_LONG.search(failure.body):
             # A small window may have no place for the room to think. Otherwise the prompt is at fault.
             if self.thinks:
                 self.refused |= {"max_tokens"}
             return
         for name in sent:
-            if re.search(_OPTION_NAMES[name], failure.detail, re.IGNORECASE):
+            if re.search(_OPTION_NAMES[name], failure.body, re.IGNORECASE):
                 self.refused |= {name}
 
 

@@ -211,6 +211,12 @@ def test_a_spent_quota_is_named_and_not_retried(stub, waits, model, spent):
     assert (len(stub.requests), waits) == (1, [])
 
 
+def test_an_option_that_a_gateway_refuses_deep_in_its_error_is_dropped(stub):
+    refusal = Scripted("Provider returned error", status=400, error={"metadata": {"raw": "no temperature"}})
+    stub.script = [lambda request: refusal if "temperature" in request else "hi"]
+    assert attempts(Chat(MODEL))[-1].text == "hi"
+
+
 def test_a_provider_that_says_not_to_retry_is_not_asked_again(stub, waits):
     stub.script = [Scripted(status=500, headers={"x-should-retry": "false"})]
     assert len(attempts(Chat(CLAUDE))) == 1
