@@ -145,13 +145,13 @@ def test_a_query_is_embedded_as_a_query(stub, model, query, document):
 def test_reembed_finishes_past_limits_and_a_refused_text(blank_server, stub, caplog):
     with Memory(uuid.uuid4().hex, **blank_server, extractor="none") as memory:
         memory.add([*(f"Note {n}." for n in range(30)), "The poison is in the shed."], session_id="s")
-        stub.script = [refusing("Note")]
+        stub.script = [refusing(".")]
         with pytest.raises(ModelError, match="refused most texts"):
             memory.reembed(f"litellm:{GEMINI}")
         stub.script = [
             Scripted(status=429),
             lambda request: taking(10)(request) or refusing("poison")(request),
         ]
-        assert memory.reembed(f"litellm:{GEMINI}") >= 30
+        assert memory.reembed(f"litellm:{GEMINI}") == 30
         assert sum(memory.status().pending.values()) == 1
         assert "left pending" in caplog.text

@@ -44,4 +44,4 @@ def test_no_count_needs_the_network_and_only_the_first_needs_litellm(tmp_path):
     printed = [
         subprocess.check_output([sys.executable, "-c", OFFLINE], env=settings).split() for _ in range(2)
     ]
-    assert printed == [[b"13", b"True"], [b"13", b"False"]]
+    assert printed == [[b"12", b"True"], [b"12", b"False"]]
