@@ -1,8 +1,7 @@
-"""Unpacks zip and gzip files, and those inside them, within one limit on size."""
+"""Unpacks zip, gzip and Zstandard files, and those inside them, within one limit on size."""
 
 import gzip
 import lzma
-import re
 import zipfile
 import zlib
 from collections import Counter
@@ -15,7 +14,15 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats.files import File, Found, Listed, cannot_read, is_wanted
+from kgmem.formats.files import (
+    PACKED_SUFFIX,
+    File,
+    Found,
+    Listed,
+    cannot_read,
+    why_not_entered,
+    why_not_opened,
+)
 from kgmem.formats.folders import InZip
 from kgmem.validation import clean
 
@@ -25,7 +32,8 @@ MAX_ARCHIVE_DEPTH = 3
 
 _ANY_RATIO_BYTES = 2**24
 _BLOCK = 2**20
-_ZIP, _GZIP = (b"PK\3\4", b"PK\5\6"), b"\x1f\x8b"
+_ZSTD_BLOCK = 256  # this much can unpack to 8 MiB
+_ZIP, _GZIP, _ZSTD = (b"PK\3\4", b"PK\5\6"), b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 # What zipfile and gzip raise on damaged, encrypted or exotic archives.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError)
 
@@ -55,7 +63,7 @@ class _Unpacker:
     def files(self, file: File, depth: int = 0) -> Iterator[Found]:
         with file.path.open("rb") as raw:
             magic = raw.read(4)
-        if file.binary or not magic.startswith((*_ZIP, _GZIP)):
+        if file.binary or not magic.startswith((*_ZIP, _GZIP, _ZSTD)):
             yield file
             return
         if depth == MAX_ARCHIVE_DEPTH:
@@ -63,7 +71,7 @@ class _Unpacker:
                 f"Archives are nested over {MAX_ARCHIVE_DEPTH} deep; unpack the inner ones first."
             )
             return
-        open_archive = self._unzip if magic in _ZIP else self._gunzip
+        open_archive = self._unzip if magic in _ZIP else partial(self._decompress, is_zstd=magic == _ZSTD)
         with TemporaryDirectory(prefix="kgmem-") as folder:
             for inner in open_archive(file, Path(folder, "unpacked")):
                 if isinstance(inner, File):
@@ -71,14 +79,14 @@ class _Unpacker:
                 else:
                     yield inner
 
-    def _gunzip(self, file: File, target: Path) -> Iterator[Found]:
+    def _decompress(self, file: File, target: Path, *, is_zstd: bool) -> Iterator[Found]:
         try:
-            with gzip.open(file.path) as packed:
-                self._copy(packed, target)
+            with file.open_bytes() as packed:
+                self._write(_unzstd(packed) if is_zstd else _blocks(gzip.GzipFile(fileobj=packed)), target)
         except _DAMAGE as error:
             yield file.unread(_damaged(error))
         else:
-            yield replace(file, path=target, name=re.sub(r"(?i)\.gz$", "", file.name))
+            yield replace(file, path=target, name=PACKED_SUFFIX.sub("", file.name))
 
     def _unzip(self, file: File, target: Path) -> Iterator[Found]:
         try:
@@ -87,14 +95,16 @@ class _Unpacker:
             yield file.unread(_damaged(error))
             return
         with archive:
-            entries = [entry for entry in archive.infolist() if is_wanted(entry.filename, self._suffixes)]
+            entries, left_out = _sort_out(archive, self._suffixes)
             if file.named and not entries:
                 yield file.unread("It holds no JSON, CSV, Markdown or text file; export it as one of those.")
                 return
+            for path, reason in left_out.items():
+                yield replace(file, member=_member(file, path)).passed_over(reason)
             seen: Counter[str] = Counter()
             folder = InZip(file, archive, partial(self._extract_again, archive))
             for entry in sorted(entries, key=lambda entry: entry.filename):
-                member = clean("/".join(filter(None, (file.member, entry.filename))))
+                member = _member(file, entry.filename)
                 seen[member] += 1
                 if seen[member] > 1:  # a zip can hold two files at one path
                     member += f"~{seen[member]}"
@@ -102,7 +112,7 @@ class _Unpacker:
                 inner = replace(file, path=target, name=name, member=member, named=False, folder=folder)
                 try:
                     with archive.open(entry) as packed:
-                        self._copy(packed, target)
+                        self._write(_blocks(packed), target)
                 except _DAMAGE as error:
                     yield inner.unread(_damaged(error))
                 else:
@@ -113,13 +123,13 @@ class _Unpacker:
         """A file that a reader asks for has been counted once, so it gets a limit of its own."""
         try:
             with archive.open(name) as packed:
-                _Unpacker(self._suffixes, self._limit)._copy(packed, target)
+                _Unpacker(self._suffixes, self._limit)._write(_blocks(packed), target)
         except _DAMAGE as error:
             raise InvalidInputError(f"{clean(name)}: {_damaged(error)}") from None
 
-    def _copy(self, packed: IO[bytes] | BufferedIOBase, target: Path) -> None:
+    def _write(self, blocks: Iterator[bytes], target: Path) -> None:
         with target.open("wb") as copy:
-            while block := packed.read(_BLOCK):
+            for block in blocks:
                 self._bytes_left -= len(block)
                 if self._bytes_left < 0:
                     raise InvalidInputError(
@@ -128,6 +138,53 @@ class _Unpacker:
                         "and import the result."
                     )
                 copy.write(block)
+
+
+def _sort_out(
+    archive: zipfile.ZipFile, suffixes: tuple[str, ...]
+) -> tuple[list[zipfile.ZipInfo], dict[str, str]]:
+    """The entries to open, and why each other path is not. A hidden folder stands for all that it holds."""
+    entries, left_out = [], {}
+    for entry in archive.infolist():
+        path = PurePosixPath(entry.filename)
+        for folder in reversed(path.parents):
+            if reason := why_not_entered(folder.name):
+                left_out[str(folder)] = reason
+                break
+        else:
+            if entry.filename.endswith("/"):
+                continue
+            if reason := why_not_opened(path.name, suffixes):
+                left_out[entry.filename] = reason
+            else:
+                entries.append(entry)
+    return entries, left_out
+
+
+def _member(archive: File, path: str) -> str:
+    return clean("/".join(filter(None, (archive.member, path))))
+
+
+def _blocks(packed: IO[bytes] | BufferedIOBase) -> Iterator[bytes]:
+    while block := packed.read(_BLOCK):
+        yield block
+
+
+def _unzstd(packed: IO[bytes]) -> Iterator[bytes]:
+    """Frame by frame, since the library's own stream reader takes a cut-off file for a whole one."""
+    import zstandard
+
+    data = packed.read(_ZSTD_BLOCK)
+    while data:
+        frame = zstandard.ZstdDecompressor().decompressobj()
+        while not frame.eof:
+            if not data:
+                raise EOFError("it is cut off")
+            try:
+                yield frame.decompress(data)
+            except zstandard.ZstdError as error:
+                raise ValueError(error) from None
+            data = frame.unused_data or packed.read(_ZSTD_BLOCK)
 
 
 def _damaged(error: Exception) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO, Literal, NamedTuple, Protocol, TextIO, TypeAlias, TypeVar
 
 from kgmem.errors import InvalidInputError
+from kgmem.formats import decoding
 from kgmem.formats.times import Clock
 from kgmem.reports import Problem
 from kgmem.validation import MAX_TEXT_CHARACTERS, clean
@@ -23,6 +24,7 @@ T = TypeVar("T")
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
+PACKED_SUFFIX = re.compile(r"\.(?:gz|zst)$", re.IGNORECASE)
 _TOOLING = ("__MACOSX", "__pycache__", "node_modules", "site-packages")
 
 # `File.open` turns each byte that is not UTF-8 into one of these, so that its line can be named.
@@ -53,6 +55,7 @@ class Folder(Protocol):
     """The folder or the zip that a file lies in."""
 
     def read(self, beside: "File", path: str, parse: Callable[["File"], T]) -> T | None: ...
+    def names(self, beside: "File", path: str) -> list[str]: ...
 
 
 class Unfinished(Problem):
@@ -70,7 +73,8 @@ class File:
     member: str = ""  # its path inside each zip
     named: bool = True  # the caller gave it, rather than a folder or a zip that holds it
     folder: Folder | None = field(default=None, compare=False)
-    columns: Mapping[str, str] | None = field(default=None, compare=False)  # the caller's, for a table
+    given_encoding: str | None = None
+    given_columns: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def source(self) -> str:
@@ -102,6 +106,10 @@ class File:
         return None
 
     @cached_property
+    def encoding(self) -> str:
+        return self.given_encoding or decoding.encoding_of(self.path)
+
+    @cached_property
     def head(self) -> str:
         if self.binary:
             return ""
@@ -119,11 +127,17 @@ class File:
         """
         return self.folder.read(self, path, parse) if self.folder else None
 
+    def names_beside(self, path: str = ".") -> list[str]:
+        """The names of the files in its own folder, or in the one at a relative path, in order."""
+        return self.folder.names(self, path) if self.folder else []
+
     def open_bytes(self) -> BinaryIO:
         return self.path.open("rb")
 
     def open(self) -> TextIO:
-        return self.path.open(encoding="utf-8-sig", errors="surrogateescape")
+        if self.encoding == decoding.UTF8:
+            return self.path.open(encoding="utf-8-sig", errors="surrogateescape")
+        return self.path.open(encoding=self.encoding, errors="replace")
 
     def lines(self) -> Iterator[str]:
         with self.open() as text:
@@ -140,6 +154,9 @@ class File:
         place = ", ".join(filter(None, (self.outer, self.member, where)))
         return Problem(place=place, reason=clean(str(reason)))
 
+    def passed_over(self, reason: object) -> "PassedOver":
+        return PassedOver(self.problem(reason))
+
     def unread(self, reason: object) -> "Unread":
         return Unread(self.source, self.problem(reason))
 
@@ -152,7 +169,7 @@ class Unread(NamedTuple):
 
 
 class PassedOver(NamedTuple):
-    """What was left unopened on purpose."""
+    """What was left unread on purpose."""
 
     problem: Problem
 
@@ -170,14 +187,21 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
-def is_hidden(name: str) -> bool:
-    return (name.startswith((".", "~$")) and name != "..") or name in _TOOLING
+def why_not_entered(name: str) -> str | None:
+    """Why a file or a folder of this name, inside a folder or a zip, is left alone."""
+    if name in _TOOLING:
+        return "It belongs to a tool. To import it, give its own path."
+    if name.startswith((".", "~$")) and name != "..":
+        return "It is hidden. To import it, give its own path."
+    return None
 
 
-def is_wanted(path: str, suffixes: tuple[str, ...]) -> bool:
-    """Whether a file in a folder or a zip is opened."""
-    hidden = any(map(is_hidden, PurePosixPath(path).parts))
-    return not hidden and path.lower().removesuffix(".gz").endswith((*suffixes, ".zip"))
+def why_not_opened(name: str, suffixes: tuple[str, ...]) -> str | None:
+    if reason := why_not_entered(name):
+        return reason
+    if PACKED_SUFFIX.sub("", name).lower().endswith((*suffixes, ".zip")):
+        return None
+    return "No format has this file ending. If it is text, give its own path."
 
 
 def cannot_read(error: OSError) -> str:

@@ -3,6 +3,7 @@
 import posixpath
 import zipfile
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -22,22 +23,34 @@ class OnDisk:
         wanted = Path(beside.outer).parent.joinpath(path).resolve()
         return cast("T | None", self._parsed(wanted, parse))
 
+    def names(self, beside: File, path: str) -> list[str]:
+        folder = Path(beside.outer).parent / path
+        return sorted(each.name for each in folder.glob("*") if each.is_file())
+
     def _parse(self, path: Path, parse: Callable[[File], Any]) -> Any:
         if not path.is_file():
             return None
-        return parse(File(path=path, outer=clean(str(path)), name=path.name, named=False))
+        return parse(File(path=path, outer=clean(str(path)), name=path.name, named=False, folder=self))
 
 
 class InZip:
     def __init__(self, zip: File, archive: zipfile.ZipFile, extract: Callable[[str, Path], None]) -> None:
         self._zip, self._extract = zip, extract
-        self._names = {clean(name): name for name in archive.namelist()}
+        self._names = {clean(name): name for name in archive.namelist() if not name.endswith("/")}
+        self._by_folder: dict[str, list[str]] = {}
+        for member in map(PurePosixPath, sorted(self._names)):
+            self._by_folder.setdefault(str(member.parent), []).append(member.name)
         self._parsed = lru_cache(_REMEMBERED)(self._parse)
 
     def read(self, beside: File, path: str, parse: Callable[[File], T]) -> T | None:
+        return cast("T | None", self._parsed(self._resolve(beside, path), parse))
+
+    def names(self, beside: File, path: str) -> list[str]:
+        return self._by_folder.get(self._resolve(beside, path), [])
+
+    def _resolve(self, beside: File, path: str) -> str:
         own = beside.member.removeprefix(self._zip.member).lstrip("/")
-        wanted = posixpath.normpath(posixpath.join(posixpath.dirname(own), path))
-        return cast("T | None", self._parsed(wanted, parse))
+        return posixpath.normpath(posixpath.join(posixpath.dirname(own), path))
 
     def _parse(self, path: str, parse: Callable[[File], Any]) -> Any:
         if path not in self._names:
@@ -47,4 +60,4 @@ class InZip:
             self._extract(self._names[path], target)
             member = posixpath.join(self._zip.member, path)
             name = PurePosixPath(path).name
-            return parse(File(path=target, outer=self._zip.outer, member=member, name=name, named=False))
+            return parse(replace(self._zip, path=target, member=member, name=name, named=False, folder=self))

@@ -1,20 +1,21 @@
 """From a path or a stream to its sources, and the Sessions, Documents and Problems in each."""
 
+import codecs
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import detect, registry
+from kgmem.formats import decoding, detect, registry, table
+from kgmem.formats.columns import checked as checked_columns
 from kgmem.formats.files import (
     MARKDOWN_SUFFIXES,
-    NOT_UTF8,
-    UNDECODABLE,
     File,
     Found,
     Listed,
@@ -28,33 +29,54 @@ from kgmem.formats.files import (
 from kgmem.formats.json_records import Record
 from kgmem.formats.registry import FORMATS, SUFFIXES, Format, Histories, JsonFormat, Result
 from kgmem.formats.sessions import qualify
+from kgmem.formats.side_files import why_nobodys_words
 from kgmem.formats.source import Source, Spool
 from kgmem.formats.walking import Origin, find
 from kgmem.records import Document, Session
 from kgmem.reports import Problem
 
 _SPOOLED_IN_MEMORY = 2**20
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
 
 
 class Read(NamedTuple):
     source: Source
-    results: Iterable[Result]  # only valid until the next source is asked for
+    # These two are only valid until the next source is asked for.
+    results: Iterable[Result]
+    file: File | None = None
+
+
+class _Options(NamedTuple):
+    format: Format | None
+    conversation: str | None
+    encoding: str | None
+    columns: Mapping[str, str]
 
 
 def sources(
-    origin: Origin, *, format: str | None = None, conversation: str | None = None
+    origin: Origin,
+    *,
+    format: str | None = None,
+    conversation: str | None = None,
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Iterator[Read | PassedOver]:
     """Each file of a path, a zip or a binary stream. A bad record or file is a Problem among its results.
 
     `conversation` picks one of `conversations(origin)`, or else the session with that id.
     """
-    chosen = None if format is None else registry.named(format)
-    return _sources(origin, find(origin, SUFFIXES), chosen, conversation)
+    options = _Options(
+        format=None if format is None else registry.named(format),
+        conversation=conversation,
+        encoding=None if encoding is None else decoding.checked(encoding),
+        columns={} if columns is None else checked_columns(columns),
+    )
+    return _sources(origin, find(origin, SUFFIXES), options)
 
 
-def read(origin: Origin, *, format: str | None = None, conversation: str | None = None) -> Iterator[Result]:
-    """The results of all the sources, one after another."""
-    found = sources(origin, format=format, conversation=conversation)
+def read(origin: Origin, **options: Any) -> Iterator[Result]:
+    """The results of all the `sources`, one after another."""
+    found = sources(origin, **options)
     return (result for each in found if isinstance(each, Read) for result in each.results)
 
 
@@ -81,9 +103,7 @@ def conversations(origin: Origin) -> list[str]:
     return list(dict.fromkeys(filter(None, names)))
 
 
-def _sources(
-    origin: Origin, files: Iterable[Found], format: Format | None, conversation: str | None
-) -> Iterator[Read | PassedOver]:
+def _sources(origin: Origin, files: Iterable[Found], options: _Options) -> Iterator[Read | PassedOver]:
     damaged: list[str] = []
     gave_any = False
     for found in files:
@@ -97,23 +117,34 @@ def _sources(
             yield Read(Source(name=found.source, outer=found.source, whole=whole, is_archive=True), ())
         else:
             source = Source(name=found.source, outer=found.outer)
-            with SpooledTemporaryFile(_SPOOLED_IN_MEMORY, prefix="kgmem-") as disk:
-                spool = Spool(source, disk)
-                try:
-                    for result in _read_file(found, format, conversation):
-                        spool.add(result)
-                except PassOverError as error:
-                    if found.named:
-                        spool.add(found.problem(error))
-                    else:
-                        yield PassedOver(found.problem(error))
-                        continue
-                if not source.whole:
-                    damaged.append(source.name)
-                gave_any = gave_any or bool(source.session_starts or source.document_ids)
-                yield Read(source, spool)
-    if conversation is not None and not (gave_any or damaged):
-        raise _no_such_conversation(origin, conversation)
+            file = replace(found, given_encoding=options.encoding, given_columns=options.columns)
+            yield from _spooled(file, source, options)
+            if not source.whole:
+                damaged.append(source.name)
+            gave_any = gave_any or bool(source.session_starts or source.document_ids)
+    if options.conversation is not None and not (gave_any or damaged):
+        raise _no_such_conversation(origin, options.conversation)
+
+
+def _spooled(file: File, source: Source, options: _Options) -> Iterator[Read | PassedOver]:
+    with SpooledTemporaryFile(_SPOOLED_IN_MEMORY, prefix="kgmem-") as disk:
+        spool = Spool(source, disk)
+        try:
+            if not file.name:
+                file = replace(file, name=f"stdin-{digest(_opening(file, options.format))}")
+            for result in _read_file(file, source, options):
+                spool.add(result)
+        except PassOverError as error:
+            source.holds_nothing = source.whole = error.holds_nothing
+            if file.named and not error.holds_nothing:
+                yield Read(source, [file.problem(error)])
+            else:
+                yield file.passed_over(error)
+                yield Read(source, (), file)
+            return
+        if source.whole and not (source.session_starts or source.document_ids or options.conversation):
+            yield file.passed_over("It holds no messages and no text.")
+        yield Read(source, spool, file)
 
 
 def _no_such_conversation(origin: Origin, conversation: str) -> InvalidInputError:
@@ -123,12 +154,18 @@ def _no_such_conversation(origin: Origin, conversation: str) -> InvalidInputErro
     return InvalidInputError(f"There is no conversation {conversation!r}. {choice}.")
 
 
-def _read_file(file: File, format: Format | None, conversation: str | None) -> Iterator[Result]:
+def _read_file(file: File, source: Source, options: _Options) -> Iterator[Result]:
     seen: Counter[str] = Counter()
     try:
-        if not file.name:
-            file = replace(file, name=f"stdin-{digest(_opening(file, format))}")
-        for result in _results(file, format, conversation):
+        format = _format_for(file, options.format)
+        if format is None:
+            return
+        source.format = format.name
+        if not file.binary:
+            source.encoding = file.encoding
+        if format.name == "csv":
+            source.columns = table.layout(file)[1]
+        for result in _results(file, format, options.conversation):
             if isinstance(result, Problem):
                 yield result
             elif isinstance(result, Document):
@@ -146,27 +183,20 @@ def _read_file(file: File, format: Format | None, conversation: str | None) -> I
         yield file.problem(cannot_read(error))
 
 
-def _opening(file: File, format: Format | None) -> str:
+def _opening(file: File, chosen: Format | None) -> str:
     """A stream is named by its first turns, and not its first bytes: many share a header or a prompt."""
     with suppress(InvalidInputError):  # reported when the stream is read
-        for result in _results(file, format, None):
+        format = _format_for(file, chosen)
+        for result in _results(file, format, None) if format else ():
             if isinstance(result, Document):
                 return f"{result.title} {result.text}"
             if isinstance(result, Session) and (said := [m for m in result.messages if m.is_speech]):
                 return repr([(m.speaker, str(m.at), m.text) for m in said[:2]])
-    return file.head
+        return file.head
+    return ""
 
 
-def _results(file: File, chosen: Format | None, conversation: str | None) -> Iterable[Result]:
-    if not file.binary and len(file.head) < 100 and not file.head.strip():
-        if file.named and file.suffix not in MARKDOWN_SUFFIXES:
-            raise InvalidInputError("It is empty. Export or copy it again.")
-        return ()
-    if UNDECODABLE.match(file.head) or "\0" in file.head[:4] or file.head.count("\0") > len(file.head) / 20:
-        raise InvalidInputError(NOT_UTF8)
-    format = _format_for(file, chosen)
-    if format is None:
-        return ()
+def _results(file: File, format: Format, conversation: str | None) -> Iterable[Result]:
     if not isinstance(format, JsonFormat):
         return _picked(format.read(file), conversation)
     if conversation is not None and format.histories:
@@ -175,16 +205,45 @@ def _results(file: File, chosen: Format | None, conversation: str | None) -> Ite
 
 
 def _format_for(file: File, chosen: Format | None) -> Format | None:
-    if chosen and file.named:
+    """None for an empty file."""
+    if not file.named and (reason := why_nobodys_words(file.source)):
+        raise PassOverError(reason, holds_nothing=True)
+    if file.binary == "office":
+        raise PassOverError("This kind of office file is not read. Save it as CSV, PDF, Word or text.")
+    if not file.binary:
+        _check_is_text(file)
+        if len(file.head) < 100 and not file.head.strip():
+            if file.named and file.suffix not in MARKDOWN_SUFFIXES:
+                raise InvalidInputError("It is empty. Export or copy it again.")
+            return None
+    if chosen and file.named and not file.binary:
         return chosen
     detected = detect.format_of(file)
-    if detected is None and file.named:
-        raise InvalidInputError(
+    if detected is None:
+        raise PassOverError(
             'This JSON holds no conversation that kgmem knows. Give messages a "role" and a "content", '
             f"or name its format: {', '.join(FORMATS)}."
         )
     # In a folder, a format overrides only for files of its own sort, so the rest are still read.
-    return chosen if type(chosen) is type(detected) else detected
+    return chosen if type(chosen) is type(detected) and not file.binary else detected
+
+
+def _check_is_text(file: File) -> None:
+    """All of it, before any is read: a file in the wrong encoding must not be stored in part."""
+    with file.open_bytes() as raw:
+        opening = raw.read(200).removeprefix(codecs.BOM_UTF8).lstrip()
+    line = decoding.first_bad_line(file.path, file.encoding, may_be_growing=opening[:1] in (b"{", b"["))
+    if line is not None:
+        raise UnreadableError(
+            f"This is not {file.encoding.upper()} text, so none of the file was stored. Mend the line, save "
+            "the file as UTF-8, or name its encoding with --encoding or encoding=.",
+            line,
+        )
+    if "\0" in file.head[:4] or len(_CONTROL.findall(file.head)) > len(file.head) / 20:
+        raise InvalidInputError(
+            "This is not text in UTF-8, UTF-16 or cp1252. If it is text, save it as UTF-8, "
+            "or name its encoding with --encoding or encoding=."
+        )
 
 
 def _picked(results: Iterable[Result], conversation: str | None) -> Iterator[Result]:

@@ -1,7 +1,7 @@
 """One file, read to its end before any of it is stored, so that it is known whether it was read whole."""
 
 import pickle
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO
@@ -18,6 +18,10 @@ class Source:
     outer: str  # the file on disk that it is, or is packed in
     whole: bool = True  # whether what it does not give is known not to be in it
     is_archive: bool = False  # its files came before it, as sources of their own
+    holds_nothing: bool = False  # it is known to hold nobody's words
+    format: str = ""
+    encoding: str = ""  # none for a file that is not text
+    columns: Mapping[str, str] = field(default_factory=dict)
     session_starts: dict[str, datetime | None] = field(default_factory=dict)
     document_ids: set[str] = field(default_factory=set)
 

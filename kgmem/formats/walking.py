@@ -18,14 +18,16 @@ from kgmem.formats.files import (
     Unread,
     cannot_read,
     digest,
-    is_hidden,
-    is_wanted,
+    why_not_entered,
+    why_not_opened,
 )
 from kgmem.formats.folders import OnDisk
 from kgmem.reports import Problem
 from kgmem.validation import clean
 
 Origin: TypeAlias = str | os.PathLike[str] | IO[bytes]
+
+_LINKED_FOLDER = "It is a link to a folder, and those are not followed. Import it by its own path."
 
 
 def find(origin: Origin, suffixes: tuple[str, ...]) -> Iterator[Found]:
@@ -94,13 +96,16 @@ def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
     errors: list[OSError] = []
     on_disk = OnDisk()
     for parent, folders, names in os.walk(folder, onerror=errors.append):
-        folders[:] = sorted(name for name in folders if not is_hidden(name))
-        for name in folders:
-            if (path := Path(parent, name)).is_symlink():
-                reason = "It is a link to a folder, and those are not followed. Import it by its own path."
-                yield PassedOver(Problem(place=clean(str(path)), reason=reason))
+        for name in sorted(folders):
+            path = Path(parent, name)
+            if reason := why_not_entered(name) or (path.is_symlink() and _LINKED_FOLDER):
+                folders.remove(name)
+                yield _passed_over(path, reason)
+        folders.sort()
         for name in sorted(names):
-            if is_wanted(name, suffixes):
+            if reason := why_not_opened(name, suffixes):
+                yield _passed_over(Path(parent, name), reason)
+            else:
                 yield from _in_folder(Path(parent, name), on_disk, suffixes)
     for error in errors:
         yield _cannot_open(clean(str(error.filename)), error)
@@ -110,10 +115,16 @@ def _in_folder(path: Path, folder: OnDisk, suffixes: tuple[str, ...]) -> Iterato
     try:
         is_file = stat.S_ISREG(path.stat().st_mode)
     except OSError as error:  # such as a link that leads nowhere, or to itself
-        yield PassedOver(Problem(place=clean(str(path)), reason=cannot_read(error)))
+        yield _passed_over(path, cannot_read(error))
         return
     if is_file:
         yield from unpack(_on_disk(path, folder, named=False), suffixes)
+    else:
+        yield _passed_over(path, "It is a pipe, a socket or a device.")
+
+
+def _passed_over(path: Path, reason: str) -> PassedOver:
+    return PassedOver(Problem(place=clean(str(path)), reason=reason))
 
 
 def _cannot_open(place: str, error: OSError) -> Unread:

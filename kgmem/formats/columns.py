@@ -1,0 +1,219 @@
+"""Which of a table's columns holds what. Where that is unclear, the error shows how to settle it."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+
+from kgmem.errors import InvalidInputError
+from kgmem.formats import fields
+from kgmem.formats.fields import plain
+from kgmem.formats.files import File, PassOverError
+
+Row = Mapping[str, str]
+
+FIELDS = ("text", "reply", "speaker", "role", "direction", "time", "date", "session", "title", "id")
+
+# Headers that only tables have, best first. The rest are in `fields`.
+_NAMES = {
+    "text": "usermessage usertext userinput userquery userprompt userquestion customermessage humanmessage "
+    "prompt question query input instruction request human user customer",
+    "reply": "airesponse botresponse assistantresponse agentresponse modelresponse chatbotresponse "
+    "gptresponse llmresponse aireply botreply assistantreply agentreply aianswer botanswer aimessage "
+    "botmessage assistantmessage modeloutput response reply answer completion output assistant bot ai "
+    "chatbot chatgpt",
+    "speaker": "sentby saidby writtenby postedby fromname displayname fullname nickname nick screenname "
+    "speakerlabel handle member contactname contact",
+    "date": "datesent dateposted datecreated datereceived",
+    "time": "timesent timeposted messagetime receivedat",
+}
+_SPEAKER_IDS = "speakerid senderid authorid fromid userid customerid"
+_ADDRESSES = "address phonenumber phone number mobile"
+# In a phone's export these name the other party, whoever wrote the message.
+_OTHER_PARTY = ("name", "contact", "contactname", "displayname", "fullname", "person", *_ADDRESSES.split())
+_FROM_ME = ("isfromme", "fromme", "issent", "issender", "outgoing", "isoutgoing")
+_SENT = "sent send outgoing outbound out outbox gesendet ausgehend envoyé enviado enviada inviato verzonden"
+_RECEIVED = "received incoming inbound in inbox empfangen eingehend reçu recibido recebida ricevuto ontvangen"
+_UNSENT = "draft failed queued"
+_DIRECTIONS = dict.fromkeys(f"{_SENT} {_UNSENT}".split(), True) | dict.fromkeys(_RECEIVED.split(), False)
+_ANDROID_TYPES = {"1": False, **dict.fromkeys("23456", True)}
+_BOOLEANS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+# Columns of short words that are known not to say who speaks.
+_LABELS = re.compile(
+    r"(?:category|mood|emotion|sentiment|tags?|topic|subject|status|type|kind|label|intent|priority|location"
+    r"|city|place|country|lang|language|project|source|platform|model|weather|day|month|url|link|file|media"
+    r"|attachments?|service|metadata|notes?|comments?|start|end|duration|recipient|id)$|^to$"
+)
+
+
+def checked(given: object) -> dict[str, str]:
+    """The caller's `columns`."""
+    if not isinstance(given, Mapping) or not all(isinstance(name, str) for name in given.values()):
+        raise InvalidInputError('columns gives a header for each field, like {"speaker": "Sent By"}.')
+    for field in given:
+        if field not in FIELDS:
+            raise InvalidInputError(f"columns has no field {field!r:.60}. Use: {', '.join(FIELDS)}.")
+    return dict(given)
+
+
+def by_header(names: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
+    """The column of each field, as far as the caller and the header tell."""
+    chosen = {}
+    for field, wanted in given.items():
+        if name := find(names, wanted):
+            chosen[field] = name
+    free = [name for name in names if len(name) < 40 and name not in chosen.values()]
+    found = _known(free, has_text="text" in chosen, has_reply="reply" in chosen)
+    return {
+        field: name for field, name in found.items() if field not in chosen and given.get(field) != ""
+    } | chosen
+
+
+def find(names: Sequence[str], wanted: str) -> str | None:
+    if wanted in names:
+        return wanted
+    return _first(names, plain(wanted))
+
+
+def settle(file: File, names: Sequence[str], sample: Sequence[Row]) -> dict[str, str]:
+    """The column of each field, given the first rows too. Raises PassOverError if they leave it unclear."""
+    given = file.given_columns
+    found = by_header(names, given)
+    values = {name: _values(sample, name) for name in names if name}
+    if "reply" in found and "reply" not in given and not _holds_words(values[found["reply"]]):
+        del found["reply"]
+    for name in values:
+        if name not in found.values() and (field := _shown_by_values(name, values[name], found)):
+            if field not in given:
+                found[field] = name
+    free = [name for name in values if name not in found.values() and values[name]]
+
+    if "direction" in found:
+        _settle_direction(file, found, free, sample)
+    if "speaker" in given or {"speaker", "role", "direction"} & found.keys():
+        return found
+    if name := _first(free, _SPEAKER_IDS):
+        return found | {"speaker": name}
+    for name in free:
+        if "reply" not in found and _may_name_people(name, values[name]):
+            raise PassOverError(
+                f"The column {name!r} may say who speaks. If so, {line_to_type(file, speaker=name)}. "
+                'If every row is yours, give speaker="" instead.'
+            )
+    return found
+
+
+def is_outgoing(column: str, cell: str) -> bool | None:
+    """Whether a cell says that the phone's owner wrote its row. None if it says neither."""
+    value = cell.lower()
+    if plain(column) in _FROM_ME:
+        return _BOOLEANS.get(value)
+    if plain(column) == "type" and value in _ANDROID_TYPES:
+        return _ANDROID_TYPES[value]
+    return _DIRECTIONS.get(value)
+
+
+def line_to_type(file: File, **more: str) -> str:
+    columns = {**file.given_columns, **more}
+    flags = " ".join(f"--columns {field}={shlex.quote(name)}" for field, name in columns.items())
+    path = shlex.quote(file.outer) if file.folder else "-"
+    return f"type `kgmem ingest {path} {flags}`, or pass columns={columns}"
+
+
+def _known(names: Sequence[str], *, has_text: bool, has_reply: bool) -> dict[str, str]:
+    general = fields.locate(names)
+    found = {}
+    for field, general_field in (("text", "content"), ("speaker", "name"), ("time", "at")):
+        if general_field in general:
+            found[field] = general[general_field]
+    for field in ("role", "date", "time", "session", "title", "id"):
+        if field in general:
+            found.setdefault(field, general[field])
+    if "at" in general and "time" in general:  # such as "Sent" beside "Time"
+        found.setdefault("date", general["at"])
+        found["time"] = general["time"] if found["date"] == general["at"] else general["at"]
+    for field in ("reply", "speaker", "date", "time"):
+        if name := _first(names, _NAMES[field]):
+            found.setdefault(field, name)
+
+    prompt = _first(names, _NAMES["text"])
+    is_side_note = plain(found.get("text", "note")) in ("note", "notes", "comment", "value", "line")
+    if prompt and not has_text and is_side_note and (has_reply or "reply" in found):
+        found["text"] = prompt
+    others = [name for name in names if name != found.get("text") and plain(name) != "name"]
+    if found.get("speaker") == found.get("text") or plain(found.get("speaker", "")) == "name":
+        # "User" may hold the words themselves, and "Name" beside "Sender" is the chat's.
+        if found.get("speaker") == found.get("text"):
+            found.pop("speaker", None)
+        if sender := fields.locate(others).get("name") or _first(others, "sentby saidby writtenby postedby"):
+            found["speaker"] = sender
+    return found
+
+
+def _first(names: Sequence[str], wanted: str) -> str | None:
+    by_plain = {plain(name): name for name in reversed(names)}
+    return next((by_plain[each] for each in wanted.split() if each in by_plain), None)
+
+
+def _values(sample: Sequence[Row], name: str) -> set[str]:
+    return {row[name] for row in sample if row.get(name)}
+
+
+def _shown_by_values(name: str, values: set[str], found: Mapping[str, str]) -> str | None:
+    """The field that a column holds, whatever its header."""
+    if not values:
+        return None
+    if "direction" not in found:
+        lowered = {value.lower() for value in values}
+        is_android = plain(name) == "type" and plain(found.get("text", "")) == "body"
+        # A status of "sent" or "received" tells of delivery.
+        says_so = "status" not in plain(name) and not lowered.isdisjoint(_DIRECTIONS.keys() - _UNSENT.split())
+        if plain(name) in ("direction", *_FROM_ME) or (is_android and lowered <= _ANDROID_TYPES.keys()):
+            return "direction"
+        if says_so and len(lowered - _DIRECTIONS.keys()) <= 2:
+            return "direction"
+    roles = set(map(fields.role_of, values))
+    if "role" not in found and None not in roles and ("speaker" not in found or len(roles) > 1):
+        return "role"
+    return None
+
+
+def _settle_direction(file: File, found: dict[str, str], free: Sequence[str], sample: Sequence[Row]) -> None:
+    column = found["direction"]
+    if "speaker" not in found and (address := _first(free, f"{_SPEAKER_IDS} {_ADDRESSES}")):
+        found["speaker"] = address
+    senders: dict[bool | None, set[str]] = {True: set(), False: set(), None: set()}
+    for row in sample:
+        senders[is_outgoing(column, row.get(column, ""))].add(row.get(found.get("speaker", ""), ""))
+    names_sender = "speaker" in found and plain(found["speaker"]) not in _OTHER_PARTY
+    names_sender = names_sender and "" not in senders[True] and senders[True].isdisjoint(senders[False])
+    if "direction" not in file.given_columns and (names_sender or "role" in found):
+        del found["direction"]
+    elif senders[None] and not (senders[True] or senders[False]):
+        raise PassOverError(
+            f"The column {column!r} may say who wrote each row, but not as Sent or Received. Reword it; "
+            f"or, if it does not, {line_to_type(file, direction='')}."
+        )
+    elif "speaker" not in found and "speaker" not in file.given_columns:
+        for name in free:
+            if _may_name_people(name, _values(sample, name)):
+                raise PassOverError(
+                    f"The column {name!r} may say who sent what was received. "
+                    f"If so, {line_to_type(file, speaker=name)}."
+                )
+
+
+def _holds_words(values: set[str]) -> bool:
+    """A column named "Reply" may hold a row's number, or TRUE."""
+    return not values or any(re.search(r"[^\W\d]{2}", v) and v.lower() not in _BOOLEANS for v in values)
+
+
+def _may_name_people(name: str, values: set[str]) -> bool:
+    if _LABELS.search(plain(name)) or plain(name) in ("at", "date", "time"):
+        return False
+    if re.search(r"(?:by|from|name|user|sender|author|speaker|owner|caller|phone|number)$", plain(name)):
+        return True
+    names = 0
+    for value in values:
+        is_short = len(value.split()) <= 4 and len(value) <= 60 and value.lower() not in _BOOLEANS
+        names += is_short and bool(re.match(r"[@~]?[^\W\d]|\+\d", value))
+    return 2 * names > len(values)

@@ -1,0 +1,217 @@
+"""Transcripts, as release 0.1.0 read them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kgmem.errors import InvalidInputError
+from kgmem.formats import fields
+from kgmem.formats.files import MARKDOWN_SUFFIXES, File
+from kgmem.formats.first_release.markdown import with_fences
+from kgmem.formats.sessions import Results, build
+from kgmem.records import Message
+from kgmem.validation import as_text
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_DATE = (
+    r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    rf"(?:\d{{1,4}}[/.-]\d\d?[/.-]\d{{1,4}}|{_DAY}[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d)?+(?:[.,]\d+)?(?:\s?[AaPp]\.?[Mm]\b\.?)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT)?"
+_STAMP = rf"{_DATE}(?:(?:T|,? +| at ){_TIME})?|{_TIME}"
+_TURN = re.compile(
+    rf"[\s\u200e]{{0,8}}(?:[-*>] )?(?:[\[(]?(?P<before>{_STAMP})[\])]?[\s,|–-]{{0,5}})?"
+    rf"(?:\*\*|__)?(?P<name>[^\s:：*#>\[(`\"'|<{{-][^:：*\[(\t]{{0,49}}?)(?:\*\*|__)?"
+    rf"(?: ?[\[(](?:(?P<after>{_STAMP})|[^\])]{{1,40}})[\])])?(?:\*\*|__)? ?"
+    r"(?::(?:\*\*|__)?(?:\s|$|(?=[^\W\d]))|：)"
+)
+_DATE_LINE = re.compile(
+    rf"[\s#*=\[(-]{{0,20}}(?:Date:[\s*]{{0,5}})?({_DATE}(?:(?:T|,? | at ){_TIME})?)[\s*=\])-]*"
+)
+_NOTICE = re.compile(rf"\u200e?\[?({_DATE},? {_TIME})(?:\]| -) ")
+# Labels of documents and of lists inside a turn, which are no one's name.
+_NOT_NAMES = re.compile(
+    r"(?:notes?|n\.?b\.?|p\.?s\.?|warning|caution|important|tip|hint|todo|example|summary|title|subject|topic|date"
+    r"|time|location|attendees|participants|present|agenda|author|from|to|cc|re|tags|status|version|source|url"
+    r"|link|e-?mail|phone|address|name|description|error|input|output|result|usage|ingredients|pros|cons|total"
+    r"|edit|update|question|answer|https?|(?:step|option|day|part|chapter|phase|week|item) \w+)",
+    re.IGNORECASE,
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_PARTICLES = ("de", "da", "del", "di", "van", "von", "der", "den", "la", "le", "bin", "al", "y")
+_ASSISTANTS = ("Claude", "Gemini", "Copilot")  # or people, unless the other side is User or Human
+
+
+@dataclass(slots=True)
+class _Turn:
+    line: int
+    label: str
+    stamp: str | None
+    lines: list[str] = field(default_factory=list)
+
+
+class _Day(NamedTuple):
+    date: str
+    last_stamp: str  # the last one with a date
+
+
+class _Style:
+    """What opens a turn in this file, judged from its first lines."""
+
+    def __init__(self, file: File) -> None:
+        self.lines = 0  # that are not blank
+        openings: dict[int, re.Match[str]] = {}
+        headings: list[int] = []
+        for line, fenced in with_fences(map(_tidy, file.head.split("\n"))):
+            if not line.strip():
+                continue
+            if not fenced and (match := _opening(line)):
+                openings[self.lines] = match
+            if not fenced and line[0] == "#":
+                headings.append(self.lines)
+            self.lines += 1
+        found = list(openings.values())
+        stamps = list(filter(None, map(_stamp, found)))
+
+        self.stamped = 2 * len(stamps) > len(found)
+        self.dated = any(map(re.compile(_DATE).match, stamps))
+        self.labels = Counter(_label(match) for match in found if _stamp(match) or not self.stamped)
+        if self.labels.keys() == {"Q", "A"}:  # a list of questions and answers is a document
+            self.labels.clear()
+        self.roles = set(map(fields.role_of, self.labels))
+        self.lead_in = min(openings, default=0)
+        self.dense = len(found) >= 0.9 * (self.lines - self.lead_in)
+        self.is_list = all(match.string.lstrip().startswith(("- ", "* ")) for match in found)
+        self.has_sections = max(headings, default=0) > self.lead_in
+        self.headings = len(headings)
+        self.sentences = sum(" " in match.string[match.end() :] for match in found)
+
+    def opens_turn(self, match: re.Match[str]) -> bool:
+        label = _label(match)
+        if _stamp(match) or fields.role_of(label):
+            return True
+        if self.stamped or (
+            match.string[0] in "-*> \t" and not match.string.startswith("**") and not self.dense
+        ):
+            return False
+        # An assistant's long replies are full of "Label: text" lines.
+        if "assistant" in self.roles and not self.dense:
+            return label == next(iter(self.labels)) or ("user" not in self.roles and self.labels[label] > 1)
+        return True
+
+
+def recognises(file: File) -> bool:
+    style = _Style(file)
+    turns = style.labels.total()
+    if {"user", "assistant"} <= style.roles or (style.stamped and turns > 1):
+        return style.lead_in <= 10 and (style.headings <= 2 or style.lead_in <= 2)
+    if style.lead_in > 10 or style.headings > 2 or style.has_sections:
+        return False
+    recurring = sum(count for count in style.labels.values() if count > 1)
+    if len(style.labels) > 1 and 2 * recurring >= turns and 4 * turns >= style.lines - style.lead_in:
+        return True
+    # Too short for anyone to speak twice.
+    is_short = 1 < turns <= 12 and style.lead_in <= 3 and turns >= 0.7 * (style.lines - style.lead_in)
+    reads_as_talk = 2 * style.sentences >= turns or all(not name[0].islower() for name in style.labels)
+    return is_short and reads_as_talk and not style.is_list and file.suffix not in MARKDOWN_SUFFIXES
+
+
+def read(file: File) -> Results:
+    style = _Style(file)
+    if not style.labels:
+        raise InvalidInputError('No line opens with a speaker. Write each turn as "Name: text".')
+    title, day = None, None
+    messages: list[Message] = []
+    for turn in _turns(file.lines(), style):
+        try:
+            text = as_text("".join(turn.lines).strip(), "The turn")
+            is_preamble = not (turn.label or messages or (style.dated and turn.stamp))
+            if is_preamble and title is None and text:
+                title, text = _title_and_rest(text)
+            stamp = turn.stamp
+            if stamp and (date := re.match(_DATE, stamp)):
+                day = _Day(date[0], stamp)
+            elif day and stamp:
+                stamp = f"{day.date} {stamp}"
+            elif day:
+                stamp = day.last_stamp
+            at, metadata = None, {}
+            if day:
+                with suppress(InvalidInputError):
+                    at = file.clock(stamp)
+            elif stamp:  # with no date, a time is a place in a recording
+                metadata["time"] = stamp
+        except InvalidInputError as error:
+            yield file.problem(error, f"line {turn.line}")
+            continue
+        role, speaker = _role_and_speaker(turn.label, style)
+        if text:
+            messages.append(Message(text=text, role=role, speaker=speaker, at=at, metadata=metadata))
+    yield build(file.stem, messages, title=title)
+
+
+def _title_and_rest(text: str) -> tuple[str, str]:
+    title, _, rest = text.partition("\n")
+    return re.sub(r"(?i)^#+\s*|^(?:title|subject|topic):\s*", "", title.strip()), rest.strip()
+
+
+def _role_and_speaker(label: str, style: _Style) -> tuple[str, str | None]:
+    if not label:
+        return "system", None
+    if role := fields.role_of(label):
+        return role, None
+    speaker = as_text(label, "The speaker")
+    if label in _ASSISTANTS and "user" in style.roles:
+        return "assistant", speaker
+    return "user", speaker
+
+
+def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:
+    """Text that no one said, such as a title or a notice, is a turn with no label."""
+    turn = _Turn(1, "", None)
+    for number, (line, fenced) in enumerate(with_fences(map(_tidy, lines)), 1):
+        match = _opening(line)
+        # A fence that someone never closed must not swallow the turns after it.
+        if match and style.opens_turn(match) and (not fenced or _stamp(match) or style.labels[_label(match)]):
+            following = _Turn(number, _label(match), _stamp(match), [line[match.end() :]])
+        elif not fenced and not style.dated and (date := _DATE_LINE.fullmatch(line)):
+            following = _Turn(number, "", date[1])
+        elif style.stamped and (notice := _NOTICE.match(line)):
+            following = _Turn(number, "", notice[1], [line[notice.end() :]])
+        else:
+            turn.lines.append(line)
+            continue
+        yield turn
+        turn = following
+    yield turn
+
+
+def _tidy(line: str) -> str:
+    """A line without what terminals, phones and word processors leave in it."""
+    return _COLOUR.sub("", line).replace("\xa0", " ").replace("\u202f", " ").rstrip() + "\n"
+
+
+def _opening(line: str) -> re.Match[str] | None:
+    match = _TURN.match(line)
+    if match is None:
+        return None
+    name = _label(match)
+    words = name.split()
+    if match["before"] and re.match(_DATE, match["before"]):  # an app wrote it, and contacts have any name
+        return match if 0 < len(words) <= 6 else None
+    if not words or not name[0].isalpha() or _NOT_NAMES.fullmatch(name) or re.search(r"[,;!?=/。，]", name):
+        return None
+    capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
+    return match if len(words) == 1 or (len(words) <= 4 and capitalised) else None
+
+
+def _label(match: re.Match[str]) -> str:
+    return " ".join(match["name"].strip("\u200e\u202a\u202c~").split()).removesuffix(" said")
+
+
+def _stamp(match: re.Match[str]) -> str | None:
+    return match["before"] or match["after"]
