@@ -14,7 +14,7 @@ from kgmem.errors import (
 )
 from kgmem.protocols import LLM, Claim, Completion, Embedder, Excerpt, Extraction, Extractor, Progress
 from kgmem.records import Context, Document, Entity, Fact, Hit, Hop, Message, Neighbour, Session, Summary
-from kgmem.reports import ExtractionReport, Forgotten, Problem, Removal, Report, Status
+from kgmem.reports import ExtractionReport, FileReport, Forgotten, Problem, Removal, Report, Status
 
 # These bring in the Neo4j driver and NumPy, so they are imported on first use.
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ __all__ = [
     "ExtractionReport",
     "Extractor",
     "Fact",
+    "FileReport",
     "Forgotten",
     "Hit",
     "Hop",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import datetime
 from typing import Self
 
 REJECTED_LINES_KEPT = 20
@@ -25,6 +26,23 @@ class Removal:
     id: str
     source: str
     text: str  # its first 200 characters
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class FileReport:
+    """How an import understood one file."""
+
+    source: str
+    format: str
+    encoding: str | None = None  # only if it is not UTF-8
+    columns: Mapping[str, str] = field(default_factory=dict)  # a table's header for each field
+    sessions: int = 0
+    messages: int = 0
+    documents: int = 0
+    speakers: Sequence[str] = ()  # the first 10; a role stands for a turn with no name
+    earliest: datetime | None = None
+    latest: datetime | None = None
+    opening: Sequence[str] = ()  # the first 3 turns or documents, each cut to 200 characters
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -60,7 +78,8 @@ class Report:
     removals: Sequence[Removal] = ()  # which those were
     masked: int = 0  # secrets masked
     rejected: Sequence[Problem] = ()  # records and files that were not stored
-    passed_over: Sequence[Problem] = ()  # what a folder holds that was not opened, which is no failure
+    passed_over: Sequence[Problem] = ()  # files that were not read, and why; that is no failure
+    files: Sequence[FileReport] = ()  # the first 1,000 files read, and any later one that is not UTF-8
     pending: int = 0  # stored, and waiting for `extract` to embed them or to read them for facts
     errors: Sequence[Problem] = ()  # why they wait
     extraction: ExtractionReport = field(default_factory=ExtractionReport)

@@ -82,17 +82,17 @@ def settle(file: File, names: Sequence[str], sample: Sequence[Row]) -> dict[str,
     if "reply" in found and "reply" not in given and not _holds_words(values[found["reply"]]):
         del found["reply"]
     for name in values:
-        if name not in found.values() and (field := _shown_by_values(name, values[name], found)):
-            if field not in given:
-                found[field] = name
+        field = _shown_by_values(name, values[name], found)
+        if field and field not in given and name not in found.values():
+            found[field] = name
     free = [name for name in values if name not in found.values() and values[name]]
 
     if "direction" in found:
         _settle_direction(file, found, free, sample)
     if "speaker" in given or {"speaker", "role", "direction"} & found.keys():
         return found
-    if name := _first(free, _SPEAKER_IDS):
-        return found | {"speaker": name}
+    if ids := _first(free, _SPEAKER_IDS):
+        return found | {"speaker": ids}
     for name in free:
         if "reply" not in found and _may_name_people(name, values[name]):
             raise PassOverError(

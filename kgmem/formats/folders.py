@@ -18,13 +18,16 @@ _REMEMBERED = 16
 class OnDisk:
     def __init__(self) -> None:
         self._parsed = lru_cache(_REMEMBERED)(self._parse)
+        self._listed = lru_cache(_REMEMBERED)(self._list)
 
     def read(self, beside: File, path: str, parse: Callable[[File], T]) -> T | None:
         wanted = Path(beside.outer).parent.joinpath(path).resolve()
         return cast("T | None", self._parsed(wanted, parse))
 
     def names(self, beside: File, path: str) -> list[str]:
-        folder = Path(beside.outer).parent / path
+        return self._listed(Path(beside.outer).parent / path)
+
+    def _list(self, folder: Path) -> list[str]:
         return sorted(each.name for each in folder.glob("*") if each.is_file())
 
     def _parse(self, path: Path, parse: Callable[[File], Any]) -> Any:

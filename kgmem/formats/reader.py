@@ -119,7 +119,7 @@ def _sources(origin: Origin, files: Iterable[Found], options: _Options) -> Itera
             source = Source(name=found.source, outer=found.outer)
             file = replace(found, given_encoding=options.encoding, given_columns=options.columns)
             yield from _spooled(file, source, options)
-            if not source.whole:
+            if not (source.whole or source.is_passed_over):
                 damaged.append(source.name)
             gave_any = gave_any or bool(source.session_starts or source.document_ids)
     if options.conversation is not None and not (gave_any or damaged):
@@ -139,6 +139,7 @@ def _spooled(file: File, source: Source, options: _Options) -> Iterator[Read | P
             if file.named and not error.holds_nothing:
                 yield Read(source, [file.problem(error)])
             else:
+                source.is_passed_over = True
                 yield file.passed_over(error)
                 yield Read(source, (), file)
             return

@@ -18,6 +18,7 @@ class Source:
     outer: str  # the file on disk that it is, or is packed in
     whole: bool = True  # whether what it does not give is known not to be in it
     is_archive: bool = False  # its files came before it, as sources of their own
+    is_passed_over: bool = False
     holds_nothing: bool = False  # it is known to hold nobody's words
     format: str = ""
     encoding: str = ""  # none for a file that is not text

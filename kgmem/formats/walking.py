@@ -98,9 +98,10 @@ def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
     for parent, folders, names in os.walk(folder, onerror=errors.append):
         for name in sorted(folders):
             path = Path(parent, name)
-            if reason := why_not_entered(name) or (path.is_symlink() and _LINKED_FOLDER):
+            reason = why_not_entered(name)
+            if reason or path.is_symlink():
                 folders.remove(name)
-                yield _passed_over(path, reason)
+                yield _passed_over(path, reason or _LINKED_FOLDER)
         folders.sort()
         for name in sorted(names):
             if reason := why_not_opened(name, suffixes):

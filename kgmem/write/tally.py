@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kgmem.reports import ExtractionReport, Problem, Removal, Report
+from kgmem.reports import ExtractionReport, FileReport, Problem, Removal, Report
 from kgmem.store.transaction import Transaction
 
 
@@ -18,6 +18,7 @@ class Tally:
     masked: int = 0
     rejected: list[Problem] = field(default_factory=list)
     passed_over: list[Problem] = field(default_factory=list)
+    files: list[FileReport] = field(default_factory=list)
     pending: int = 0
     errors: dict[Problem, None] = field(default_factory=dict)
     extraction: ExtractionReport = field(default_factory=ExtractionReport)
@@ -41,6 +42,7 @@ class Tally:
             masked=self.masked,
             rejected=tuple(self.rejected),
             passed_over=tuple(self.passed_over),
+            files=tuple(self.files),
             pending=self.pending,
             errors=tuple(self.errors),
             extraction=self.extraction,

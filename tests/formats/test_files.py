@@ -94,7 +94,6 @@ def test_a_format_overrides_what_the_content_suggests(load):
         b"not json",
         b"7",
         b'{"role": "wizard", "content": "Hi"}',
-        b'{"role": "user", "content": "caf\xe9"}',
         pytest.param(b'{"a":' * 50_000, id="deep"),
         pytest.param(
             json.dumps({"role": "user", "content": "x" * (MAX_TEXT_CHARACTERS + 1)}).encode(), id="long"
@@ -139,8 +138,8 @@ def test_odd_but_real_json_is_read(load):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", "speaker,text\nInés,Olá\n".encode("cp1252"), "UTF-8"),
-        ("a.json", LINE.encode("utf-16"), "UTF-8"),
+        ("a.csv", "speaker,text\nInés,Olá\n".encode() + b"Bo,caf\xe9\n", "UTF-8"),
+        ("a.json", LINE.encode("utf-16-le"), "UTF-8"),
         ("a.json", b"", "empty"),
         ("a.json", b'{"name": "rope"}', "no conversation"),
         ("a.json", b"[" * 100_000, "nested"),

@@ -13,7 +13,7 @@ from kgmem.formats.files import TABLE_SUFFIXES, File
 from kgmem.formats.first_release import markdown, table, transcript
 from kgmem.records import Document, Session
 
-# Their readers still give the ids, speakers and times that they gave then.
+# Their readers keep the ids of then, and say themselves what a turn was: see `reread`.
 UNCHANGED = ("chatgpt", "claude-ai", "claude-code", "codex", "locomo", "longmemeval", "sharegpt", "chat")
 
 _FORCED = {"csv": table.read, "transcript": transcript.read, "markdown": markdown.read}
@@ -27,6 +27,11 @@ def read(file: File, format: str | None = None) -> Iterator[Session | Document]:
         for result in _results(file, format):
             if isinstance(result, Session | Document):
                 yield result
+
+
+def neighbours(file: File, format: str) -> list[str]:
+    """The files in its folder whose turns it may now give: a Slack reply goes to the day of its thread."""
+    return file.names_beside() if format == "slack" else []
 
 
 def _results(file: File, format: str | None) -> Iterable[object]:

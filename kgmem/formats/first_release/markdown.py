@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats.files import STREAM, File, digest
-from kgmem.formats.secrets import mask
+from kgmem.formats.secrets import mask_keys
 from kgmem.records import Document
 from kgmem.reports import Problem
 from kgmem.validation import MAX_NAME_CHARACTERS, as_text, clean
@@ -59,7 +59,7 @@ def with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
 
 def _slug(heading: str) -> str:
     """An id is never masked later, so a key in a heading must not reach it."""
-    return re.sub(r"\W+", "-", mask(heading)[0].lower()).strip("-")
+    return re.sub(r"\W+", "-", mask_keys(heading)[0].lower()).strip("-")
 
 
 def _front_matter(file: File) -> tuple[dict[str, str], int]:

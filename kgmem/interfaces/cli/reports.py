@@ -1,10 +1,14 @@
 """What a write did, and the exit code that says so."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
+from itertools import islice
 from typing import Any
 
-from kgmem import Removal, Report
+from rich.text import Text
+
+from kgmem import FileReport, Problem, Removal, Report
 from kgmem.interfaces.cli.options import FAILED, INCOMPLETE
 from kgmem.interfaces.cli.terminal import counted, details, line, show, tell
 
@@ -24,6 +28,8 @@ def show_stored(report: Report, namespaces: Sequence[str], *, dry_run: bool = Fa
     what = counted(len(report.ids), "message or document", "messages and documents")
     where = f"the namespace {namespaces[0]}" if len(namespaces) == 1 else f"{len(namespaces):,} namespaces"
     verb = "Would store" if dry_run else "Stored"
+    if dry_run:
+        _show_files(report.files)
     show(line(f"{verb} {what if report.ids else 'nothing new'} in {where}.", "bold"))
     _show_counts(
         report,
@@ -40,7 +46,9 @@ def show_extracted(report: Report) -> None:
 
 def conclude(report: Report) -> int:
     """Say what fell short, on standard error, and give the exit code."""
-    shortfalls = {"Rejected": report.rejected, "Passed over": report.passed_over, "Pending": report.errors}
+    _tell_encodings(report.files)
+    _tell_passed_over(report.passed_over)
+    shortfalls = {"Rejected": report.rejected, "Pending": report.errors}
     for label, problems in shortfalls.items():
         for problem in problems[:SHOWN]:
             tell(problem, label)
@@ -55,6 +63,47 @@ def conclude(report: Report) -> int:
     if report.rejected and not (report.ids or report.skipped or report.removed):
         return FAILED
     return INCOMPLETE if report.rejected or report.pending else 0
+
+
+def _show_files(files: Sequence[FileReport]) -> None:
+    for file in files[:SHOWN]:
+        sizes = {"session": file.sessions, "message": file.messages, "document": file.documents}
+        rows = {
+            "format": file.format,
+            "encoding": file.encoding,
+            "columns": ", ".join(f"{field}={header!r}" for field, header in file.columns.items()),
+            "holds": ", ".join(counted(number, noun) for noun, number in sizes.items() if number),
+            "speakers": ", ".join(file.speakers),
+            "dates": "none",
+        }
+        if file.earliest and file.latest:
+            rows["dates"] = f"{file.earliest:%Y-%m-%d %H:%M} to {file.latest:%Y-%m-%d %H:%M}"
+        show(line(file.source, "bold"), details(rows))
+        show(*(Text("  ") + line(turn, limit=100) for turn in file.opening), "")
+    if len(files) > SHOWN:
+        show(line(f"and {counted(len(files) - SHOWN, 'more file')}; --json shows them."), "")
+
+
+def _tell_encodings(files: Sequence[FileReport]) -> None:
+    by_encoding = defaultdict(list)
+    for file in files:
+        if file.encoding:
+            by_encoding[file.encoding].append(file.source)
+    for encoding, sources in by_encoding.items():
+        tell(
+            f"{some(sources, 3)}. If letters look wrong, import again with --encoding.", f"Read as {encoding}"
+        )
+
+
+def _tell_passed_over(problems: Sequence[Problem]) -> None:
+    """One line for each reason."""
+    by_reason = defaultdict(list)
+    for problem in problems:
+        by_reason[problem.reason].append(problem.place)
+    for reason, places in islice(by_reason.items(), SHOWN):
+        tell(f"{some(places, 3)}: {reason}", "Passed over")
+    if len(by_reason) > SHOWN or any(len(places) > 3 for places in by_reason.values()):
+        tell(f"{len(problems):,} in all; --json lists them.", "Passed over")
 
 
 def _show_removals(removals: Sequence[Removal], verb: str) -> None:
@@ -94,5 +143,5 @@ def _show_counts(report: Report, **first: str) -> None:
         show(details(rows))
 
 
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10:,} more" if len(names) > 10 else "")
+def some(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

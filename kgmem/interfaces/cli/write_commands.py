@@ -46,8 +46,18 @@ def ingest(
             "--namespace is then a prefix.",
         ),
     ] = False,
+    columns: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FIELD=HEADER",
+            help='Which column of a table is what, such as speaker="Sent By". Repeat it.',
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="Such as cp1251. Default: UTF-8, UTF-16 or cp1252, as fits.")
+    ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show what would be stored, and store nothing.")
+        bool, Option("--dry-run", help="Show how each file is understood, and store nothing.")
     ] = False,
     prune: Annotated[bool, Option("--prune", help="Drop documents whose files are gone.")] = False,
     mask_secrets: Annotated[bool, Option(help="Mask API keys and private keys.")] = True,
@@ -68,6 +78,7 @@ def ingest(
         )
     if not any(path == "-" or _exists(path) for path in paths):  # say so before Neo4j is started
         raise InvalidInputError(f"There is no file or folder {', '.join(map(repr, paths))}; check the path.")
+    headers = _headers(columns or ())
     finder = _extractor(extractor, llm, skill, dump, replay, known_facts, max_calls, max_tokens)
     own = "default" if namespace is None else namespace
     jobs = (
@@ -87,6 +98,8 @@ def ingest(
                     prune=prune,
                     dry_run=dry_run,
                     mask_secrets=mask_secrets,
+                    encoding=encoding,
+                    columns=headers,
                     progress=advance,
                 )
             except InvalidInputError as error:
@@ -124,6 +137,16 @@ def extract(
     else:
         reports.show_extracted(report)
     raise Exit(reports.conclude(report))
+
+
+def _headers(pairs: Sequence[str]) -> dict[str, str]:
+    headers = {}
+    for pair in pairs:
+        field, equals, header = pair.partition("=")
+        if not equals:
+            raise InvalidInputError(f'--columns takes FIELD=HEADER, such as speaker="Sent By", not {pair!r}.')
+        headers[field.strip()] = header.strip()
+    return headers
 
 
 def _exists(path: str) -> bool:

@@ -19,7 +19,9 @@ def absent_sessions(source: Source, held: Sequence[Session], *, prune: bool) -> 
         elif source.session_starts[name] == session.at:
             is_edit = True
     # A file that shares no session with what it held is another file at the same path.
-    remove = is_edit or prune
+    remove = is_edit or prune or source.holds_nothing
+    if not (source.session_starts or source.holds_nothing):  # an emptied file, or a note in a chat's place
+        return []
     if remove and not source.whole:
         return []
     return [AbsentSession(session.id, source.name, session.message_count, remove) for session in missing]
@@ -35,7 +37,7 @@ def absent_documents(
     for name, ids in held.items():
         source = read.get(name)
         in_reach = pruned is not None and PurePath(name).is_relative_to(pruned)
-        if source and source.whole and (source.document_ids or in_reach):
+        if source and source.whole and (source.document_ids or source.holds_nothing or in_reach):
             yield from (AbsentDocument(id, name) for id in ids if id not in source.document_ids)
         elif not source and in_reach and _has_vanished(name, read, is_gone):
             yield from (AbsentDocument(id, name) for id in ids)

@@ -15,13 +15,14 @@ from kgmem.write.sync.changes import Changes
 from kgmem.write.sync.incoming import (
     AbsentDocument,
     AbsentSession,
+    Adoption,
     Conversation,
     Incoming,
     Section,
     spare_document_id,
 )
 from kgmem.write.sync.stored import GIST_CHARACTERS, Stored, gist
-from kgmem.write.sync.turns import compare_absent_session, compare_conversation
+from kgmem.write.sync.turns import compare_absent_session, compare_adoption, compare_conversation
 
 
 def compare(batch: Sequence[Incoming], stored: Stored) -> Changes:
@@ -33,6 +34,8 @@ def compare(batch: Sequence[Incoming], stored: Stored) -> Changes:
             compare_conversation(incoming, stored, holders, changes)
         elif isinstance(incoming, AbsentSession):
             compare_absent_session(incoming, stored, changes)
+        elif isinstance(incoming, Adoption):
+            compare_adoption(incoming, stored, changes)
         elif isinstance(incoming, Section):
             _compare_section(incoming, stored, holders, changes)
         else:

@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from kgmem.formats.reread import formerly
 from kgmem.formats.sessions import is_random
+from kgmem.records import Message
 from kgmem.write import tombstones
+from kgmem.write.checks import as_first_stored
 from kgmem.write.sync.identity import GREETING_TURNS, goes_beyond_greeting
 from kgmem.write.sync.incoming import Conversation, spare_message_id
 from kgmem.write.sync.stored import Stored
@@ -41,6 +44,8 @@ def message_tombstones(conversation: Conversation, session_id: str, index: int) 
     provenance = conversation.provenance
     message = conversation.messages_in(session_id)[index]
     found = tombstones.of_message(message, provenance.source)
+    for former in as_first_stored(session_id, conversation.session.messages[index]):
+        found += tombstones.of_message(former, provenance.outer or provenance.source)
     if provenance.kind == "caller":
         return found
     spare = replace(message, id=spare_message_id(message, conversation.digests[index]))
@@ -67,7 +72,7 @@ def tombstones_to_look_up(
         for index, message in enumerate(session.messages):
             yield from message_tombstones(conversation, session_id, index)
             if session_id in forgotten_ids:
-                yield tombstones.of_longest_turn(session_id, message.text)
+                yield from _longest_turn_tombstones(session_id, message)
 
 
 def _of_session_in_first_release(conversation: Conversation, stored: Stored) -> Verdict:
@@ -76,17 +81,24 @@ def _of_session_in_first_release(conversation: Conversation, stored: Stored) -> 
     for session_id in _forgotten_ids(conversation, stored):
         messages = conversation.messages_in(session_id)
         shared, is_proven = [], False
-        for message in messages:
-            is_longest = tombstones.of_longest_turn(session_id, message.text) in stored.tombstones
-            shared.append(is_longest or tombstones.of_id_and_text(message) in stored.tombstones)
+        for message, as_read in zip(messages, conversation.session.messages, strict=True):
+            spellings = [message, *as_first_stored(session_id, as_read)]
+            is_longest = stored.any_tombstone(_longest_turn_tombstones(session_id, as_read))
+            shared.append(is_longest or stored.any_tombstone(map(tombstones.of_id_and_text, spellings)))
             if shared[-1]:
                 texts.add(message.text)
+                is_proven |= is_random(session_id)  # its longest turn may be one that is left out now
             if is_longest:
-                is_proven |= provenance.kind == "caller" or is_random(session_id)
-                is_proven |= stored.any_tombstone(tombstones.of_saying(message, provenance.outer))
+                is_proven |= provenance.kind == "caller"
+                for spelling in spellings:
+                    is_proven |= stored.any_tombstone(tombstones.of_saying(spelling, provenance.outer))
         if is_proven or (any(shared) and (all(shared) or goes_beyond_greeting(messages, shared))):
             return Verdict(True, texts)
     return Verdict(False, texts)
+
+
+def _longest_turn_tombstones(session_id: str, message: Message) -> list[str]:
+    return [tombstones.of_longest_turn(session_id, each.text) for each in (message, *formerly(message))]
 
 
 def _forgotten_ids(conversation: Conversation, stored: Stored) -> list[str]:

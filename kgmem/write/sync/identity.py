@@ -50,6 +50,8 @@ def is_rotated(conversation: Conversation, session: StoredSession) -> bool:
     starts = conversation.session.at, session.session.at
     if conversation.provenance.kind == "caller" or None in starts or starts[0] == starts[1]:
         return False
+    if is_random(conversation.name) or session.session.id in conversation.provenance.reread:
+        return False
     own = [
         turn for turn in session.turns if turn.source == conversation.provenance.source and not turn.pinned
     ]

@@ -21,7 +21,8 @@ from kgmem.write.preparing import Prepared, prepare, reads_later, size_of
 from kgmem.write.sync import commit, offers
 from kgmem.write.sync.changes import Changes
 from kgmem.write.sync.compare import compare
-from kgmem.write.sync.incoming import AbsentDocument, AbsentSession, Conversation, Incoming, Section
+from kgmem.write.sync.decisions import Decisions
+from kgmem.write.sync.incoming import AbsentDocument, AbsentSession, Adoption, Conversation, Incoming, Section
 from kgmem.write.sync.loading import load
 from kgmem.write.sync.stored import Stored
 from kgmem.write.tally import Tally
@@ -43,6 +44,7 @@ class Import:
         self._tally = Tally()
         self._conflicts: list[ConflictError] = []
         self._document_ids: set[str] = set()
+        self._decisions = Decisions()
         self._done = 0
 
     def run(
@@ -61,22 +63,28 @@ class Import:
         if prune and (conversation or not is_path):
             raise InvalidInputError("prune needs the path of a whole file or folder.")
         tally = self._tally
-        files = offers.Files(self._writer.graph, self._masker, tally, conversation=conversation, prune=prune)
+        options = offers.Options(
+            format=format, conversation=conversation, prune=prune, encoding=encoding, columns=columns
+        )
+        files = offers.Files(self._writer.graph, self._masker, tally, options)
 
         if is_path:
             path = as_path(source)
             if not (prune and is_gone(str(path))):
-                self._take(files.present(path, format))
+                self._take(files.present(path))
             self._raise_if_all_was_rejected()
             self._take(filter(self._is_unclaimed, files.absent(path)))
         elif hasattr(source, "read"):
-            self._take(files.present(source, format))
+            self._take(files.present(source))
             self._raise_if_all_was_rejected()
-        elif format or conversation:
-            raise InvalidInputError("format and conversation apply only to a path or a stream.")
+        elif format or conversation or encoding or columns:
+            raise InvalidInputError(
+                "format and conversation apply only to a path or a stream, as do encoding and columns."
+            )
         else:
             self._take(offers.from_caller(source, self._masker, tally), strict=True)
 
+        self._decisions.carry_over(self._writer, tally.ids)
         tally.masked = self._masker.count
         if self._writer.extractor and not (reads_later(self._writer) or self._pretended):
             tally.extraction += ExtractionReport(sessions=len(tally.sessions))
@@ -133,6 +141,7 @@ class Import:
                 commit.pretend(expected, self._pretended)
             if self._pretended or not expected:
                 return expected
+            self._decisions.note(graph, [gone.id for each in expected.sessions for gone in each.removals])
             prepared = prepare(
                 self._writer, expected.writes, commit.excerpts(graph, expected.sessions), prepared
             )
@@ -203,7 +212,7 @@ def _key(incoming: Incoming) -> tuple[str, str]:
     """What two may not share in one batch, since the second depends on what became of the first."""
     if isinstance(incoming, Conversation):
         return "session", name_of(incoming.name)
-    if isinstance(incoming, AbsentSession):
+    if isinstance(incoming, AbsentSession | Adoption):
         return "session", name_of(incoming.id)
     if isinstance(incoming, Section):
         return "document", incoming.document.id
@@ -218,6 +227,8 @@ def _size(incoming: Incoming) -> tuple[int, int]:
         return 1, size_of(incoming.document)
     if isinstance(incoming, AbsentSession):
         return incoming.size, 0
+    if isinstance(incoming, Adoption):
+        return len(incoming.turn_ids), 0
     return 1, 0
 
 

@@ -1,6 +1,6 @@
 """What an import offers to the store."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -22,6 +22,8 @@ class Provenance:
     whole: bool = True
     outer: str = ""  # its source in release 0.1.0, which left out the path inside a zip
     aliases: tuple[str, ...] = ()  # the same file, read with or without `conversation`
+    # Stored sessions that an earlier reader made of this very file, however unlike today's they are.
+    reread: frozenset[str] = frozenset()
 
     def gave(self, source: str | None) -> bool:
         """Whether what is stored from `source` is an earlier reading of this very source."""
@@ -34,8 +36,9 @@ class Provenance:
 class Conversation:
     """A session as its source has it."""
 
-    def __init__(self, session: Session, provenance: Provenance) -> None:
+    def __init__(self, session: Session, provenance: Provenance, forgotten: Container[int] = ()) -> None:
         self.session, self.provenance = session, provenance
+        self.forgotten = forgotten  # the places of turns that were forgotten in another spelling
         self.name = session.id
         self.digests = list(map(content_digest, session.messages))
         self._placed: dict[str, list[Message]] = {}
@@ -92,12 +95,20 @@ class AbsentSession(NamedTuple):
     remove: bool
 
 
+class Adoption(NamedTuple):
+    """Turns that release 0.1.0 stored under the name of a zip, and the file in it that gave them."""
+
+    id: str  # the session's
+    turn_ids: frozenset[str]
+    source: str
+
+
 class AbsentDocument(NamedTuple):
     id: str
     source: str
 
 
-Incoming: TypeAlias = Conversation | Section | AbsentSession | AbsentDocument
+Incoming: TypeAlias = Conversation | Section | AbsentSession | Adoption | AbsentDocument
 
 
 def spare_message_id(message: Message, content: str) -> str:

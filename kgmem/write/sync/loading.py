@@ -9,6 +9,7 @@ from kgmem.write.sync import forgotten
 from kgmem.write.sync.incoming import (
     AbsentDocument,
     AbsentSession,
+    Adoption,
     Conversation,
     Incoming,
     Section,
@@ -21,7 +22,7 @@ def load(graph: Graph, batch: Sequence[Incoming], pretended: Stored | None = Non
     """`pretended` is what a dry run's earlier batches would have stored."""
     stored, pretended = Stored(), pretended or Stored()
     conversations = [each for each in batch if isinstance(each, Conversation)]
-    absent = [each.id for each in batch if isinstance(each, AbsentSession)]
+    absent = [each.id for each in batch if isinstance(each, AbsentSession | Adoption)]
     _load_heads(graph, conversations, absent, stored, pretended)
     changed = [each for each in conversations if not stored.unchanged(each)]
     _load_turns(graph, changed, absent, stored)

@@ -1,22 +1,34 @@
 """Turns what `ingest` was given into checked records, each with its provenance."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import filterfalse
+from pathlib import Path, PurePath
 
 from kgmem import formats
 from kgmem.errors import InvalidInputError
-from kgmem.formats import walking
-from kgmem.formats.files import PassedOver
-from kgmem.formats.registry import Result
+from kgmem.formats import first_release, walking
+from kgmem.formats.files import File, PassedOver
+from kgmem.formats.reader import Read
 from kgmem.formats.source import Source
 from kgmem.records import Document, Session
 from kgmem.reports import Problem
-from kgmem.store import items, sessions
+from kgmem.store import items
 from kgmem.store.graph import Graph
 from kgmem.write.checks import Masker, checked_document, checked_session, distinct
+from kgmem.write.sync import misread
 from kgmem.write.sync.absent import absent_documents, absent_sessions
-from kgmem.write.sync.incoming import AbsentSession, Conversation, Incoming, Provenance, Section
+from kgmem.write.sync.former import FormerReading
+from kgmem.write.sync.incoming import (
+    AbsentDocument,
+    AbsentSession,
+    Conversation,
+    Incoming,
+    Provenance,
+    Section,
+)
+from kgmem.write.sync.outline import FILES_REPORTED, Outline
+from kgmem.write.sync.traces import Traces
 from kgmem.write.tally import Tally
 from kgmem.write.tombstones import CALLER
 
@@ -40,69 +52,149 @@ def from_caller(given: object, masker: Masker, tally: Tally) -> Iterable[Incomin
     return list(map(offer, given)) if isinstance(given, Sequence) else map(offer, given)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The arguments of `ingest` that say how files are read."""
+
+    format: str | None = None
+    conversation: str | None = None
+    prune: bool = False
+    encoding: str | None = None
+    columns: Mapping[str, str] | None = None
+
+
 class Files:
     """What a path or a stream holds, and afterwards what it no longer holds."""
 
-    def __init__(self, graph: Graph, masker: Masker, tally: Tally, *, conversation: str | None, prune: bool):
-        self._graph, self._masker, self._tally = graph, masker, tally
-        self._conversation, self._prune = conversation, prune
+    def __init__(self, graph: Graph, masker: Masker, tally: Tally, options: Options) -> None:
+        self._graph, self._masker, self._tally, self._options = graph, masker, tally, options
         self._read: dict[str, Source] = {}
-        self._to_remove: list[AbsentSession] = []
+        self._to_remove: list[AbsentSession | AbsentDocument] = []
+        self._misread = misread.Finder(graph)
+        self._documents: dict[str, list[str]] = {}  # the ids held at the start, by source
+        self._any_forgotten = False
+        self._folder_traces: dict[PurePath, Traces] = {}  # only the latest
 
-    def present(self, origin: walking.Origin, format: str | None) -> Iterator[Incoming]:
-        for found in formats.sources(origin, format=format, conversation=self._conversation):
+    def present(self, origin: walking.Origin) -> Iterator[Incoming]:
+        options = self._options
+        all_found = formats.sources(
+            origin,
+            format=options.format,
+            conversation=options.conversation,
+            encoding=options.encoding,
+            columns=options.columns,
+        )
+        self._any_forgotten = items.has_tombstones(self._graph)
+        if isinstance(origin, Path):
+            self._documents = items.documents_by_source(self._graph, [walking.source_of(origin)])
+        for found in all_found:
             if isinstance(found, PassedOver):
                 self._tally.passed_over.append(found.problem)
-                continue
-            source, results = found
-            if not (source.is_stream or self._conversation):
-                self._read[source.name] = source
-                yield from self._replaced_sessions(source)
-            yield from self._records(source, results)
+            else:
+                yield from self._offered_by(found)
 
     def absent(self, path: Path) -> Iterator[Incoming]:
         """Last of all, so that what has only moved to another file is known by then."""
         yield from self._to_remove
-        pruned = walking.source_of(path) if self._prune else None
-        prefixes = [name for name, source in self._read.items() if source.document_ids]
+        pruned = walking.source_of(path) if self._options.prune else None
+        prefixes = [name for name, each in self._read.items() if each.document_ids or each.holds_nothing]
         if pruned:
             prefixes.append(pruned)
         if prefixes:
             held = items.documents_by_source(self._graph, prefixes)
-            yield from absent_documents(held, self._read, pruned, walking.is_gone)
+            listed = {each for each in self._to_remove if isinstance(each, AbsentDocument)}
+            yield from filterfalse(
+                listed.__contains__, absent_documents(held, self._read, pruned, walking.is_gone)
+            )
 
-    def _replaced_sessions(self, source: Source) -> Iterator[AbsentSession]:
-        """These come before the source's own, or a resumed import would take the new file for an edit."""
-        if not source.session_starts:
-            return
-        held = [head.session for head in sessions.heads(self._graph, [], [(source.name, "")])]
-        for absent in absent_sessions(source, held, prune=self._prune):
+    def _offered_by(self, read: Read) -> Iterator[Incoming]:
+        source, reread = read.source, frozenset[str]()
+        former = FormerReading(read, self._options.format, mask_secrets=self._masker.on)
+        if not (source.is_stream or self._options.conversation):
+            self._read[source.name] = source
+            if read.file and (source.session_starts or source.document_ids or source.whole):
+                reread = yield from self._replaced(source, former)
+        traces = self._traces(read, former)
+
+        outline = Outline(source)
+        for result in read.results:
+            if isinstance(result, Problem):
+                self._tally.rejected.append(result)
+                continue
+            provenance = replace(self._provenance(source, result.id), reread=reread)
+            try:
+                record = self._checked(replace(result, source=provenance.source))
+            except InvalidInputError as error:
+                place = f"{source.name}, {result.id[:80]}"
+                self._tally.rejected.append(Problem(place=place, reason=str(error)))
+                continue
+            outline.add(record)
+            yield from self._unless_forgotten(record, provenance, traces)
+        report = outline.report()
+        if (report.sessions or report.documents) and (
+            report.encoding or len(self._tally.files) < FILES_REPORTED
+        ):
+            self._tally.files.append(report)
+
+    def _replaced(self, source: Source, former: FormerReading) -> Generator[Incoming, None, frozenset[str]]:
+        """What must come before the source's own, or a resumed import would take a new file for an edit.
+
+        Gives the ids of the stored sessions that an earlier reader made of it.
+        """
+        held = self._misread.held(source.name)
+        documents = self._documents.get(source.name) or self._documents.get(source.outer, [])
+        has_others = not source.document_ids.issuperset(documents)
+        found = self._misread.find(source, former, held, has_other_documents=has_others)
+        yield from found.adoptions
+        self._to_remove += found.absent
+        for absent in absent_sessions(source, held, prune=self._options.prune):
+            if absent.id in found.session_ids:
+                continue
             if absent.remove:
                 self._to_remove.append(absent)
             else:
                 yield absent
+        return frozenset(found.session_ids)
 
-    def _records(self, source: Source, results: Iterable[Result]) -> Iterator[Incoming]:
-        for result in results:
-            if isinstance(result, Problem):
-                self._tally.rejected.append(result)
-                continue
-            provenance = self._provenance(source, result.id)
-            record = replace(result, source=provenance.source)
-            try:
-                if isinstance(record, Document):
-                    yield Section(checked_document(record, self._masker), provenance)
-                else:
-                    session = checked_session(record, self._masker, trusted=True)
-                    yield Conversation(_without_repeats(session, self._tally), provenance)
-            except InvalidInputError as error:
-                self._tally.rejected.append(
-                    Problem(place=f"{source.name}, {record.id[:80]}", reason=str(error))
-                )
+    def _traces(self, read: Read, former: FormerReading) -> Traces | None:
+        source, file = read.source, read.file
+        if not (self._any_forgotten and former.differs and file) or source.is_passed_over:
+            return None
+        names = first_release.neighbours(file, source.format)
+        if not names:
+            return Traces(self._graph, lambda: ((each, self._provenance(source, each.id)) for each in former))
+
+        def parse(neighbour: File) -> list[tuple[Session | Document, Provenance]]:
+            own = Source(name=neighbour.source, outer=neighbour.outer)
+            return [(each, self._provenance(own, each.id)) for each in former.of(neighbour)]
+
+        folder = PurePath(source.name).parent
+        if folder not in self._folder_traces:
+            traces = Traces(
+                self._graph, lambda: (each for n in names for each in file.beside(n, parse) or ())
+            )
+            self._folder_traces = {folder: traces}
+        return self._folder_traces[folder]
+
+    def _checked(self, record: Session | Document) -> Session | Document:
+        if isinstance(record, Document):
+            return checked_document(record, self._masker)
+        return _without_repeats(checked_session(record, self._masker, trusted=True), self._tally)
+
+    def _unless_forgotten(
+        self, record: Session | Document, provenance: Provenance, traces: Traces | None
+    ) -> Iterator[Incoming]:
+        if isinstance(record, Session):
+            yield Conversation(record, provenance, traces.places_in(record) if traces else ())
+        elif rest := traces.rest_of(record) if traces else record:
+            yield Section(rest, provenance)
+        else:
+            self._tally.skipped += 1
+            self._tally.forgotten.add(record.id)
 
     def _provenance(self, source: Source, id: str) -> Provenance:
         # Conversations picked from one file may use the same session ids, so each is its own source.
-        picked = f"#{self._conversation}" if self._conversation else ""
+        picked = f"#{self._options.conversation}" if self._options.conversation else ""
         return Provenance(
             source=source.name + picked,
             kind="stream" if source.is_stream else "file",

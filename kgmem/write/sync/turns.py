@@ -15,7 +15,7 @@ from kgmem.write.checks import id_in_use
 from kgmem.write.preparing import first_batch
 from kgmem.write.sync import forgotten, identity
 from kgmem.write.sync.changes import Changes, SessionChange
-from kgmem.write.sync.incoming import AbsentSession, Conversation, spare_message_id
+from kgmem.write.sync.incoming import AbsentSession, Adoption, Conversation, spare_message_id
 from kgmem.write.sync.stored import GIST_CHARACTERS, Stored, StoredSession, gist
 
 
@@ -27,7 +27,8 @@ def compare_conversation(
         return
     before = identity.session_of(conversation, stored)
     verdict = forgotten.of_session(conversation, stored)
-    if verdict.whole and not (before and conversation.provenance.gave(before.session.source)):
+    is_all_gone = verdict.whole or (not before and _has_no_speech_left(conversation))
+    if is_all_gone and not (before and conversation.provenance.gave(before.session.source)):
         changes.forgotten += [message.id for message in conversation.messages_in(conversation.name)]
         return
 
@@ -63,6 +64,23 @@ def compare_absent_session(absent: AbsentSession, stored: Stored, changes: Chang
     turns, placements = _placed(turns, before.turns)
     after = StoredSession(replace(before.session, message_count=len(turns)), None, turns)
     changes.sessions.append(SessionChange(after, placements, removals=removals))
+
+
+def compare_adoption(adoption: Adoption, stored: Stored, changes: Changes) -> None:
+    before = stored.sessions.get(adoption.id)
+    if before is None:
+        return
+    turns = []
+    for turn in before.turns:
+        if turn.id in adoption.turn_ids:
+            turn = turn._replace(source=adoption.source, pinned=False)
+        turns.append(turn)
+    turns, placements = _placed(turns, before.turns)
+    session = before.session
+    if all(turn.source != session.source for turn in turns):
+        session = replace(session, source=adoption.source)
+    if placements:
+        changes.sessions.append(SessionChange(StoredSession(session, None, turns), placements))
 
 
 class _Merge:
@@ -132,7 +150,7 @@ class _Merge:
         if turn and (turn.digest == content or self._may_replace(turn, message)):
             return message.id
         holder = None if turn else self._holders.get(message.id)
-        if holder and not self._is_namesakes_turn(holder):
+        if holder and not (self._is_namesakes_turn(holder) or holder.session_id in self._provenance.reread):
             raise id_in_use(holder)
         spare = spare_message_id(message, content)
         if holder or spare in self._turns:
@@ -147,6 +165,8 @@ class _Merge:
         return self._provenance.kind != "caller" and is_namesake and is_random(holder.id)
 
     def _has_tombstone(self, index: int) -> bool:
+        if index in self._conversation.forgotten:
+            return True
         if not self._stored.tombstones:
             return False
         return self._stored.any_tombstone(forgotten.message_tombstones(self._conversation, self.id, index))
@@ -209,6 +229,11 @@ class _Merge:
         # The digest lets the next import skip the session, so it is stored only when nothing is left to do.
         digest = self._conversation.digest if complete and self._provenance.whole else None
         return after._replace(session=session, digest=digest)
+
+
+def _has_no_speech_left(conversation: Conversation) -> bool:
+    spoken = [place for place, message in enumerate(conversation.session.messages) if message.is_speech]
+    return bool(spoken) and all(place in conversation.forgotten for place in spoken)
 
 
 def _new_session(conversation: Conversation, stored: Stored) -> StoredSession:

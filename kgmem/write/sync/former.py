@@ -1,0 +1,56 @@
+"""A file as release 0.1.0 read it, and which of the stored turns that reading gave."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import floor
+
+from kgmem.formats import first_release
+from kgmem.formats.files import File
+from kgmem.formats.reader import Read
+from kgmem.formats.reread import formerly
+from kgmem.formats.secrets import mask_keys
+from kgmem.formats.sessions import is_random
+from kgmem.records import Document, Session
+from kgmem.store.sessions import Turn
+from kgmem.write.checks import Masker
+
+
+class FormerReading:
+    """It is made afresh on each use, and only while its file is open."""
+
+    def __init__(self, read: Read, format: str | None, *, mask_secrets: bool) -> None:
+        self._read, self._format = read, format
+        self._masker = Masker(mask_secrets, mask=mask_keys)
+        self.differs = read.source.format not in first_release.UNCHANGED or read.source.holds_nothing
+
+    def __iter__(self) -> Iterator[Session | Document]:
+        if self.differs and self._read.file:
+            yield from self.of(self._read.file)
+            return
+        for result in self._read.results:
+            if isinstance(result, Session):
+                messages = [
+                    former for message in result.messages for former in formerly(message) or [message]
+                ]
+                yield self._masked(replace(result, messages=messages))
+
+    def of(self, file: File) -> Iterator[Session | Document]:
+        return map(self._masked, first_release.read(file, self._format))
+
+    def _masked(self, record: Session | Document) -> Session | Document:
+        if isinstance(record, Document):
+            return replace(record, text=self._masker(record.text), title=self._masker(record.title))
+        return replace(record, messages=[replace(m, text=self._masker(m.text)) for m in record.messages])
+
+
+def turns_given_by(former: Session, held: Session, turns: Sequence[Turn]) -> list[Turn]:
+    """Those of a stored session's turns that the former one gave. A name and a greeting prove nothing."""
+    if is_random(former.id):
+        return list(turns)
+    texts = {message.text for message in former.messages}
+    shared = [turn for turn in turns if turn.text in texts]
+    if len(shared) == len(turns) or (former.at and former.at == held.at):
+        return shared
+    # Files of one name in a zip were stored as one session.
+    sayings = {(message.text, floor(message.at.timestamp())) for message in former.messages if message.at}
+    return [turn for turn in shared if (turn.text, turn.instant) in sayings]

@@ -1,0 +1,85 @@
+"""Finds what an earlier reader stored from a file that today's gives under other ids, or not at all."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from kgmem.formats.source import Source
+from kgmem.records import Document, Session
+from kgmem.store import sessions
+from kgmem.store.graph import Graph
+from kgmem.write.sync.former import FormerReading, turns_given_by
+from kgmem.write.sync.incoming import AbsentDocument, AbsentSession, Adoption
+from kgmem.write.tombstones import name_of
+
+
+@dataclass
+class Misread:
+    session_ids: set[str] = field(default_factory=set)
+    adoptions: list[Adoption] = field(default_factory=list)
+    absent: list[AbsentSession | AbsentDocument] = field(default_factory=list)
+
+
+class Finder:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._held_by_zip = lru_cache(1)(self._held_by_name)
+
+    def held(self, source: str) -> list[Session]:
+        return [head.session for head in sessions.heads(self._graph, [], [(source, "")])]
+
+    def find(
+        self, source: Source, former: FormerReading, held: Sequence[Session], *, has_other_documents: bool
+    ) -> Misread:
+        """`held` are the sessions stored under the source's own name."""
+        suspects = _by_name([session for session in held if not _is_given_again(session, source)])
+        # Release 0.1.0 named only the zip.
+        of_zip = self._held_by_zip(source.outer) if source.outer != source.name else {}
+        misread = Misread()
+        if not (of_zip or (former.differs and (suspects or has_other_documents))):
+            return misread
+        for record in former:
+            if isinstance(record, Session):
+                for session in (*suspects.get(record.id, ()), *of_zip.get(record.id, ())):
+                    self._claim(session, record, source, misread)
+            elif source.whole:
+                misread.absent += _absent_document(record, source)
+        return misread
+
+    def _claim(self, held: Session, former: Session, source: Source, misread: Misread) -> None:
+        names = source.name, source.outer, f"{source.outer}#earlier"
+        turns = sessions.turns(self._graph, [held.id]).get(held.id, [])
+        own = [turn for turn in turns if turn.source in names]
+        given = turns_given_by(former, held, own)
+        if not given:
+            return
+        misread.session_ids.add(held.id)
+        if name_of(held.id) in source.session_starts and former.at == held.at:
+            given = [turn for turn in own if turn.source != names[2]]  # with those that it no longer gives
+        if of_zip := frozenset(turn.id for turn in given if turn.source != source.name):
+            misread.adoptions.append(Adoption(held.id, of_zip, source.name))
+        if source.whole and source.session_starts.keys().isdisjoint((held.id, name_of(held.id))):
+            misread.absent.append(AbsentSession(held.id, source.name, len(given), remove=True))
+
+    def _held_by_name(self, source: str) -> dict[str, list[Session]]:
+        return _by_name(self.held(source))
+
+
+def _by_name(held: Sequence[Session]) -> dict[str, list[Session]]:
+    by_name = defaultdict(list)
+    for session in held:
+        by_name[name_of(session.id)].append(session)
+    return by_name
+
+
+def _is_given_again(held: Session, source: Source) -> bool:
+    name = name_of(held.id)
+    return name in source.session_starts and source.session_starts[name] == held.at
+
+
+def _absent_document(former: Document, source: Source) -> list[AbsentDocument]:
+    """Its id is made from the file's whole path, so a stored document with that id is this file's."""
+    if former.id in source.document_ids:
+        return []
+    return [AbsentDocument(former.id, name) for name in {source.name, source.outer}]
