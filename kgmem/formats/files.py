@@ -72,6 +72,7 @@ class File:
     mark: str = ""  # tells apart paths that differ only in bytes that are not text
     member: str = ""  # its path inside each zip
     named: bool = True  # the caller gave it, rather than a folder or a zip that holds it
+    directory: Path = Path()  # where `outer` lies
     folder: Folder | None = field(default=None, compare=False)
     given_encoding: str | None = None
     given_columns: Mapping[str, str] = field(default_factory=dict, compare=False)

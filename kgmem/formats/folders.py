@@ -2,38 +2,39 @@
 
 import posixpath
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any, cast
 
-from kgmem.formats.files import File, T
+from kgmem.formats.files import File, Found, T
 from kgmem.validation import clean
 
 _REMEMBERED = 16
 
 
 class OnDisk:
-    def __init__(self) -> None:
+    def __init__(self, unpack: Callable[[Path, "OnDisk"], Iterator[Found]]) -> None:
+        self._unpack = unpack
         self._parsed = lru_cache(_REMEMBERED)(self._parse)
         self._listed = lru_cache(_REMEMBERED)(self._list)
 
     def read(self, beside: File, path: str, parse: Callable[[File], T]) -> T | None:
-        wanted = Path(beside.outer).parent.joinpath(path).resolve()
-        return cast("T | None", self._parsed(wanted, parse))
+        return cast("T | None", self._parsed((beside.directory / path).resolve(), parse))
 
     def names(self, beside: File, path: str) -> list[str]:
-        return self._listed(Path(beside.outer).parent / path)
+        return self._listed(beside.directory / path)
 
     def _list(self, folder: Path) -> list[str]:
         return sorted(each.name for each in folder.glob("*") if each.is_file())
 
     def _parse(self, path: Path, parse: Callable[[File], Any]) -> Any:
-        if not path.is_file():
-            return None
-        return parse(File(path=path, outer=clean(str(path)), name=path.name, named=False, folder=self))
+        for found in self._unpack(path, self) if path.is_file() else ():
+            if isinstance(found, File):
+                return parse(found)
+        return None
 
 
 class InZip:

@@ -45,7 +45,7 @@ def find(origin: Origin, suffixes: tuple[str, ...]) -> Iterator[Found]:
     if stat.S_ISDIR(mode):
         return _walk(path.resolve(), suffixes)
     if stat.S_ISREG(mode):
-        return unpack(_on_disk(path, OnDisk(), named=True), suffixes)
+        return unpack(_on_disk(path, OnDisk(_sibling), named=True), suffixes)
     return _named_pipe(path, suffixes)
 
 
@@ -68,7 +68,13 @@ def is_gone(source: str) -> bool:
 def _on_disk(path: Path, folder: OnDisk, *, named: bool) -> File:
     outer, real = source_of(path), path.resolve()
     mark = f"~{digest(ascii(str(real)))}" if "\ufffd" in outer else ""
-    return File(path=path, outer=outer, mark=mark, name=real.name, named=named, folder=folder)
+    return File(
+        path=path, outer=outer, mark=mark, name=real.name, named=named, directory=real.parent, folder=folder
+    )
+
+
+def _sibling(path: Path, folder: OnDisk) -> Iterator[Found]:
+    return unpack(_on_disk(path, folder, named=False), ())
 
 
 def _named_pipe(path: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
@@ -94,7 +100,7 @@ def _piped(stream: IO[bytes], suffixes: tuple[str, ...]) -> Iterator[Found]:
 
 def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
     errors: list[OSError] = []
-    on_disk = OnDisk()
+    on_disk = OnDisk(_sibling)
     for parent, folders, names in os.walk(folder, onerror=errors.append):
         for name in sorted(folders):
             path = Path(parent, name)

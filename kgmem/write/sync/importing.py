@@ -139,7 +139,8 @@ class Import:
                 raise expected.conflicts[0][1]
             if self._pretended:
                 commit.pretend(expected, self._pretended)
-            if self._pretended or not expected:
+            # A conflict may only be another client's write, half seen, so it is confirmed under the lock.
+            if self._pretended or not (expected or expected.conflicts):
                 return expected
             self._decisions.note(graph, [gone.id for each in expected.sessions for gone in each.removals])
             prepared = prepare(
