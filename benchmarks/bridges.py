@@ -1,53 +1,70 @@
-"""What the MENTIONS arm adds on questions whose answer shares an entity, not words, with the question.
+"""Two-step questions: the answer shares a name, and few words, with the turn that the question matches.
 
-bridges.json is model-written. Each chain's turns go into different sessions, among look-alike turns that
-use the questions' words, and the last turn of a chain is the answer. The same store is asked with the
-`bridge` signal at its weight and at 0. Where LoCoMo is at hand, so is its first conversation.
+data/bridges/ has two sets. The `bridge` signal was tuned on one, and the figures are of the other. A set's
+turns are scattered over the conversations of data/talk/, with the two of a question in different sessions.
+Each is asked with the signal at its weight and at 0. Where LoCoMo is at hand, so is its first conversation.
 """
 
-import itertools
 import json
 import random
 import tempfile
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from statistics import mean
+from typing import Any, NamedTuple
 
-from benchmarks.common import LOCOMO, save, scratch_server
+from benchmarks.common import LOCOMO, ROOT, save, scratch_server
+from benchmarks.statements_data import talk
 from kgmem import Memory, Message, Session
 from kgmem.evaluation import metrics
 from kgmem.evaluation.datasets import Dataset
 from kgmem.recall import load_ranking
 
-CASES = json.loads(Path(__file__).with_suffix(".json").read_text(encoding="utf-8"))
-
-_OPENINGS = ["I read an article about", "We had a long chat about", "I keep wondering about"]
-_TOPICS = """
-office rents, learning an instrument, food allergies, gym prices, programming languages, the weather,
-buying a car, bakery opening hours, what to study, who maintains old code, foreign currency, keeping a pet,
-school fees, coaching a sport, open ports, signature dishes, where people are born, what companies make,
-joining a choir, choosing a database, landlords, dentists, managers, neighbours, teachers, accountants"""
-
-
-def sessions() -> list[Session]:
-    pairs = itertools.product(_OPENINGS, " ".join(_TOPICS.split()).split(", "))
-    others = [Message(text=f"{opening} {topic}.") for opening, topic in pairs]
-    shuffle = random.Random(0).shuffle
-    shuffle(others)
-    groups = [others[start::20] for start in range(20)]
-    for number, case in enumerate(CASES):
-        for step, text in enumerate(case["chain"]):
-            groups[(number + 7 * step) % 20].append(Message(id=f"{number}.{step}", text=text))
-    for group in groups:
-        shuffle(group)
-    return [Session(id=f"s{number}", messages=group) for number, group in enumerate(groups)]
+FILLER_TURNS = 700
+REPLIES = [
+    "Good to know.",
+    "Thanks for telling me.",
+    "Noted. Anything else?",
+    "I see.",
+    "I'll remember that.",
+]
 
 
-def answers_found(memory: Memory, limit: int) -> float:
-    def found(number: int) -> bool:
-        hits = memory.recall(CASES[number]["question"], limit=limit, scope="session")
-        return f"{number}.{len(CASES[number]['chain']) - 1}" in [hit.id for hit in hits]
+class Case(NamedTuple):
+    question: str
+    first: str
+    answer: str
 
-    return 100 * mean(map(found, range(len(CASES))))
+
+def cases_of(name: str) -> list[Case]:
+    lines = (ROOT / "benchmarks" / "data" / "bridges" / f"{name}.txt").read_text("utf-8").splitlines()
+    return [Case(*line.split(" | ")) for line in lines if not line.startswith("#")]
+
+
+def sessions(name: str) -> list[Session]:
+    chance = random.Random(name)
+    conversations = [each for each in talk(test=False) if each.source != "instructions"]
+    chance.shuffle(conversations)
+    groups: list[list[list[Message]]] = []
+    while sum(map(len, groups)) < FILLER_TURNS:
+        groups.append([[replace(message, id=None)] for message in conversations.pop().messages])
+    for number, case in enumerate(cases_of(name)):
+        for step, group in zip(("first", "answer"), chance.sample(groups, 2), strict=True):
+            said = Message(id=f"{number}.{step}", text=getattr(case, step))
+            reply = Message(text=chance.choice(REPLIES), role="assistant")
+            group.insert(chance.randrange(0, len(group) + 1, 2), [said, reply])
+    return [Session(id=f"s{number}", messages=[*chain(*group)]) for number, group in enumerate(groups)]
+
+
+def answers_found(memory: Memory, name: str) -> dict[str, float]:
+    found: dict[str, list[bool]] = {"at_5": [], "at_10": [], "both_at_10": []}
+    for number, case in enumerate(cases_of(name)):
+        ids = [hit.id for hit in memory.recall(case.question)]
+        found["at_5"].append(f"{number}.answer" in ids[:5])
+        found["at_10"].append(f"{number}.answer" in ids)
+        found["both_at_10"].append(f"{number}.answer" in ids and f"{number}.first" in ids)
+    return {measure: 100 * mean(values) for measure, values in found.items()}
 
 
 def locomo_recall(memory: Memory) -> float:
@@ -62,17 +79,19 @@ def locomo_recall(memory: Memory) -> float:
 
 
 def main() -> None:
-    figures: dict[str, object] = {"questions": len(CASES)}
+    figures: dict[str, Any] = {"questions": len(cases_of("held_out"))}
     with scratch_server() as server, tempfile.TemporaryDirectory() as folder:
         without = Path(folder, "without.json")
         without.write_text(json.dumps({"weights": {**load_ranking("fitted").weights, "bridge": 0}}))
-        for name, ranking in (("with", "fitted"), ("without", without)):
-            with Memory("bridges", extractor="none", ranking=ranking, **server) as memory:
-                memory.ingest(sessions())
-                result = {"at_5": answers_found(memory, 5), "at_10": answers_found(memory, 10)}
+        for setting, ranking in (("with", "fitted"), ("without", without)):
+            with Memory("bridges-held_out", ranking=ranking, **server) as memory:
+                fitting = memory.for_namespace("bridges-fitting")
+                memory.ingest(sessions("held_out"))
+                fitting.ingest(sessions("fitting"))
+                figures[setting] = answers_found(memory, "held_out")
+                figures[setting]["fitting_at_10"] = answers_found(fitting, "fitting")["at_10"]
                 if LOCOMO.exists():
-                    result["locomo_at_10"] = locomo_recall(memory.for_namespace("bridges-locomo"))
-                figures[name] = result
+                    figures[setting]["locomo_at_10"] = locomo_recall(memory.for_namespace("bridges-locomo"))
     save("bridges", figures)
 
 

@@ -52,12 +52,12 @@ def ingest(memory: Memory, corpora: Iterable[Corpus]) -> list[Corpus]:
     return stored
 
 
-def folds_of(memory: Memory, data: Sequence[Sequence[Corpus]], names: Iterable[str]) -> Folds:
+def folds_of(memory: Memory, data: Sequence[Sequence[Corpus]], weights: Mapping[str, float]) -> Folds:
     folds: list[list[Example]] = [[] for _ in range(FOLDS)]
     for corpora in data:
         for number, corpus in enumerate(corpora):
             own = memory.for_namespace(namespace_of(corpus.name))
-            folds[number % FOLDS] += examples_of(own, corpus, names)
+            folds[number % FOLDS] += examples_of(own, corpus, weights)
     return folds
 
 

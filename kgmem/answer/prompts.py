@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 
 from kgmem.answer.results import Step
+from kgmem.recall.question import kind_of as kind_of  # the reader takes it from here
 from kgmem.records import Context
 
 QuestionKind: TypeAlias = Literal["single-hop", "multi-hop", "temporal", "open-domain", "false-premise"]
@@ -28,18 +29,6 @@ _HINTS: Mapping[str, str] = {
 }
 KINDS = tuple(_HINTS)
 
-# The first that matches is taken.
-_SIGNS: Mapping[str, str] = {
-    "false-premise": r"^(why (did|does|do|has|have|is|was)n['’]t|is it true)\b|, (right|correct)\?"
-    r"|\b(did|is|was|does|has)n['’]t (he|she|it|i|they|we)\?",
-    "temporal": r"^(since |until )?when\b|\bhow (long|old)\b|\b(what|which) (year|month|date|day|time)\b"
-    r"|\bhow many (minutes|hours|days|weeks|months|years)\b"
-    r"|\b(came|happened) (first|last)\b|\bin what order\b",
-    "open-domain": r"\b(would|might|likely|probably)\b"
-    r"|(^|\b(can|could|do) you |please )(recommend|suggest)\b",
-    "multi-hop": r"\b(both|all|in common|in total|altogether|how many|how often|compared?|each|list)\b"
-    r"|^(what|which) \w+s (has|have|did|does|do)\b|['’]s \w+['’]s\b",
-}
 _COUNTS_FROM_TODAY = re.compile(
     r"\b(ago|today|tomorrow|yesterday|so far|upcoming|still|yet|how (long|old)"
     r"|(last|this|next|past) (week|month|year))",
@@ -61,14 +50,6 @@ CALC: a sum or a span of time for a calculator, only if one is needed. Never wor
 For example: 120 + 3 * 45.50, or 2023-05-08 - 2023-03-01, or 2023-05-08 + 2 weeks
 SEARCH: a few words to look up next
 Once the notes are enough to answer, write DONE in place of the SEARCH line."""
-
-
-def kind_of(question: str) -> str:
-    text = question.strip().lower()
-    for kind, sign in _SIGNS.items():
-        if re.search(sign, text):
-            return kind
-    return "single-hop"
 
 
 def reader_prompt(

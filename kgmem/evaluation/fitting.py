@@ -57,16 +57,16 @@ def refit(memory: Memory, data: Sequence[Iterable[Corpus]], out: Path, progress:
     return fitted
 
 
-def examples_of(memory: Memory, corpus: Corpus, names: Iterable[str]) -> list[Example]:
+def examples_of(memory: Memory, corpus: Corpus, weights: Mapping[str, float]) -> list[Example]:
     """The corpus's labelled questions, asked of the namespace that holds it."""
-    examples, names = [], list(names)
+    examples = []
     for question in corpus.questions:
         if question.tests_recall:
             request = Request(question.text, scope="session", now=question.now)
             # The client returns only winners, and a fit learns most from those that lost.
             c = gather(memory._backend, memory.namespace, (), request).candidates
             is_evidence = np.array([row.id in question.evidence for row in c.rows], dtype=bool)
-            examples.append(Example(corpus.name, question, c, signals_of(c, names), is_evidence))
+            examples.append(Example(corpus.name, question, c, signals_of(c, weights), is_evidence))
     return examples
 
 

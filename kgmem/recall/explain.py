@@ -62,6 +62,8 @@ def _why_empty(request: Request, c: Candidates, ranking: Ranking, ranked: Ranked
     if c.eligible.any():
         best, floor = ranked.scores[c.eligible].max(), ranking.min_score
         return f"Nothing is relevant enough: the best score was {best:.2f}, and min_score is {floor:.2f}."
+    if c.question.is_only_about_sessions and request.scope != "knowledge":
+        return "No session fits the question and the filters, or none that holds more than small talk."
     if not any(map(str.isalnum, request.query)):
         return "The query has no words."
     if filters := [name for name in _FILTERS if getattr(request, name)]:
@@ -160,6 +162,8 @@ def _seed(c: Candidates, i: int, link: Link) -> int:
 
 
 def _index_of(c: Candidates, i: int) -> str:
+    if c.question.is_only_about_sessions and c.is_said[i]:
+        return "HAS_MESSAGE" if c.is_message[i] else "SUMMARIZES"
     if c.rows[i].from_vector_index and c.match.vector[i] > c.match.keyword[i]:
         return "vector"
     return "keyword"

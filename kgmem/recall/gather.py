@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from kgmem.backend import Backend
@@ -10,10 +10,12 @@ from kgmem.errors import EmbedderChangedError
 from kgmem.models.sketches import warn_of_lost_words
 from kgmem.recall.explain import Trace
 from kgmem.recall.meaning import Meaning, meaning_of
-from kgmem.recall.plan import plan_for
-from kgmem.recall.question import Question, possible_names, read_question
+from kgmem.recall.names import Names, names_in, speakers_but_for_accents
+from kgmem.recall.plan import SessionPlan, plan_for
+from kgmem.recall.question import Question, read_question
 from kgmem.recall.rank import Candidates
 from kgmem.recall.request import Request
+from kgmem.recall.sessions import sessions_meant
 from kgmem.store.search import Passage, Search, Selection
 
 # The chunks of a few long texts can fill an index's places. Each further try looks this much deeper.
@@ -31,19 +33,40 @@ class Gathered:
 
 
 def gather(backend: Backend, namespace: str, shared: Sequence[str], request: Request) -> Gathered:
-    search, trace, clock = searcher(backend), Trace(), datetime.now(UTC)
+    search, trace = searcher(backend), Trace()
+    names = names_in(search, namespace, request.query)
+    gathered = _gather(backend, namespace, shared, request, names, trace)
+    heard = {row.speaker for row in gathered.candidates.rows if row.kind == "message" and row.speaker}
+    if missed := speakers_but_for_accents(request.query, heard.difference(names.speakers.values())):
+        names.speakers = missed | names.speakers
+        return _gather(backend, namespace, shared, request, names, trace)
+    return gathered
+
+
+def _gather(
+    backend: Backend, namespace: str, shared: Sequence[str], request: Request, names: Names, trace: Trace
+) -> Gathered:
+    search, clock = searcher(backend), datetime.now(UTC)
     moment = request.as_of or max(clock, request.now or clock)
-    whole_names = search.speakers(namespace, possible_names(request.query))
     question = read_question(
         request.query,
         now=request.now or request.as_of or clock,
-        speakers=list(whole_names),
+        speakers=list(names.speakers),
         rewordings=request.rewordings,
+        other_names=names.others,
         current_session=request.current_session,
     )
-    speakers = [whole_names[name] for name in question.speakers]
+    question = replace(question, whole_names=[names.speakers[name] for name in question.speakers])
     plan = plan_for(request, question)
     trace.finished("read")
+
+    if request.scope != "knowledge" and (question.names_a_session or question.is_only_about_sessions):
+        wide = plan.wide_search(namespace, shared, moment, 1)
+        of_sessions = _of_sessions_meant(search, SessionPlan(request, question), wide)
+        if question.is_only_about_sessions:
+            trace.finished("search")
+            return Gathered(of_sessions, wide, moment, trace)
+        plan = plan_for(request, replace(question, asked_sessions=of_sessions.question.asked_sessions))
 
     meaning = _meaning(backend, question, request, trace)
     trace.finished("embed")
@@ -60,7 +83,7 @@ def gather(backend: Backend, namespace: str, shared: Sequence[str], request: Req
         wide = plan.wide_search(namespace, shared, moment, widen)
         found = find(wide)
         passages = list(found)
-        for selection in plan.speaker_searches(wide, found, speakers):
+        for selection in plan.further_searches(wide, found):
             passages += find(selection)
         candidates = plan.candidates(passages, meaning)
         if candidates.eligible.sum() >= request.limit or not any(passage.at_cut for passage in passages):
@@ -69,6 +92,18 @@ def gather(backend: Backend, namespace: str, shared: Sequence[str], request: Req
         warn_of_lost_words(backend.embedder)
     trace.finished("search")
     return Gathered(candidates, wide, moment, trace)
+
+
+def _of_sessions_meant(search: Search, plan: SessionPlan, wide: Selection) -> Candidates:
+    """The content of the first sessions that fit the question, and that tell anything."""
+    said = plan.narrowed(wide.admitted[0])
+    spans = search.session_spans(said.namespaces[0])
+    for ids in sessions_meant(plan.question, spans, said):
+        own = replace(plan, question=replace(plan.question, asked_sessions=ids))
+        candidates = own.candidates(search.session_rows(said, ids), None)
+        if candidates.eligible.any():
+            return candidates
+    return plan.candidates([], None)
 
 
 def searcher(backend: Backend) -> Search:

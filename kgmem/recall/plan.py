@@ -9,8 +9,8 @@ import numpy as np
 from kgmem.recall.meaning import Meaning
 from kgmem.recall.question import TOLD_WITHIN, Question
 from kgmem.recall.rank.candidates import Candidates
-from kgmem.recall.rank.columns import is_said
-from kgmem.recall.rank.matching import Match, match_topic, match_who_or_when
+from kgmem.recall.rank.columns import is_quotation, is_said
+from kgmem.recall.rank.matching import Match, match_sessions, match_topic, match_who_or_when
 from kgmem.recall.rank.rows import rows_of
 from kgmem.recall.request import Request
 from kgmem.store.search import Passage, Selection
@@ -21,9 +21,12 @@ MESSAGES_PER_INDEX = 60
 KNOWLEDGE_PER_INDEX = 15
 FOCUS_PER_INDEX = 15
 MAX_FOCUSED_SPEAKERS = 3
+SESSION_TURNS = 300
 
 
 def plan_for(request: Request, question: Question) -> "Plan":
+    if question.is_only_about_sessions and request.scope != "knowledge":
+        return SessionPlan(request, question)
     if question.is_only_who_or_when:
         return WhoOrWhenPlan(request, question)
     return Plan(request, question)
@@ -55,27 +58,34 @@ class Plan:
             return Selection(searched=sessions, admitted=[said])
 
         known = replace(said, namespaces=(namespace, *shared), limit=self._depth(KNOWLEDGE_PER_INDEX) * widen)
-        facts = replace(known, kinds=("fact",), moment=moment)
+        facts = replace(known, namespaces=(namespace,), kinds=("fact",), moment=moment)
         # A document's date is when it was written, and does not end: one dated ahead is still found.
         documents = replace(known, kinds=("document",))
         if request.session_id or request.speaker or request.where:
             # A fact has no session, speaker or metadata, so these filters test the messages behind it.
-            facts = replace(facts, namespaces=(namespace,), session_id=None, speaker=None, where={})
+            facts = replace(facts, session_id=None, speaker=None, where={})
             if not (request.session_id or request.speaker):
                 sessions.append(documents)
             return Selection(searched=sessions, admitted=[said, facts, documents], facts_by_source=True)
+        knowledge = [facts, documents]
+        # A statement quotes a message, and a shared namespace's messages are private.
+        others = [replace(facts, namespaces=tuple(shared), statements=False)] if shared else []
         if request.scope == "knowledge":
-            return Selection(searched=[facts, documents], admitted=[facts, documents])
-        return Selection(searched=[*sessions, facts, documents], admitted=[said, facts, documents])
+            return Selection(searched=knowledge, admitted=[*knowledge, *others])
+        return Selection(searched=[*sessions, *knowledge], admitted=[said, *knowledge, *others])
 
-    def speaker_searches(
-        self, wide: Selection, found: Sequence[Passage], speakers: Sequence[str]
-    ) -> Iterator[Selection]:
-        """A search of their own for each named speaker whom other people crowded out of the wide one."""
+    def further_searches(self, wide: Selection, found: Sequence[Passage]) -> Iterator[Selection]:
+        """Those that need other tests in the vector index than the wide one.
+
+        They are for shared facts, and for each named speaker whom other people crowded out.
+        """
+        for part in wide.admitted:
+            if not part.statements:
+                yield replace(wide, searched=[part])
         said = wide.searched[0]
         if "message" not in said.kinds or said.speaker or not any(passage.at_cut for passage in found):
             return
-        for speaker in speakers[:MAX_FOCUSED_SPEAKERS]:
+        for speaker in self.question.whole_names[:MAX_FOCUSED_SPEAKERS]:
             if self._is_crowded_out(speaker, found):
                 own = replace(said, speaker=speaker, limit=max(said.limit // 2, FOCUS_PER_INDEX))
                 yield replace(wide, searched=[own, *self._focuses(own)])
@@ -85,6 +95,8 @@ class Plan:
         eligible = np.array([row.id not in self.request.exclude for row in rows], dtype=bool)
         if self.request.scope != "all":
             eligible &= is_said(rows) == (self.request.scope == "session")
+        else:
+            eligible &= ~is_quotation(rows)
         return Candidates(self.question, rows, self._match(rows, meaning), eligible)
 
     def _match(self, rows: Sequence[Passage], meaning: Meaning | None) -> Match:
@@ -102,8 +114,9 @@ class Plan:
         focus = replace(said, limit=FOCUS_PER_INDEX)
         for mention in self.question.periods:
             yield from _within(focus, _when_told(mention.period))
-        if self.question.current_session and not said.session_id:
-            yield replace(focus, session_id=self.question.current_session)
+        for session_id in (self.question.current_session, *self.question.asked_sessions):
+            if session_id and not said.session_id:
+                yield replace(focus, session_id=session_id)
 
     def _depth(self, usual: int) -> int:
         return max(usual, 3 * self.request.limit // 2) + len(self.request.exclude)
@@ -126,6 +139,32 @@ class WhoOrWhenPlan(Plan):
         yield from super()._focuses(said)
         for mention in self.question.periods:
             yield from _within(said, mention.period)
+
+
+class SessionPlan(Plan):
+    """For a question about a session as a whole. Its content is read, and no index is asked."""
+
+    def narrowed(self, said: Slice) -> Slice:
+        """What may be read: nothing after the question's own time, or outside the periods that it names."""
+        periods = [mention.period for mention in self.question.periods]
+        starts, ends = [said.since], [said.until]
+        if periods and self.question.is_only_about_sessions:
+            starts.append(min(period.start for period in periods))
+            ends.append(max(period.end for period in periods))
+        return replace(
+            said,
+            limit=max(SESSION_TURNS, said.limit),
+            since=max(filter(None, starts), default=None),
+            until=min(filter(None, ends), default=None),
+            moment=said.moment or self.request.now,
+        )
+
+    def candidates(self, passages: Sequence[Passage], meaning: Meaning | None) -> Candidates:
+        found = super().candidates(passages, meaning)
+        return replace(found, eligible=found.eligible & (found.match.telling > 0))
+
+    def _match(self, rows: Sequence[Passage], meaning: Meaning | None) -> Match:
+        return match_sessions(self.question, rows)
 
 
 def _when_told(period: Period) -> Period:

@@ -1,10 +1,12 @@
 """Reading a question: its terms, the speakers and periods that it names, and what kind of thing it asks."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from kgmem.recall.intents import intents_of
 from kgmem.text.dates import Mention, mentions
 from kgmem.text.terms import STOP_WORDS, terms
 
@@ -16,28 +18,20 @@ TOLD_WITHIN = timedelta(days=7)  # people tell of an event in the days after it
 # name or the date, so a message that holds these words is no likelier to be the answer.
 FRAME_WEIGHT = 0.1
 REWORDING_WEIGHT = 0.4
+OTHER_NAME_WEIGHT = 0.9  # it is a guess, so the name as it was asked leads
 _FRAME_TERMS = frozenset(terms("say tell mention talk discuss happen remember remind recall kind type many"))
+_LIST_TERMS = frozenset(terms("list enumerate every everything show give please else"))
+# All that a question about a session says, unless it also has a topic.
+SESSION_TERMS = frozenset(
+    terms(
+        "conversation chat session discussion call speak met cover go last latest previous recent first "
+        "earliest time leave left stop get pick continue carry resume recap summarise summarize summary "
+        "overview gist main key point topic thing work decide agree ask give quick quickly brief briefly "
+        "please let us back catch hi hey hello ok okay well exactly actually"
+    )
+)
+_SESSION_INTENTS = frozenset({"session", "first_session", "last_session"})
 
-_INTENTS = {
-    "when": r"(?:^|[.,?] )\W*when\b|\bwhen (?:did|do|does|was|were|is|are|will|has|have)\b|\bhow long\b"
-    r"|\b(?:what|which) (?:year|month|week|day|date|time)\b|\bhow many (?:day|week|month|year)s\b",
-    "which": r"\b(?:where|who|which|names?|called)\b",
-    "several": r"^(?:what|which) (?:\w+ ){0,2}\w+s (?:did|does|do|are)\b|^what are\b|\bha(?:s|ve)\b"
-    r"|\bhow many\b|\b(?:list|all|every)\b",
-    "how_many": r"\bhow (?:many|much|long|old|often)\b",
-    "latest": r"\b(?:latest|newest|most recent(?:ly)?|current(?:ly)?|now|nowadays|these days|last time)\b"
-    r"|\b(?:i|we|you|my|our|the) last\b(?! (?:\w+ )?(?:day|night|week|month|year))",
-    "earliest": r"\b(?:first|earliest|original(?:ly)?|initial(?:ly)?|used to|previous(?:ly)?)\b|\bbefore\W*$",
-    "about_me": r"^(?!how (?:do|can|should|would) i\b)[\s\S]*?\b(?:i|my|me|mine)\b",
-    "about_you": r"\byou(?:r|'ve|'d)? (?:\w+ )?(?:\w+ed|said|told|gave|wrote|made)\b|\bdid you\b"
-    r"|\b(?:our|the) (?:\w+ )?(?:chat|conversation|discussion)\b|\bwe (?:discussed|talked)\b",
-    "order_or_age": r"\b(?:came|happened) (?:first|last)\b|\bin what order\b|^(?:since|until) when\b"
-    r"|\bhow (?:old|many (?:minutes|hours))\b",
-    "combined": r"\b(?:both|in common|in total|altogether|how often|compared?|each)\b|['’]s \w+['’]s\b",
-    "guess": r"\b(?:would|might|likely|probably)\b|(?:^|\b(?:can|could|do) you |please )(?:recommend|suggest)\b",
-    "premise": r"^(?:why (?:did|does|do|has|have|is|was)n['’]t|is it true)\b|, (?:right|correct)\?"
-    r"|\b(?:did|is|was|does|has)n['’]t (?:he|she|it|i|they|we)\?",
-}
 # A question is of the first kind whose intents it shows, and otherwise single-hop.
 _KINDS = {
     "false-premise": {"premise"},
@@ -61,11 +55,24 @@ class Question:
     periods: Sequence[Mention]
     intents: frozenset[str]
     current_session: str | None
+    whole_names: Sequence[str] = ()  # of `speakers`, as they are stored
+    asked_sessions: Sequence[str] = ()  # those that "last time" or the like turned out to mean
 
     @property
     def is_only_who_or_when(self) -> bool:
         """Such as "What did Ana say yesterday?", which has no topic."""
         return bool(self.periods or self.speakers) and not self.topic_terms
+
+    @property
+    def is_only_about_sessions(self) -> bool:
+        """Such as "Where did we leave off?" or "What did we discuss on Monday?"."""
+        if self.topic_terms:
+            return False
+        return self.names_a_session or ("session" in self.intents and bool(self.periods))
+
+    @property
+    def names_a_session(self) -> bool:
+        return not self.intents.isdisjoint(("first_session", "last_session"))
 
     def asks_before(self, time: datetime | None) -> bool:
         """Whether it asks how things were before a change at that time."""
@@ -80,14 +87,9 @@ class Question:
         return any(self.terms.get(term, 1) > FRAME_WEIGHT for term in terms(word))
 
 
-def intents_of(text: str) -> frozenset[str]:
-    """What kinds of thing a question asks, by the names in `_INTENTS`."""
-    return frozenset(name for name, pattern in _INTENTS.items() if re.search(pattern, text, re.IGNORECASE))
-
-
 def kind_of(text: str) -> str:
     """The kind of question, which chooses the hint that an answering model gets."""
-    intents = intents_of(text.strip())
+    intents = intents_of(text)
     for kind, signs in _KINDS.items():
         if signs & intents:
             return kind
@@ -96,6 +98,7 @@ def kind_of(text: str) -> str:
 
 def possible_names(text: str) -> list[str]:
     """The words and phrases that may be a speaker's name, the likeliest first."""
+    text = unicodedata.normalize("NFC", text)
     words = [word for word in _WORD.findall(text) if word.lower() not in _NEVER_NAMES]
     capitalised = [word for word in words if word[0].isupper()]
     # Someone who capitalises a name mid-sentence has capitalised them all.
@@ -119,25 +122,36 @@ def read_question(
     now: datetime,
     speakers: Sequence[str] = (),
     rewordings: Sequence[str] = (),
+    other_names: Mapping[str, Sequence[str]] | None = None,
     current_session: str | None = None,
 ) -> Question:
-    """`speakers` are those of `possible_names(text)` that have spoken."""
-    periods = mentions(text, now)[:MAX_PERIODS]
+    """`speakers` are those of `possible_names(text)` that have spoken. `other_names` are guesses at each."""
+    periods, intents = mentions(text, now)[:MAX_PERIODS], intents_of(text)
     own = terms(text)
     # "Will it rain?" does not name the speaker Will.
     speakers = [name for name in speakers if name.lower() not in STOP_WORDS or name.lower() in own]
     framing = _framing(text, speakers, periods)
+    if "several" in intents:
+        framing |= _LIST_TERMS
+    if intents & _SESSION_INTENTS and (framing | SESSION_TERMS).issuperset(own):
+        framing |= SESSION_TERMS
     topic_terms = frozenset(own) - framing
     wordings = [list(dict.fromkeys(wording)) for wording in (own, *map(terms, rewordings))]
+    weights = _weighted(wordings, framing)
+    for name, others in (other_names or {}).items():
+        share = FRAME_WEIGHT if name in speakers else OTHER_NAME_WEIGHT
+        for other in others:
+            wordings.append(list(dict.fromkeys(terms(text.replace(name, other)))))
+            weights = dict.fromkeys(wordings[-1], share) | weights
     return Question(
         text=text,
         topic=_without(speakers, text) if topic_terms else text,
-        terms=_weighted(wordings, framing),
+        terms=weights,
         wordings=wordings,
         topic_terms=topic_terms,
         speakers=speakers,
         periods=periods,
-        intents=intents_of(text),
+        intents=intents,
         current_session=current_session,
     )
 

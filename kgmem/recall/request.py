@@ -1,17 +1,27 @@
 """A question and its options, checked."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self, TypedDict, Unpack, get_args
 
 from kgmem.errors import InvalidInputError
 from kgmem.records import Metadata, Scope, Time
+from kgmem.text.english import word_set
 from kgmem.validation import as_count, as_metadata, as_name, as_text, as_time
 
 MAX_QUERY_CHARACTERS = 100_000
 MAX_LIMIT = 1_000
 MAX_EXCLUDED = 10_000
 MAX_WHERE_KEYS = 100
+
+# What other stores' filters would take for an operator.
+_OPERATORS = word_set(
+    "eq ne neq gt gte ge lt lte le in nin not_in not and or any all between exists contains icontains like "
+    "regex startswith endswith > >= < <= = == !="
+)
+
+_log = logging.getLogger("kgmem")
 
 
 class RecallOptions(TypedDict, total=False):
@@ -88,9 +98,16 @@ def _scope(scope: Scope) -> Scope:
 
 def _where(given: object) -> Metadata:
     where = as_metadata(given, "where")
-    for value in where.values():
+    for name, value in where.items():
         if isinstance(value, dict) and any(key.startswith("$") for key in value):
             raise InvalidInputError("where only tests equality; it has no operators such as $in.")
+        if isinstance(value, dict) and (operators := _OPERATORS.intersection(map(str.lower, value))):
+            # It may be someone's real metadata, so it is no error.
+            _log.warning(
+                "where only tests equality: %r must equal that whole object, and %r is not an operator.",
+                name,
+                min(operators),
+            )
     if len(where) > MAX_WHERE_KEYS:
         raise InvalidInputError(f"where has {len(where):,} keys; use at most {MAX_WHERE_KEYS}.")
     return where

@@ -9,12 +9,15 @@ from kgmem.errors import EmbedderChangedError, NotFoundError
 from kgmem.recall import explain
 from kgmem.recall.fetch import fetch, with_successors
 from kgmem.recall.gather import Gathered, gather, searcher
+from kgmem.recall.question import Question
 from kgmem.recall.rank import SCORE_DIGITS, Ranked, Ranking, rank
+from kgmem.recall.rank.versions import asked_version_first
 from kgmem.recall.request import Request, checked_limit
 from kgmem.recall.result import Recall
 from kgmem.records import Hit
 from kgmem.store.search import Search, Selection
 from kgmem.store.slices import Slice
+from kgmem.text.terms import terms
 from kgmem.validation import as_name
 
 
@@ -84,4 +87,16 @@ def _hits(
         fact = found.successor
         if fact and fact.id not in request.exclude and not c.question.asks_before(fact.at):
             successors.setdefault(fact.id, explain.brought_by(hit, fact))
-    return with_successors(hits, successors)[: request.limit]
+    return _cut(c.question, asked_version_first(c.question, with_successors(hits, successors)), request.limit)
+
+
+def _cut(question: Question, hits: Sequence[Hit], limit: int) -> list[Hit]:
+    """A belief does not take the last place from the message that brought it, if that is the better match."""
+    kept = list(hits[:limit])
+    if 0 < limit < len(hits) and hits[limit].outdated_by == kept[-1].id:
+        fact, message = (
+            question.topic_terms.intersection(terms(hit.text)) for hit in (kept[-1], hits[limit])
+        )
+        if not fact or len(fact) < len(message):
+            kept[-1] = hits[limit]
+    return kept

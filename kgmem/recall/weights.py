@@ -53,7 +53,9 @@ def _read(path: Path) -> dict[str, object]:
             f"Cannot read the ranking {str(path)!r}: {error}. Use 'fitted', 'rrf' or a JSON weights file."
         ) from None
     if not isinstance(content, dict):
-        raise InvalidInputError(f"The ranking {path} must hold a JSON object; docs/guides/recall.md shows one.")
+        raise InvalidInputError(
+            f"The ranking {path} must hold a JSON object; docs/guides/recall.md shows one."
+        )
     return content
 
 

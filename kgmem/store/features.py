@@ -23,6 +23,8 @@ from kgmem.text.dates import Period, periods
 # Raise this when a feature's function gives another value for the same text.
 REVISION = 1
 
+STATEMENT = "statement"  # the predicate of a fact that quotes its source
+
 _MAX_PERIODS = 4
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
 _VAGUE_TIME = re.compile(r"\b(?:ago|recently|lately|since|just|the other day|\w+ (?:years|months))\b", re.I)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from kgmem.models.encoder import Encoder, Encoding
-from kgmem.records import Document, Item, Message
+from kgmem.records import Document, Fact, Item, Message
 from kgmem.store import features
 from kgmem.store.graph import Row
 from kgmem.store.keys import passage_keys
@@ -35,7 +35,11 @@ def titled(text: str, title: str | None) -> str:
 def searchable(namespace: str, item: Item, chunk: int | None, text: str) -> Row:
     """The properties that a passage is filtered, found and ranked by, but for its vector."""
     card = features.encode(namespace, item, chunk, text)
-    return passage_keys(namespace, item) | {"terms": " ".join(terms(text)), "card": card}
+    properties = passage_keys(namespace, item) | {"terms": " ".join(terms(text)), "card": card}
+    if isinstance(item, Fact) and item.predicate == features.STATEMENT:
+        # No other fact has this key, and the vector index can test it.
+        properties["session_key"] = features.STATEMENT
+    return properties
 
 
 def encoding_row(encoding: Encoding | None, generation: int) -> Row | None:

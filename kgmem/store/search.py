@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from kgmem.records import Hit
@@ -13,8 +14,10 @@ from kgmem.store.graph import Row
 from kgmem.store.rows import in_offset
 from kgmem.store.slices import UNDATED, Slice
 from kgmem.store.statements import statement
+from kgmem.text.entities import fold
 
 TERMS_PER_QUERY = 500  # Lucene refuses more than 1,024 clauses
+MOST_NAMESAKES = 60  # among more names that start alike, none is guessed to be short for another
 _BY_VECTOR = -1  # in place of the number of a batch of terms
 
 # How far the graph is followed, from each search's best finds.
@@ -23,6 +26,7 @@ EXPANSION = {
     "bridge_seeds": 3,  # bring what mentions the same entities
     "hub": 25,  # an entity or a session with more messages than this links nothing in particular
     "rare": 5,  # the same, for a second step
+    "most_namesakes": MOST_NAMESAKES,
 }
 
 # Left alone, Neo4j plans a statement anew whenever the data has grown, which stalls a recall for a second.
@@ -38,6 +42,8 @@ class Link(NamedTuple):
     fan_out: int  # how many other items the same way leads to
     hub_id: str | None  # the entity or the session between the two
     hub_name: str | None
+    # Where the seed only has a name like the hub's: that name, then all that start as it does.
+    guessed_from: Sequence[str] = ()
 
 
 @dataclass(kw_only=True)
@@ -55,6 +61,8 @@ class Passage(features.Description):
     from_vector_index: bool
     at_cut: bool  # the last that a search was allowed to find, so there may be more
     links: list[Link]
+    is_statement: bool = False
+    fact_count: int = 0  # of the facts that were drawn from it
 
     @property
     def key(self) -> tuple[str, str]:
@@ -63,6 +71,19 @@ class Passage(features.Description):
     @property
     def from_index(self) -> bool:
         return self.from_vector_index or self.keyword > 0
+
+
+class KnownName(NamedTuple):
+    spelling: str | None  # that of the entity with this name, if there is one
+    namesakes: Sequence[str]  # the names that start as it does
+
+
+class SessionSpan(NamedTuple):
+    """When a session's first and last turns were said, in Unix seconds."""
+
+    start: float
+    end: float
+    id: str
 
 
 class Winner(NamedTuple):
@@ -116,6 +137,30 @@ class Search:
                 found[name] = speaker
         return found
 
+    def names(self, namespace: str, names: Sequence[str]) -> dict[str, KnownName]:
+        if not names:
+            return {}
+        asked = [[name, keys.entity_id(fold(name))] for name in names]
+        known = {}
+        for row in self._read("names", {"ns": namespace, "names": asked, "most_namesakes": MOST_NAMESAKES}):
+            is_complete = len(row["namesakes"]) < MOST_NAMESAKES
+            known[row["name"]] = KnownName(row["spelling"], row["namesakes"] if is_complete else ())
+        return known
+
+    def session_spans(self, namespace: str) -> list[SessionSpan]:
+        """In the order of their starts. An undated turn counts from when it was stored."""
+        spans = []
+        for row in self._read("session_spans", {"ns": namespace}):
+            start, end = sorted(row["times"])
+            spans.append(SessionSpan(start / 1e6, end / 1e6, row["id"]))
+        return sorted(spans)
+
+    def session_rows(self, admitted: Slice, ids: Sequence[str]) -> list[Passage]:
+        """The sessions' summaries and last turns, as many as the slice's limit."""
+        parameters = {"ns": admitted.namespaces[0], "ids": list(ids), "most": admitted.limit, "vector": None}
+        rows = self._read("session_rows", parameters | {"admitted": [admitted.values()]})
+        return [_passage(row["row"]) for row in rows]
+
     def candidates(
         self, selection: Selection, vector: Sequence[float] | None, terms: Mapping[str, float]
     ) -> tuple[list[Passage], int]:
@@ -160,7 +205,7 @@ class Search:
     def nearest(
         self, slices: Sequence[Slice], vectors: Sequence[Sequence[float]], id: str, limit: int
     ) -> list[Neighbour]:
-        """The items nearest to the mean of an item's vectors, the item itself left out."""
+        """The items nearest to the mean of an item's vectors, but for the item and for repetitions."""
         mean = [sum(column) / len(vectors) for column in zip(*vectors, strict=True)]
         arm, by_vector = self._vector_arm(slices)
         depth = 2 * limit + len(vectors)
@@ -169,8 +214,9 @@ class Search:
                 "nearest", {"by_vector": by_vector, "vector": mean, "most": depth}, vector_arm=arm
             )
             best: dict[str, Neighbour] = {}
+            at_hand = {id, *(row["id"] for row in rows)}
             for row in rows:
-                if row["id"] != id and row["id"] not in best:
+                if row["id"] != id and row["id"] not in best and at_hand.isdisjoint(row["quoted"]):
                     best[row["id"]] = Neighbour(row["id"], row["chunk"], _cosine(row["score"]))
             if len(best) >= limit or len(rows) < depth:
                 return list(best.values())[:limit]
@@ -199,6 +245,8 @@ def _tests(part: Slice) -> str:
         tests.append(statement("search.in_session"))
     if part.speaker:
         tests.append(statement("search.by_speaker"))
+    if not part.statements:
+        tests.append(statement("search.no_statements"))
     return " ".join(tests)
 
 
@@ -219,7 +267,8 @@ def _admission(selection: Selection) -> Row:
 
 
 def _passage(row: Sequence[Any]) -> Passage:
-    described, position, from_key, terms, sketch, sources, similarity, scores, link_lists, replied = row
+    described, position, from_key, terms, sketch, fact, similarity, scores, link_lists, replied, facts = row
+    sources, is_statement = fact or ((), False)
     # Slices overlap, and BM25 adds up over the batches of a long question.
     by_batch, at_cut = {}, False
     for batch, score, is_last in scores or ():
@@ -229,7 +278,7 @@ def _passage(row: Sequence[Any]) -> Passage:
     similarity = by_batch.pop(_BY_VECTOR, similarity)
     links: list[Link] = []
     for link_list in link_lists:
-        links += map(Link._make, link_list)
+        links += starmap(Link, link_list)
     return Passage(
         **vars(features.decode(described)),
         position=position,
@@ -243,6 +292,8 @@ def _passage(row: Sequence[Any]) -> Passage:
         from_vector_index=from_vector_index,
         at_cut=at_cut,
         links=links,
+        is_statement=is_statement,
+        fact_count=facts,
     )
 
 

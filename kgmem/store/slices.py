@@ -28,6 +28,7 @@ class Slice:
     since: datetime | None = None
     until: datetime | None = None
     where: Metadata = field(default_factory=dict)
+    statements: bool = True  # False leaves them out, and is only for a slice of facts
 
     @property
     def is_timed(self) -> bool:
@@ -35,8 +36,8 @@ class Slice:
 
     @property
     def needs_recheck(self) -> bool:
-        """Whether the Lucene query, which knows only whole days, lets too much through."""
-        return self.is_timed or self.moment is not None
+        """Whether the Lucene query, which knows only whole days and no predicate, lets too much through."""
+        return self.is_timed or self.moment is not None or not self.statements
 
     def values(self) -> Row:
         """The `s` of search.cypher."""
@@ -56,6 +57,7 @@ class Slice:
             "session": session,
             "speaker": speaker,
             "tags": tags,
+            "statements": self.statements,
         }
 
     def lucene(self, terms: Mapping[str, float] | None = None) -> str:

@@ -49,6 +49,24 @@ def full_name(short: str, names: Iterable[str]) -> str | None:
     return next(iter(fitting.values()))
 
 
+def other_names(name: str, names: Iterable[str]) -> list[str]:
+    """Those of the names that are short or long for `name`, where no second person's name fits as well."""
+    known = {name_key(each): each for each in (*names, name)}
+    found = []
+    for other in known.values():
+        for short, long in ((name, other), (other, name)):
+            if _is_short_for(name_key(short).split(), long) and _has_one_owner(short, known.values()):
+                found.append(other)
+    return sorted(found)
+
+
+def _has_one_owner(short: str, names: Iterable[str]) -> bool:
+    """Kat may be both Katarina and Katarina Novak, but not both Katarina and Katherine."""
+    fitting = [name for name in names if _is_short_for(name_key(short).split(), name)]
+    longest = max(fitting, key=len)
+    return all(name == longest or _is_short_for(name_key(name).split(), longest) for name in fitting)
+
+
 def _is_short_for(short: list[str], name: str) -> bool:
     full = name_key(name).split()
     if not short or not full or not all(map(_can_name_a_person, (*short, *full))):

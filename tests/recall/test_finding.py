@@ -204,7 +204,7 @@ def test_explain_describes_the_same_run(memory):
     assert all(hit.path[-1].id == hit.id for hit in explained)
     account = explained.explanation
     assert {"prune", "rose"} <= set(account.terms)
-    assert (account.periods[0][0].month, account.candidates["vector"]) == (3, 3)
+    assert (account.periods[0][0].month, account.candidates["vector"]) == (3, 3 + len(memory.facts()))
     assert "when" in account.intents
     assert set(account.milliseconds) == {"read", "embed", "search", "rank", "fetch"}
 
@@ -277,3 +277,32 @@ def test_an_echo_is_of_another_speakers_turn_even_if_that_is_no_candidate(memory
         assert {hit.id: hit.signals["echo"] for hit in hits if "echo" in hit.signals} == dict.fromkeys(
             ids[1:3], 0.4
         )
+
+
+@pytest.mark.parametrize(
+    "question", ["List all my orders", "What have I ordered?", "Show me everything I have bought"]
+)
+def test_a_list_holds_every_item(memory, question):
+    orders = [
+        "I ordered a desk lamp.",
+        "My order of printer ink came today.",
+        "Just placed an order for hiking boots, size 9.",
+        "I bought a kettle from your shop.",
+        "I've ordered two tickets for the ballet.",
+        "Order 5521 is the blue rug.",
+        "I purchased a tent last night.",
+    ]
+    for number, order in enumerate(orders):
+        turns = [("user", order), ("assistant", "Noted. Anything else?"), ("user", "No, that is all.")]
+        memory.add([{"role": role, "content": text} for role, text in turns], session_id=str(number))
+    store(memory, *GARDEN)
+    assert set(orders) <= set(texts(memory.recall(question)))
+
+
+def test_the_last_place_goes_to_a_belief_only_if_it_matches_as_well_as_the_message_it_outdates(memory):
+    store(memory, "I live in Porto. The locker code is 4417.", at="2024-01-10")
+    store(memory, "I moved to Ghent.", at="2024-06-01")
+    for query in ("locker code", "Porto"):
+        (hit,) = memory.recall(query, limit=1)
+        assert ("4417" in hit.text, bool(hit.outdated_by)) == (True, True)
+    assert "Ghent" in memory.recall("Where do I live?", limit=1)[0].text

@@ -43,7 +43,7 @@ TURNS = st.lists(st.builds("{}: {}".format, st.sampled_from(["Ana", "Bo"]), TEXT
 @given(TEXT.map("".join), st.lists(TURNS, max_size=3), st.sampled_from([None, StubEmbedder()]), st.booleans())
 def test_every_signal_is_between_0_and_1(query, sessions, embedder, dated):
     c = candidates(query, *sessions, embedder=embedder, times=["2024-05-30"] * 3 if dated else None)
-    for name, column in signals_of(c, SIGNALS).items():
+    for name, column in signals_of(c, dict.fromkeys(SIGNALS, 1)).items():
         assert column.shape == (len(c),), name
         assert ((column >= 0) & (column <= 1 + 1e-9)).all(), name
 
@@ -169,6 +169,25 @@ def test_current_session():
     assert not raised("current_session", candidates("figs", *apart("Figs.", "Figs.")))
 
 
+def test_asked_session():
+    c = candidates("What did I say of figs in our first chat?", *apart("Figs.", "Figs."))
+    assert raised("asked_session", replace(c, question=replace(c.question, asked_sessions=["1"]))) == [1]
+    assert not raised("asked_session", c)
+
+
+def test_sums_up():
+    turns = [
+        "Ana: Hi!",
+        "Ana: The boiler leaks.",
+        "Ana: Ilse quoted 900 to replace the boiler.",
+        "Ana: Boilers.",
+    ]
+    c = candidates("What did we talk about last time?", turns, changes={3: {"kind": "summary"}})
+    greeting, little, much, summary = values("sums_up", c)
+    assert summary > much > little > greeting == 0
+    assert not raised("sums_up", candidates("Who quoted for the boiler?", turns))
+
+
 # The graph
 
 
@@ -181,8 +200,9 @@ def test_bridge():
     sessions = apart("My sister works for Brightmill.", *["Brightmill is in Ghent."] * 3)
     c = candidates("sister", *sessions, changes={1: linked("MENTIONS"), 2: linked("MENTIONS", fan_out=4)})
     seed, rare, common, unlinked = values("bridge", c)
-    assert rare == pytest.approx(2 * common)
-    assert common > seed == unlinked == 0
+    assert rare > common > seed == unlinked == 0
+    named = {1: {"links": [Link("MENTIONS", "000", 1, "e", "Brightmill")]}}
+    assert not raised("bridge", candidates("sister Brightmill", *sessions, changes=named))
 
 
 def test_supports_fact():

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from kgmem.recall.rank.matching import Match, named_speaker
 from kgmem.store.search import Passage
 
 _MORE_THAN_ANY_POSITION = 2**40
+_TYPICAL_BEST_SUM = 12
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,18 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def after(self, standing: Column) -> "Candidates":
+        """The same candidates, for the signals that follow a first ranking."""
+        following = copy(self)  # it keeps the columns that have been worked out
+        vars(following)["standing"] = standing
+        return following
+
     # Columns
+
+    @cached_property
+    def standing(self) -> Column:
+        """The weighted sum of the first ranking's signals. Before there is one, a guess on the same scale."""
+        return _TYPICAL_BEST_SUM * self.rough_score
 
     @cached_property
     def is_message(self) -> Mask:

@@ -29,3 +29,9 @@ def values_at(values: Column, rows: Rows) -> Column:
 def is_said(rows: Sequence[Passage]) -> Mask:
     """True for session content: messages and summaries. The rest is knowledge."""
     return np.array([row.kind in ("message", "summary") for row in rows], dtype=bool)
+
+
+def is_quotation(rows: Sequence[Passage]) -> Mask:
+    """True for a statement whose source is among the rows, and says the same in full."""
+    at_hand = {row.id for row in rows if row.kind != "fact"}
+    return np.array([row.is_statement and not at_hand.isdisjoint(row.sources) for row in rows], dtype=bool)

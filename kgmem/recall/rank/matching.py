@@ -12,6 +12,7 @@ from kgmem.models.sketches import best_matches
 from kgmem.recall.meaning import Meaning
 from kgmem.recall.question import Question
 from kgmem.recall.rank.columns import Column, Mask, column, is_said
+from kgmem.recall.rank.telling import telling
 from kgmem.store.search import Passage
 from kgmem.text.terms import terms
 
@@ -37,6 +38,7 @@ class Match:
     likeness: Column  # for each row and each word asked, how like it the row's closest word is
     borrowed: Column  # the share of its words, and so of its match, that are the turn before's
     by_speaker: Column  # where who said it makes a match, whatever was said
+    telling: Column  # where a session is asked for, how much of it each row gives
 
     @cached_property
     def coverage(self) -> Column:
@@ -69,6 +71,7 @@ def match_topic(question: Question, rows: Sequence[Passage], meaning: Meaning | 
         likeness=likeness / _best(likeness.sum(axis=1), said, _WEAKEST_BEST_SIMILARITY)[:, None],
         borrowed=column([len(row.terms & row.replied_terms) / (len(row.terms) + _FEW_TERMS) for row in rows]),
         by_speaker=np.zeros(len(rows)),
+        telling=np.zeros(len(rows)),
     )
 
 
@@ -89,13 +92,29 @@ def match_who_or_when(question: Question, rows: Sequence[Passage]) -> Match:
         likeness=nothing_by_word,
         borrowed=nothing,
         by_speaker=named_speaker(question, rows),
+        telling=nothing,
+    )
+
+
+def match_sessions(question: Question, rows: Sequence[Passage]) -> Match:
+    """The rows are those of the sessions asked for, so all that counts is how much each tells."""
+    nothing, nothing_by_word = np.zeros(len(rows)), np.zeros((len(rows), 1))
+    return Match(
+        similarity=nothing,
+        vector=nothing,
+        keyword=nothing,
+        term_shares=nothing_by_word,
+        likeness=nothing_by_word,
+        borrowed=nothing,
+        by_speaker=nothing,
+        telling=telling(question, rows),
     )
 
 
 def named_speaker(question: Question, rows: Sequence[Passage]) -> Column:
     """1 where the question names who said it, or who a fact is about, by any part of the name."""
     asked = question.wordings[0]
-    known = {name.casefold() for name in question.speakers}
+    known = {name.casefold() for name in (*question.speakers, *question.whole_names)}
     named = set()
     for name in {row.speaker for row in rows}:
         if name and name != "user" and (name.casefold() in known or set(terms(name)).intersection(asked)):

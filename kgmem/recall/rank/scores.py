@@ -64,7 +64,8 @@ def _relevance(c: Candidates) -> Column:
     # The more else a question asks, the less the right day or speaker shows.
     who_or_when = np.max([said_in_period(c), about_period(c), c.match.by_speaker], axis=0)
     by_frame = who_or_when * 0.6 / (1 + len(c.question.topic_terms)) ** 2
-    return np.asarray(1 - np.exp(-by_meaning) * (1 - 0.9 * c.match.coverage) * (1 - by_frame))
+    by_topic = 1 - np.exp(-by_meaning) * (1 - 0.9 * c.match.coverage) * (1 - by_frame)
+    return np.asarray(np.maximum(by_topic, 0.95 * c.match.telling))
 
 
 def _support(c: Candidates, relevance: Column) -> Column:

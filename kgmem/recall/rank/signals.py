@@ -5,14 +5,14 @@ To add one, write a function here under `@signal`, and give its name a weight in
 A signal that needs to know more of a passage reads a field of `kgmem.store.features.Features`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from typing import TypeAlias
 
 import numpy as np
 
-from kgmem.recall.rank import periods
+from kgmem.recall.rank import bridges, periods
 from kgmem.recall.rank.candidates import Candidates
 from kgmem.recall.rank.columns import Column, column
 
@@ -41,6 +41,7 @@ class Signal:
     label: str  # when it is high, said of the hit
     measure: Measure
     by_hand: bool  # the data sets have next to no question that needs it, so a fit leaves its weight alone
+    follows: bool  # it reads `standing`, the weighted sum of those that do not
 
 
 SIGNALS: dict[str, Signal] = {}
@@ -49,18 +50,26 @@ SIGNALS: dict[str, Signal] = {}
 FORMER_NAMES: dict[str, str | None] = {}
 
 
-def signal(group: Group, label: str, *, by_hand: bool = False) -> Callable[[Measure], Measure]:
+def signal(
+    group: Group, label: str, *, by_hand: bool = False, follows: bool = False
+) -> Callable[[Measure], Measure]:
     """Declares a signal, under its function's name."""
 
     def declare(measure: Measure) -> Measure:
-        SIGNALS[measure.__name__] = Signal(measure.__name__, group, label, measure, by_hand)
+        SIGNALS[measure.__name__] = Signal(measure.__name__, group, label, measure, by_hand, follows)
         return measure
 
     return declare
 
 
-def signals_of(candidates: Candidates, names: Iterable[str]) -> dict[str, Column]:
-    return {name: SIGNALS[name].measure(candidates) for name in names}
+def signals_of(candidates: Candidates, weights: Mapping[str, float]) -> dict[str, Column]:
+    values, standing = {}, np.zeros(len(candidates))
+    for name, weight in weights.items():
+        if not SIGNALS[name].follows:
+            values[name] = SIGNALS[name].measure(candidates)
+            standing += weight * values[name]
+    following = candidates.after(standing)
+    return {name: values[name] if name in values else SIGNALS[name].measure(following) for name in weights}
 
 
 # The text itself
@@ -166,12 +175,22 @@ def current_session(c: Candidates) -> Column:
     return column([row.session_id == current for row in c.rows])
 
 
+@signal(Group.CONVERSATION, "It is in the first or the last session, as the question asks", by_hand=True)
+def asked_session(c: Candidates) -> Column:
+    return column([row.session_id in c.question.asked_sessions for row in c.rows])
+
+
+@signal(Group.CONVERSATION, "It tells much of a session that is asked about as a whole", by_hand=True)
+def sums_up(c: Candidates) -> Column:
+    return c.match.telling
+
+
 # Through MENTIONS and SUPPORTED_BY
 
 
-@signal(Group.GRAPH, "It lacks the question's words, but shares a rare entity with a match", by_hand=True)
+@signal(Group.GRAPH, "It shares a rare entity with one of the best hits", by_hand=True, follows=True)
 def bridge(c: Candidates) -> Column:
-    return np.asarray(_through_entities(c) * (1 - np.minimum(like_words(c), 1)))
+    return bridges.lift(c)
 
 
 @signal(Group.GRAPH, "A fact that matches was drawn from it", by_hand=True)

@@ -11,14 +11,22 @@ AND p.session_key = s.session
 // name: by_speaker
 AND p.speaker_key = s.speaker
 
+// name: no_statements
+AND p.session_key IS NULL
+
+// name: may_read
+(s.statements OR coalesce(p.predicate, '') <> 'statement')
+
 // name: admits
-({{search.in_slice}} AND all(tag IN s.tags WHERE tag IN p.tags))
+({{search.in_slice}} AND all(tag IN s.tags WHERE tag IN p.tags) AND {{search.may_read}})
 
 // name: vector_arm
 MATCH (p:KgmemPassage)
 SEARCH p IN (
   VECTOR INDEX kgmem_vector_{{generation}} FOR $vector WHERE {{search.in_slice}} {{tests}} LIMIT $most
 ) SCORE AS score
+// A statement that an earlier release stored lacks the key that the index tests, until the upgrade.
+WITH p, score, s WHERE {{search.may_read}}
 WITH p, score ORDER BY score DESC
 
 // name: exact_arm
@@ -31,7 +39,7 @@ WITH p, score ORDER BY score DESC, p.item_id LIMIT $most
 // name: keyword_arm
 // Where the Lucene query is wider than the slice, `options` has no limit and the cut follows the recheck.
 CALL db.index.fulltext.queryNodes('kgmem_keywords', s.lucene, s.options) YIELD node AS p, score
-WHERE s.options.limit IS NOT NULL OR {{search.in_slice}}
+WHERE s.options.limit IS NOT NULL OR ({{search.in_slice}} AND {{search.may_read}})
 WITH p, score LIMIT $most
 
 // name: expansion
@@ -47,6 +55,16 @@ WHERE 0 < fan <= $hub AND (rank = 0 OR type(way) <> 'HAS_MESSAGE')
 WITH item, hub, fan ORDER BY fan, hub.id LIMIT 5
 MATCH (hub)-[way:MENTIONS|HAS_MESSAGE]-(other) WHERE other <> item
 RETURN other, [type(way), item.id, fan, hub.id, coalesce(hub.name, hub.id)] AS link
+UNION ALL
+// A name may be short for another. The link ends with the name and its namesakes, for recall to judge.
+WITH item, rank WHERE rank < $bridge_seeds
+MATCH (item)-[:MENTIONS]->(own)
+WITH item, item.namespace AS ns, own.name AS name ORDER BY name LIMIT 5
+WITH item, name, {{search.namesakes}} AS alike WHERE size(alike) < $most_namesakes
+UNWIND [e IN alike WHERE e.name <> name AND (e.name STARTS WITH name OR name STARTS WITH e.name)] AS hub
+WITH item, hub, [name] + [e IN alike | e.name] AS names, COUNT { (hub)<-[:MENTIONS]-() } AS fan WHERE fan <= $hub
+MATCH (hub)<-[:MENTIONS]-(other) WHERE other <> item
+RETURN other, ['MENTIONS', item.id, fan, hub.id, hub.name, names] AS link
 UNION ALL
 // A second step, through rare entities only.
 WITH item, rank WHERE rank < $bridge_seeds
@@ -71,6 +89,16 @@ head([(item)<-[:NEXT]-(before) |
     | coalesce(turn.terms, head([(turn)-[:HAS_CHUNK]->(chunk {position: 0}) | chunk.terms]))
   ][0]
 ])
+
+// name: row
+// What search._passage reads, of the passage p of an item.
+[
+  p.card, item.position, p.from_key, p.terms, p.sketch_{{generation}},
+  CASE WHEN item:Fact THEN [item.sources, item.predicate = 'statement'] END,
+  CASE WHEN none(score IN coalesce(scores, []) WHERE score[0] < 0)
+    THEN vector.similarity.cosine(p.vector_{{generation}}, $vector) END,
+  scores, links, {{search.replied_to}}, COUNT { (item)<-[:SUPPORTED_BY]-() }
+]
 
 // name: candidates
 CALL () {
@@ -103,14 +131,55 @@ WITH other AS item, CASE WHEN link IS NULL THEN p END AS found,
 OPTIONAL MATCH (item)-[:HAS_CHUNK]->(opening {position: 0}) WHERE found IS NULL
 WITH item, coalesce(found, opening, item) AS p, head(collect(scores)) AS scores, collect(links) AS links
 WHERE scores IS NOT NULL OR any(s IN $admitted WHERE {{search.admits}})
-WITH collect([
-  p.card, item.position, p.from_key, p.terms, p.sketch_{{generation}}, CASE WHEN item:Fact THEN item.sources END,
-  CASE WHEN none(score IN coalesce(scores, []) WHERE score[0] < 0)
-    THEN vector.similarity.cosine(p.vector_{{generation}}, $vector) END,
-  scores, links, {{search.replied_to}}
-]) AS rows
+WITH collect({{search.row}}) AS rows
 MATCH (store:KgmemStore {id: 'store'}) USING INDEX store:KgmemStore(id)
 RETURN rows, store.generation AS generation
+
+// name: session_spans
+// When each session's first and last turns were said, in Unix microseconds.
+MATCH (session:KgmemSession {namespace: $ns})
+WHERE session.id IS NOT NULL
+CALL (session) {
+  MATCH (m:KgmemMessage {namespace: $ns, session_id: session.id}) WHERE m.position >= 0
+  RETURN m AS first ORDER BY m.namespace, m.session_id, m.position LIMIT 1
+}
+CALL (session) {
+  MATCH (m:KgmemMessage {namespace: $ns, session_id: session.id}) WHERE m.position >= 0
+  RETURN m AS last ORDER BY m.namespace DESC, m.session_id DESC, m.position DESC LIMIT 1
+}
+RETURN session.id AS id,
+  [at IN [m IN [first, last] | coalesce(m.at, m.recorded_at)] | at.epochMillis * 1000 + at.microsecond % 1000] AS times
+
+// name: session_rows
+// The summaries and the last turns of each session, a long one by its first chunk.
+UNWIND $ids AS id
+CALL (id) {
+  MATCH (:KgmemSession {namespace: $ns, id: id})<-[:SUMMARIZES]-(item)
+  RETURN item
+  UNION ALL
+  MATCH (item:KgmemMessage {namespace: $ns, session_id: id}) WHERE item.position >= 0
+  RETURN item
+}
+OPTIONAL MATCH (item)-[:HAS_CHUNK]->(opening {position: 0})
+WITH item, coalesce(opening, item) AS p, null AS scores, [] AS links
+WHERE any(s IN $admitted WHERE {{search.admits}})
+WITH item, p, scores, links ORDER BY item.position DESC, item.id LIMIT $most
+RETURN {{search.row}} AS row
+
+// name: namesakes
+// The entities of the namespace `ns` whose names start as `name` does.
+COLLECT {
+  MATCH (e:KgmemEntity) USING INDEX SEEK e:KgmemEntity(namespace, name)
+  WHERE e.namespace = ns AND e.name STARTS WITH left(name, 3) AND e.id IS NOT NULL
+  RETURN e LIMIT $most_namesakes
+}
+
+// name: names
+// For each name, the spelling that its entity has, and the names that it may be short or long for.
+UNWIND $names AS asked
+WITH $ns AS ns, asked[0] AS name, asked[1] AS id
+OPTIONAL MATCH (same:KgmemEntity {namespace: $ns, id: id})
+RETURN name, same.name AS spelling, [e IN {{search.namesakes}} | e.name] AS namesakes
 
 // name: speakers
 UNWIND $keys AS key
@@ -171,5 +240,6 @@ CALL (s) {
   {{vector_arm}}
   RETURN p, score
 }
-RETURN p.item_id AS id, CASE WHEN p:Chunk THEN p.position END AS chunk, score
+RETURN p.item_id AS id, CASE WHEN p:Chunk THEN p.position END AS chunk, score,
+  CASE WHEN p.predicate = 'statement' THEN p.sources ELSE [] END AS quoted
 ORDER BY score DESC, id, chunk

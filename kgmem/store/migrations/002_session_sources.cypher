@@ -20,3 +20,6 @@ END
 
 // name: fact_place
 CREATE INDEX kgmem_fact_place IF NOT EXISTS FOR (n:KgmemFact) ON (n.namespace, n.place)
+
+// name: entity_name
+CREATE INDEX kgmem_entity_name IF NOT EXISTS FOR (n:KgmemEntity) ON (n.namespace, n.name)

@@ -1,0 +1,54 @@
+"""The names in a question: which are speakers', and what else the same person is called."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from kgmem.recall.question import possible_names
+from kgmem.store.search import Search
+from kgmem.text.entities import name_key, other_names
+
+_SHORTEST_NAME = 3
+
+
+@dataclass
+class Names:
+    """Both are by the name as the question spells it."""
+
+    speakers: dict[str, str]  # the speaker's whole name
+    others: Mapping[str, Sequence[str]] = field(default_factory=dict)  # guesses: "Katarina" for "Kat"
+
+
+def names_in(search: Search, namespace: str, text: str) -> Names:
+    asked = possible_names(text)
+    speakers = search.speakers(namespace, asked)
+    others = {}
+    for name, known in search.names(namespace, _whole_names(asked)).items():
+        if guesses := other_names(name, known.namesakes):
+            others[name] = guesses
+        spellings = [each for each in (known.spelling, *guesses) if each and each != name]
+        if name not in speakers:
+            for speaker in search.speakers(namespace, spellings).values():
+                speakers.setdefault(name, speaker)
+    return Names(speakers, others)
+
+
+def speakers_but_for_accents(text: str, heard: Iterable[str]) -> dict[str, str]:
+    """The stored key of a speaker keeps its accents, so "Zoe" finds Zoë only among those who were heard."""
+    by_key = {}
+    for speaker in sorted(heard):
+        by_key[name_key(speaker).partition(" ")[0]] = by_key[name_key(speaker)] = speaker
+    found: dict[str, str] = {}
+    for name in possible_names(text):
+        speaker = by_key.get(name_key(name), "")
+        if speaker and speaker not in found.values() and not (name + speaker).isascii():
+            found[name] = speaker
+    return found
+
+
+def _whole_names(asked: Sequence[str]) -> list[str]:
+    """The capitalised ones, without the parts of a longer one: Ilse Varga is not any other Ilse."""
+    parts = set()
+    for name in asked:
+        if " " in name:
+            parts.update(name.split())
+    return [name for name in asked if name[0].isupper() and len(name) >= _SHORTEST_NAME and name not in parts]
