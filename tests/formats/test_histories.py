@@ -1,5 +1,6 @@
 """Coding agents' and chat assistants' histories: what was kept, said once, and typed or shown."""
 
+import gzip
 import json
 import random
 from datetime import timedelta
@@ -171,6 +172,11 @@ def test_a_codex_fork_leaves_its_copies_to_its_parent(tmp_path, place, timing):
 def test_without_its_parent_a_forks_copies_keep_the_parents_date(load, options):
     [session] = load("fork.jsonl", fork(**options))
     assert [message.at.month for message in session.messages] == [1, 1, 1, 1, 6, 6]
+
+
+def test_a_fork_leaves_its_copies_to_a_packed_parent_too(tmp_path):
+    saved(tmp_path / f"rollout-1-{PARENT}.jsonl.gz", gzip.compress(rollout(*COPIED).encode()))
+    assert said(*read(saved(tmp_path / "fork.jsonl", fork()))) == ["Go on.", "Done."]
 
 
 def test_a_copied_turn_is_dated_by_its_own_id(load):
