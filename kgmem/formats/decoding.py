@@ -11,7 +11,7 @@ UTF8 = "utf-8"
 # Given every encoding, charset-normalizer takes Western text for Central European.
 _CANDIDATES = {"utf_8": UTF8, "utf_16": "utf-16", "cp1252": "cp1252"}
 _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\r\n]{0,2000}[\x80-\xbf]{0,3}")
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]{1,2000}[\x80-\xbf]{0,3}")
 _BLOCK = 2**18
 
 
@@ -61,6 +61,6 @@ def _sample(path: Path) -> bytes:
                 return mark
         raw.seek(0)
         while block := raw.read(_BLOCK):
-            if not block.isascii() and (found := _BEYOND_ASCII.search(block + raw.readline(2100))):
+            if not block.isascii() and (found := _BEYOND_ASCII.search(block + raw.read(2003))):
                 return found[0]
     return b""

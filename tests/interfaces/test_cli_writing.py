@@ -130,3 +130,23 @@ def test_forget_needs_a_terminal_or_yes(kgmem, memory):
     assert len(texts(memory)) == 2
     assert "Erased 2 messages" in kgmem("forget", "--session-id", "s", "--yes").stdout
     assert texts(memory) == []
+
+
+def test_a_dry_run_shows_how_each_file_was_understood(kgmem, tmp_path):
+    table = f"Wer;Date;Message\nInés;2024-03-14 10:00;My key is {KEY}\nBo;2024-03-15 11:00;Olá\n"
+    (tmp_path / "t.csv").write_bytes(table.encode("cp1252"))
+    for number in range(5):
+        (tmp_path / f"{number}.png").touch()
+    unclear = kgmem("ingest", tmp_path, "--dry-run")
+    assert f"kgmem ingest {tmp_path / 't.csv'} --columns speaker=Wer" in unclear.stderr
+    assert unclear.stderr.count("file ending") == 1
+
+    shown = kgmem("ingest", tmp_path, "--dry-run", "--columns", "speaker=Wer")
+    for words in ("csv", "speaker='Wer'", "Inés, Bo", "2024-03-14 10:00 to 2024-03-15 11:00", "Bo: Olá"):
+        assert words in shown.stdout
+    assert KEY[:20] not in shown.stdout
+    assert "Read as cp1252" in shown.stderr
+
+    report = kgmem.json("ingest", tmp_path, "--columns", "speaker=Wer", "--encoding", "latin-1")
+    assert [file["encoding"] for file in report["files"]] == ["iso8859-1"]
+    assert (len(report["ids"]), len(report["passed_over"])) == (2, 5)
