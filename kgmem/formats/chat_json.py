@@ -89,7 +89,9 @@ def _messages(turn: Mapping[str, Any], session_id: str, file: File) -> list[Mess
     if rewritten != [turn]:
         with suppress(InvalidInputError):  # release 0.1.0 read the turn as it stands, or refused it
             former = fields.messages(turn, session_id, file.clock)
-            return [message if message in former else read_from(message, former) for message in messages]
+            for index, message in enumerate(messages):
+                if message not in former:
+                    messages[index] = read_from(message, former)
     return messages
 
 

@@ -17,6 +17,7 @@ from kgmem.formats.chat import optional_name, to_message, tool_call
 from kgmem.formats.files import File, PassOverError
 from kgmem.formats.injected import separate
 from kgmem.formats.json_records import Record
+from kgmem.formats.loose_json import as_object, objects_in
 from kgmem.formats.reread import as_reread, formerly, read_from
 from kgmem.formats.sessions import Groups, Records, Results, build, each, grouping, mapping, qualify
 from kgmem.formats.shown import Dialogs
@@ -98,13 +99,11 @@ class _Log:
         if fork and (self._after_header or own_id in fork.ancestors):
             fork.see_ancestor(header, self._time(header))
         elif not self._after_header:
-            source = header.get("source")
-            self._is_subagent = isinstance(source, Mapping) and bool({"subagent", "internal"} & source.keys())
+            self._is_subagent = bool({"subagent", "internal"} & as_object(header.get("source")).keys())
             self._session_id = own_id
             self._started = None if "payload" in record else header.get("timestamp")
             self._unpaired.clear()
-            git = header.get("git")
-            self._note_place(cwd=header.get("cwd"), branch=isinstance(git, Mapping) and git.get("branch"))
+            self._note_place(cwd=header.get("cwd"), branch=as_object(header.get("git")).get("branch"))
             if header.get("forked_from_id"):
                 self.forks.setdefault(own_id, codex_forks.Fork(header, self._time(record)))
 
@@ -163,9 +162,7 @@ def _has_speech(messages: Iterable[Message]) -> bool:
 
 
 def _has_image(item: Mapping[str, Any]) -> bool:
-    content = item.get("content")
-    parts = content if isinstance(content, list) else []
-    return any(isinstance(part, Mapping) and part.get("type") == "input_image" for part in parts)
+    return any(part.get("type") == "input_image" for part in objects_in(item.get("content")))
 
 
 def _without_rolled_back(logged: Iterable[Message]) -> list[Message]:

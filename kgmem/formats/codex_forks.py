@@ -70,7 +70,8 @@ def whole_turns(messages: Sequence[Message], count: int) -> int:
     """`count`, less a prompt whose reply comes later: that one was sent with the fork, or sent again."""
     later = [message for message in messages[count:] if message.role != "system"]
     if later and later[0].role != "user":
-        count = max((index for index in range(count) if messages[index].role == "user"), default=0)
+        while count and messages[count].role != "user":
+            count -= 1
     while later and count and messages[count - 1].role == "system":  # the context that came with the prompt
         count -= 1
     return count

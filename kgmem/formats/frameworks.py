@@ -6,10 +6,12 @@ They are known by their shape, so that none of those libraries is imported.
 import json
 import re
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats.chat import PASSED_OVER_PARTS, tool_call
+from kgmem.formats.loose_json import as_list, as_object, objects_in
 from kgmem.validation import MAX_NESTING
 
 Part = Mapping[str, Any]
@@ -44,9 +46,10 @@ def chat_messages(value: object) -> list[object]:
     else:
         value = _plain(value)
         inner = _in_response(value)
-    if inner is None:
-        return rewritten(_from_langchain(value))
-    return [message for each in inner for message in rewritten(_from_langchain(_plain(each)))]
+    messages = []
+    for each in [value] if inner is None else inner:
+        messages += rewritten(_from_langchain(_plain(each)))
+    return messages
 
 
 def rewritten(value: object) -> list[object]:
@@ -62,7 +65,7 @@ def rewritten(value: object) -> list[object]:
     if not value.get("content") and isinstance(audio := value.get("audio"), Mapping):
         value = {**value, "content": audio.get("transcript")}
     if isinstance(content := value.get("content"), list):
-        parts = _or_as_data([each for part in content for each in _parts(part)], value.get("role"))
+        parts = _or_as_data(list(chain.from_iterable(map(_parts, content))), value.get("role"))
         if parts != content:
             value = {**value, "content": parts}
     return [value]
@@ -99,21 +102,19 @@ def _in_response(value: object) -> list[Any] | None:
     if not isinstance(value, Mapping) or {"role", "type", "content"} & value.keys():
         return None
     for key, inner in (("choices", "message"), ("candidates", "content")):  # OpenAI's and Gemini's
-        if isinstance(choices := value.get(key), list) and choices and inner in _object(choices[0]):
+        if isinstance(choices := value.get(key), list) and choices and inner in as_object(choices[0]):
             return [choices[0][inner]]
     output = value.get("output")
-    if "message" in _object(output):  # Bedrock's
-        return [_object(output)["message"]]
+    if "message" in as_object(output):  # Bedrock's
+        return [as_object(output)["message"]]
     return output if isinstance(output, list) else None
 
 
 def _kind(value: Mapping[str, Any]) -> str | None:
     """LangChain's name for it, from "ai", "AIMessageChunk" or a class's path."""
-    kind = (
-        value["id"][-1]
-        if "lc" in value and isinstance(value.get("id"), list) and value["id"]
-        else value.get("type")
-    )
+    kind = value.get("type")
+    if "lc" in value and (path := as_list(value.get("id"))):
+        kind = path[-1]
     name = str(kind).removesuffix("Chunk").removesuffix("Message").lower()
     return name if name in _LANGCHAIN_ROLES else None
 
@@ -123,13 +124,16 @@ def _from_langchain(value: Any) -> Any:
         return value
     if is_saved_by_langchain(value):
         value = value.get("kwargs") or value["data"]
-    extra, content = _object(value.get("additional_kwargs")), value.get("content")
+    extra = as_object(value.get("additional_kwargs"))
     # Anthropic's and Bedrock's calls are listed twice: as blocks of the content, and here.
     in_content = []
-    for part in content if isinstance(content, list) else ():
-        in_content += [each.get("call_id") or each.get("id") for each in map(_object, _parts(part))]
+    for part in objects_in(value.get("content")):
+        for block in objects_in(_parts(part)):
+            in_content.append(block.get("call_id") or block.get("id"))
     calls = []
-    for call in map(_object, [*_list(value.get("tool_calls")), *_list(value.get("invalid_tool_calls"))]):
+    for call in map(
+        as_object, [*as_list(value.get("tool_calls")), *as_list(value.get("invalid_tool_calls"))]
+    ):
         if not call.get("id") or call["id"] not in in_content:
             calls.append(tool_call(call.get("name"), call.get("args"), call.get("id")))
     found = {key: extra[key] for key in extra.keys() & {"refusal", "audio", "function_call"} if not calls}
@@ -166,29 +170,29 @@ def _parts(part: Any) -> list[Any]:
         return [part]
     if isinstance(kind := part.get("type"), str):
         return _from_ai_sdk(part, kind)
-    if call := _object(part.get("functionCall") or part.get("function_call")):  # Gemini's
+    if call := as_object(part.get("functionCall") or part.get("function_call")):  # Gemini's
         return [_call(call.get("name"), call.get("args"), call.get("id"))]
-    if result := _object(part.get("functionResponse") or part.get("function_response")):
+    if result := as_object(part.get("functionResponse") or part.get("function_response")):
         return [_result(result.get("response"), result.get("id") or result.get("name"))]
-    if code := _object(part.get("executableCode") or part.get("executable_code")):
+    if code := as_object(part.get("executableCode") or part.get("executable_code")):
         return [_call("code_execution", code.get("code"), None)]
-    if result := _object(part.get("codeExecutionResult") or part.get("code_execution_result")):
+    if result := as_object(part.get("codeExecutionResult") or part.get("code_execution_result")):
         return [_result(result.get("output"), None)]
-    if call := _object(part.get("toolUse")):  # Bedrock's
+    if call := as_object(part.get("toolUse")):  # Bedrock's
         return [_call(call.get("name"), call.get("input"), call.get("toolUseId"))]
-    if result := _object(part.get("toolResult")):
+    if result := as_object(part.get("toolResult")):
         return [_result(result.get("content"), result.get("toolUseId"))]
-    if guarded := _object(part.get("guardContent")):
-        return [{"text": _object(guarded.get("text")).get("text")}]
-    if cited := _object(part.get("citationsContent")):
-        return _list(cited.get("content"))
+    if guarded := as_object(part.get("guardContent")):
+        return [{"text": as_object(guarded.get("text")).get("text")}]
+    if cited := as_object(part.get("citationsContent")):
+        return as_list(cited.get("content"))
     return [part]
 
 
 def _from_ai_sdk(part: Part, kind: str) -> list[Part]:
     """For the page, one part holds both a call and its result."""
     if kind == "tool-invocation":
-        part = _object(part.get("toolInvocation"))
+        part = as_object(part.get("toolInvocation"))
     if "toolCallId" not in part or not (kind.startswith("tool-") or kind == "dynamic-tool"):
         return [part]
     parts, call_id = [], part["toolCallId"]
@@ -197,7 +201,7 @@ def _from_ai_sdk(part: Part, kind: str) -> list[Part]:
         parts.append(_call(name, part.get("input") or part.get("args"), call_id))
     for key in ("output", "result", "errorText", "error"):
         if (output := part.get(key)) is not None:
-            is_wrapped = _object(output).keys() == {"type", "value"}
+            is_wrapped = as_object(output).keys() == {"type", "value"}
             return [*parts, _result(output["value"] if is_wrapped else output, call_id)]
     return parts
 
@@ -209,8 +213,8 @@ def _call(name: object, arguments: object, call_id: object) -> Part:
 def _result(output: object, call_id: object) -> Part:
     """A tool's text as it is and its data as JSON, without pictures and files."""
     texts = []
-    for block in output if isinstance(output, list) else [output]:
-        fields = _object(block)
+    for block in as_list(output):
+        fields = as_object(block)
         if isinstance(text := fields.get("text") or block, str):
             texts.append(text)
         elif block is not None and not (fields.get("type") in PASSED_OVER_PARTS or _is_file(fields)):
@@ -219,7 +223,7 @@ def _result(output: object, call_id: object) -> Part:
 
 
 def _is_file(block: Part) -> bool:
-    return len(block) == 1 and "source" in _object(next(iter(block.values())))
+    return len(block) == 1 and "source" in as_object(next(iter(block.values())))
 
 
 def _json(value: object) -> str:
@@ -242,11 +246,3 @@ def _or_as_data(parts: list[Any], role: object) -> list[Any]:
         return [_json(parts)]
     found = ", ".join(sorted(keys))
     raise InvalidInputError(f'The message\'s parts hold only {found:.100}; put their words under "text".')
-
-
-def _object(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, Mapping) else {}
-
-
-def _list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []

@@ -71,7 +71,10 @@ def separate(message: Message) -> list[Message]:
         return [message]
     parts, first_parts = _parts(message, _split), _parts(message, _split_as_first_release)
     misread = [part for part in first_parts if part not in parts]
-    return [part if part in first_parts else read_from(part, misread) for part in parts]
+    for index, part in enumerate(parts):
+        if part not in first_parts:
+            parts[index] = read_from(part, misread)
+    return parts
 
 
 def command_in(injected: str) -> str | None:
@@ -104,7 +107,9 @@ def _split(text: str) -> tuple[str, str]:
     injected, words = _without_blocks(above, text, _OPENING)
     if injected and (request := _REQUEST.match(words)):
         words = words[request.end() :].strip()
-    return (injected, words) if words else _without_arguments(injected)
+    if not words:
+        return _without_arguments(injected)
+    return injected, words
 
 
 def _without_arguments(injected: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from kgmem.formats.loose_json import as_list, as_object, objects_in
 from kgmem.formats.reread import read_from, taken_out_of
 from kgmem.records import Message
 from kgmem.validation import clean
@@ -39,7 +40,7 @@ def with_documents(message: Message) -> list[Message]:
         if name not in _SHOWN_ARGUMENTS or "/outputs/" not in str(arguments.get("path", "/outputs/")):
             continue
         texts: list[Any] = []
-        for each in [arguments, *_objects(arguments.get("updates") or arguments.get("comments"))]:
+        for each in [arguments, *objects_in(arguments.get("updates") or arguments.get("comments"))]:
             texts += map(each.get, _SHOWN_ARGUMENTS[name])
         documents.append(("assistant", _joined(texts, "\n\n")))
     return [message, *taken_out_of(message, documents)]
@@ -55,7 +56,7 @@ class Dialogs:
         """`details` is what the log holds of a tool's result beside its text."""
         for call_id, name, arguments in _calls(message):
             if name in _QUESTION_TOOLS:
-                self._asked[call_id] = _objects(arguments.get("questions"))
+                self._asked[call_id] = objects_in(arguments.get("questions"))
         if message.role == "user" and (turns := _replies(message.text)):
             return [read_from(replace(message, role="system"), [message]), *taken_out_of(message, turns)]
         if message.role != "tool":
@@ -63,27 +64,28 @@ class Dialogs:
         questions = self._asked.pop(message.tool_call_id, [])
         if refusal := _REFUSAL.fullmatch(message.text):
             return [message, *taken_out_of(message, [("user", refusal[1].strip())])]
-        return [message, *taken_out_of(message, _answers(questions, message.text, _object(details)))]
+        return [message, *taken_out_of(message, _answers(questions, message.text, as_object(details)))]
 
 
 def _answers(
     questions: list[Mapping[str, Any]], text: str, details: Mapping[str, Any]
 ) -> list[tuple[str, str]]:
-    questions = questions or _objects(details.get("questions"))
+    questions = questions or objects_in(details.get("questions"))
     if not questions:
         return []
-    answers = _object(details.get("answers") or _parsed(text).get("answers"))
+    answers = as_object(details.get("answers") or _parsed(text).get("answers"))
     turns = []
     for question in questions:
         asked = str(question.get("question"))
         answer = answers.get(str(question.get("id"))) or answers.get(asked) or _quoted_answer(asked, text)
         if isinstance(answer, Mapping):
             answer = answer.get("answers")
-        notes = _object(_object(details.get("annotations")).get(asked)).get("notes")
-        parts = [*answer, notes] if isinstance(answer, list) else [answer, notes]
+        notes = as_object(as_object(details.get("annotations")).get(asked)).get("notes")
+        parts = [*as_list(answer), notes]
         said = _joined([_CHOICE_ONLY.sub("", part) for part in parts if isinstance(part, str)])
         turns.append(("assistant", _joined([question.get("question")])))
-        turns.append(("user", "" if question.get("isSecret") else said))
+        if not question.get("isSecret"):
+            turns.append(("user", said))
     return [*turns, ("user", _joined([details.get("response")]))]
 
 
@@ -98,14 +100,14 @@ def _replies(text: str) -> list[tuple[str, str]]:
     """Codex's app sends the answers to its questions as JSON, in the user's name."""
     turns = []
     if reply := _REPLY.fullmatch(text):
-        for pair in _objects(_decoded(reply[2])):
+        for pair in objects_in(_decoded(reply[2])):
             turns += [("assistant", _joined([pair.get("question")])), ("user", _joined([pair.get("answer")]))]
     return turns
 
 
 def _calls(message: Message) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
     for call in message.tool_calls:
-        function = _object(call.get("function"))
+        function = as_object(call.get("function"))
         name = str(function.get("name"))
         if name in _SHOWN_ARGUMENTS or name in _QUESTION_TOOLS:
             yield str(call.get("id")), name, _parsed(function.get("arguments"))
@@ -120,16 +122,7 @@ def _decoded(text: object) -> object:
 
 
 def _parsed(text: object) -> Mapping[str, Any]:
-    return _object(_decoded(text))
-
-
-def _object(value: object) -> Mapping[str, Any]:
-    return value if isinstance(value, Mapping) else {}
-
-
-def _objects(value: object) -> list[Mapping[str, Any]]:
-    values = value if isinstance(value, list) else [value]
-    return [each for each in values if isinstance(each, Mapping)]
+    return as_object(_decoded(text))
 
 
 def _joined(texts: list[Any], between: str = "\n") -> str:
