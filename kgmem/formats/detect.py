@@ -20,7 +20,7 @@ _WRAPPERS = ("conversations", "sessions", "chats", "threads", "data", "items", "
 
 def format_of(file: File) -> Format | None:
     if _JSON_START.match(file.head):
-        return _json_format(file)
+        return _streamed_format(file) or _json_format(file)
     for format in FORMATS.values():
         if isinstance(format, TextFormat) and format.recognises(file):
             return format
@@ -37,6 +37,14 @@ def records(file: File) -> Iterator[Record | Problem]:
                 yield replace(record, value=value, list_number=record.number, number=number)
         else:
             yield record
+
+
+def _streamed_format(file: File) -> Format | None:
+    """A format whose one JSON value may be too large to hold, and which so reads the text itself."""
+    for format in FORMATS.values():
+        if isinstance(format, TextFormat) and ".json" in format.suffixes and format.recognises(file):
+            return format
+    return None
 
 
 def _json_format(file: File) -> Format | None:

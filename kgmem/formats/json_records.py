@@ -6,10 +6,10 @@ emoji, all of which real exports hold, and cannot go on after an error.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats.files import NOT_UTF8, UNDECODABLE, File, Unfinished, UnreadableError
@@ -66,6 +66,72 @@ def records(file: File) -> Iterator[Record | Problem]:
                     yield file.problem(error, f"line {error.line}")
                 if not error.skipped:
                     scanner.skip_to(r"\n(?= ?[{\[])")
+
+
+class Nested(NamedTuple):
+    """An item of a list that lies deep in one large value."""
+
+    value: Any
+    line: int
+    holder: Mapping[str, Any]  # the object that the list is in, as far as it has been read
+    holder_number: int
+    damage: InvalidInputError | None = None  # why it has no value
+
+
+def nested(file: File, way: Container[str], key: str) -> Iterator[Nested]:
+    """The items of each list under `key`, one at a time. Only the keys in `way` lead to them."""
+
+    def descend() -> Iterator[Nested]:
+        start = scanner.peek()
+        if start == "[":
+            scanner.step()
+            while scanner.peek() != "]":
+                yield from descend()
+            scanner.step()
+        elif start == "{":
+            scanner.step()
+            yield from members()
+            scanner.step()
+        else:
+            scanner.decode()
+
+    def members() -> Iterator[Nested]:
+        holder: dict[str, Any] = {}
+        while scanner.peek() != "}":
+            name = scanner.key()
+            if name == key and scanner.peek() == "[":
+                yield from _nested_items(scanner, holder, next(numbers))
+            elif name in way:
+                yield from descend()
+            else:
+                scanner.peek()
+                holder[name] = scanner.decode()
+
+    numbers = count(1)
+    with file.open() as text:
+        scanner = _Scanner(text)
+        try:
+            while scanner.peek():
+                yield from descend()
+        except _BadRecordError as error:
+            raise UnreadableError(f"{error} Nothing after it was read.", error.line) from None
+        except RecursionError:
+            raise UnreadableError("The JSON is nested too deeply; flatten it.", scanner.line) from None
+
+
+def _nested_items(scanner: "_Scanner", holder: Mapping[str, Any], number: int) -> Iterator[Nested]:
+    scanner.step()
+    while scanner.peek() != "]":
+        line, indent = scanner.line, scanner.indent()
+        try:
+            yield Nested(scanner.decode(), line, holder, number)
+        except _BadRecordError as error:
+            # The next item is known by its indent, and the list's end by a smaller one.
+            ending = rf"\n{indent}(?=\{{)|\n(?!{indent})[ \t]*(?=\])"
+            if not (error.skipped or (indent and not error.cut_off and scanner.skip_to(ending))):
+                raise
+            yield Nested(None, error.line, holder, number, error)
+    scanner.step()
 
 
 def _items(
@@ -136,6 +202,14 @@ class _Scanner:
 
     def step(self) -> None:
         self._move(self._position + 1)
+
+    def key(self) -> str:
+        """Read an object's next key, and the colon after it."""
+        name = self.decode()
+        if not isinstance(name, str) or self.peek() != ":":
+            raise _BadRecordError("This is not valid JSON (a key is expected). Mend or remove it.", self.line)
+        self.step()
+        return name
 
     def indent(self) -> str | None:
         """The blanks between the start of the line and here, if that is all there is."""

@@ -1,16 +1,19 @@
-"""Markdown and plain text as knowledge: one Document for each heading's section."""
+"""Notes, Markdown and plain text as knowledge: a Document for each section, and one for the properties."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import chain, islice
+from typing import NamedTuple
 
 from kgmem.errors import InvalidInputError
+from kgmem.formats import front_matter
 from kgmem.formats.files import JSON_SUFFIXES, STREAM, TABLE_SUFFIXES, File, digest
+from kgmem.formats.front_matter import FrontMatter
 from kgmem.formats.secrets import mask
 from kgmem.records import Document
 from kgmem.reports import Problem
+from kgmem.text.english import is_also_a_name, is_common
 from kgmem.validation import MAX_NAME_CHARACTERS, as_text, clean
 
 PART_CHARACTERS = 100_000  # a longer section goes on in a new Document, from its next paragraph
@@ -19,34 +22,97 @@ _FENCE = re.compile(r"\s*(?:[-*+] |\d+\. )?(`{3,}(?!.*`)|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{2,})\s*")
 _PLAIN_LINE = re.compile(r" {0,3}(?![-*+] |\d+[.)] |[>|`~<]|-{2,}|={2,})\S.{0,200}\s*")
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?=[\w-]+:)(.*?\n)(?:---|\.\.\.)[ \t]*\n", re.DOTALL)
+_STOCK_NAMES = ("readme", "faq", "changelog", "todo", "doc", "docs")
+_PROPERTIES = "~properties"  # no heading gives this slug
+_LONGEST_NAME = MAX_NAME_CHARACTERS // 2
+
+
+class _Section(NamedTuple):
+    line: int
+    headings: dict[int, str]  # those above it, by level
+    text: str
 
 
 def recognises(file: File) -> bool:
     return file.suffix not in (*TABLE_SUFFIXES, *JSON_SUFFIXES)
 
 
-def read(file: File) -> Iterator[Document | Problem]:
-    about, lines_above = _front_matter(file)
-    at: datetime | None = None
-    try:
-        at = file.clock(about.get("date"))
-    except InvalidInputError as error:
-        yield file.problem(error, "front matter")
-    seen: Counter[str] = Counter()
-    for line, path, text in _sections(file.lines(), lines_above):
-        slug = "/".join(map(_slug, path))[-300:]
+def read(file: File, title: str | None = None) -> Iterator[Document | Problem]:
+    matter = front_matter.read(file)
+    sections = _sections(file.lines(), matter.line_count)
+    return _documents(file, sections, matter, title or matter.title)
+
+
+def plain(file: File, lines: Iterable[str]) -> Iterator[Document | Problem]:
+    """The documents for a text that was taken out of the file, and has no headings."""
+    return _documents(file, _sections(lines, 0, has_headings=False), front_matter.read(file), None)
+
+
+def _documents(
+    file: File, sections: Iterable[_Section], matter: FrontMatter, title: str | None
+) -> Iterator[Document | Problem]:
+    def document(slug: str, headings: dict[int, str], text: str) -> Document:
         seen[slug] += 1
+        whole_title = clean(_title(file, title, matter.aliases, headings))
+        if len(whole_title) > MAX_NAME_CHARACTERS and headings and text != headings[max(headings)]:
+            text = f"{' > '.join(headings.values())}\n{text}"  # what the title has no room for
+        return Document(
+            id=_id(file, slug, seen[slug]),
+            text=as_text(text, "The section"),
+            title=whole_title[:MAX_NAME_CHARACTERS],
+            at=matter.at,
+            metadata=matter.properties,
+        )
+
+    seen: Counter[str] = Counter()
+    for line, headings, text in sections:
         try:
-            yield Document(
-                id=_id(file, slug, seen[slug]),
-                text=as_text(text, "The section"),
-                title=clean(" > ".join(path) or about.get("title") or file.stem)[:MAX_NAME_CHARACTERS],
-                at=at,
-                metadata=about,
-            )
+            yield document("/".join(map(_slug, headings.values()))[-300:], headings, text)
         except InvalidInputError as error:
             yield file.problem(error, f"line {line}")
+    if matter.text and (not seen or not _is_only_title_and_date(matter)):
+        yield document(_PROPERTIES, {}, matter.text)
+
+
+def _is_only_title_and_date(matter: FrontMatter) -> bool:
+    """Every section has those already."""
+    used = {"title": matter.title, "date": matter.at}
+    return all(used.get(line.partition(":")[0].lower()) for line in matter.text.split("\n"))
+
+
+def _title(file: File, title: str | None, aliases: list[str], headings: dict[int, str]) -> str:
+    """The note's names and the headings, so that "Birthday" says whose it is."""
+    path = list(headings.values())
+    names = []
+    if title and not (path and _says(path[0], title)):
+        names.append(title)
+    known_as = " ".join([*names, *path[:1]])
+    # "handbook" adds nothing to the title that the text gives itself, and a stream has no name.
+    is_titled = title or 1 in headings
+    is_needless = (is_titled and _is_stock_name(file.stem)) or (known_as and file.source == STREAM)
+    if not (is_needless or _says(known_as, file.stem)):
+        names.append(file.stem)
+    if aliases and not names:
+        names.append(path.pop(0))
+    if others := [*names[1:], *aliases]:
+        names = [f"{names[0]} ({', '.join(others)})"]
+    return " > ".join([*(name[:_LONGEST_NAME] for name in names), *path])
+
+
+def _says(text: str, name: str) -> bool:
+    return bool(text) and set(_words(name)) <= set(_words(text))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+def _is_stock_name(stem: str) -> bool:
+    """Whether it is a file's name, as README and guide-2 are, more than a note's, as Garden and ilse are."""
+    if stem not in (stem.lower(), stem.upper()) or " " in stem:
+        return False
+    words = re.findall(r"[^\W\d_]{3,}", stem.lower())
+    return all(word in _STOCK_NAMES or (is_common(word) and not is_also_a_name(word)) for word in words)
 
 
 def with_fences(lines: Iterable[str]) -> Iterator[tuple[str, bool]]:
@@ -66,17 +132,6 @@ def _slug(heading: str) -> str:
     return re.sub(r"\W+", "-", mask(heading)[0].lower()).strip("-")
 
 
-def _front_matter(file: File) -> tuple[dict[str, str], int]:
-    """Its properties, and how many lines it takes."""
-    matter = _FRONT_MATTER.match(file.head)
-    if matter is None:
-        return {}, 0
-    about = {}
-    for key, value in re.findall(r"^(\w+):[ \t]*(\S.*)", matter[1], re.MULTILINE):
-        about[key.lower()] = clean(value).strip().strip("\"'")
-    return about, matter[0].count("\n")
-
-
 def _id(file: File, slug: str, occurrence: int) -> str:
     """The whole path is in it, so that it depends neither on other files nor on the folder given."""
     id = file.stem
@@ -87,22 +142,24 @@ def _id(file: File, slug: str, occurrence: int) -> str:
     return f"{id}#{slug}" if slug else id
 
 
-def _sections(lines: Iterable[str], skip: int) -> Iterator[tuple[int, list[str], str]]:
-    """The first line, the headings above, and the text of each section that has any."""
+def _sections(lines: Iterable[str], skip: int, *, has_headings: bool = True) -> Iterator[_Section]:
+    """A heading with nothing under it is its own text."""
     headings: dict[int, str] = {}
     body: list[str] = []
-    start, size = skip + 1, 0
-    # A last heading flushes the last section, even inside a fence that was never closed.
-    marked = chain(with_fences(islice(lines, skip, None)), [("# end", False)])
+    start, size, is_bare = skip + 1, 0, False
+    # The last section is flushed even inside a fence that was never closed.
+    marked = chain(with_fences(islice(lines, skip, None)), [("", False)])
     for number, (line, fenced) in enumerate(marked, skip + 1):
-        level, heading = 0, ""
-        if not fenced:
+        level, heading = 0 if line else 1, ""
+        if line and has_headings and not fenced:
             level, heading = _heading(line, body)
         is_full = size > PART_CHARACTERS and (not line.strip() or size > 2 * PART_CHARACTERS)
         if level or is_full:
             if text := "".join(body).strip("\n").rstrip():
-                yield start, list(headings.values()), text
-            body, start, size = [], number, 0
+                yield _Section(start, headings, text)
+            elif is_bare and 0 < level <= max(headings):
+                yield _Section(start, headings, headings[max(headings)])
+            body, start, size, is_bare = [], number, 0, bool(level)
         if level:
             headings = {above: name for above, name in headings.items() if above < level} | {level: heading}
         else:

@@ -6,17 +6,24 @@ from typing import Any, Protocol, TypeAlias
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import (
+    captions,
     chat_json,
     chatgpt,
     claude_ai,
     claude_code,
     codex,
+    documents,
+    headed_chat,
     locomo,
     longmemeval,
     markdown,
+    meeting,
     sharegpt,
+    slack,
     table,
+    telegram,
     transcript,
+    whatsapp,
 )
 from kgmem.formats.files import JSON_SUFFIXES, MARKDOWN_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.sessions import Records, Results
@@ -67,8 +74,15 @@ _REGISTRY: tuple[Format, ...] = (
     JsonFormat("locomo", locomo.recognises, locomo.read, histories=locomo),
     JsonFormat("longmemeval", longmemeval.recognises, longmemeval.read, histories=longmemeval),
     JsonFormat("sharegpt", sharegpt.recognises, sharegpt.read),
+    JsonFormat("slack", slack.recognises, slack.read),
     JsonFormat("chat", chat_json.recognises, chat_json.read, aliases=("json", "jsonl")),
+    TextFormat("telegram", telegram.recognises, telegram.read, (".json",)),
+    TextFormat("document", documents.recognises, documents.read, documents.SUFFIXES, ("pdf", "docx", "html")),
+    TextFormat("captions", captions.recognises, captions.read, captions.SUFFIXES, aliases=("vtt", "srt")),
+    TextFormat("whatsapp", whatsapp.recognises, whatsapp.read, (".txt",)),
     TextFormat("csv", table.recognises, table.read, TABLE_SUFFIXES, aliases=("tsv",)),
+    TextFormat("headed-chat", headed_chat.recognises, headed_chat.read, MARKDOWN_SUFFIXES),
+    TextFormat("meeting", meeting.recognises, meeting.read, (".txt",)),
     TextFormat("transcript", transcript.recognises, transcript.read, (".txt", ".text")),
     TextFormat("markdown", markdown.recognises, markdown.read, MARKDOWN_SUFFIXES, aliases=("text",)),
 )

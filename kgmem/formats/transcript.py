@@ -1,13 +1,14 @@
-"""Transcripts whose turns open with `Name:`, with or without a time, as in a WhatsApp export."""
+"""Transcripts whose turns open with `Name:`, with or without a time."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import fields
+from kgmem.formats import fields, front_matter, speakers
 from kgmem.formats.files import MARKDOWN_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.markdown import with_fences
 from kgmem.formats.sessions import Results, build
@@ -16,12 +17,12 @@ from kgmem.validation import as_text
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
-_DATE = (
+DATE = (
     r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
     rf"(?:\d{{1,4}}[/.-]\d\d?[/.-]\d{{1,4}}|{_DAY}[ -]{_MONTH},?[ -]\d{{2,4}}|{_MONTH} {_DAY},? \d{{4}})"
 )
 _TIME = r"\d\d?:\d\d(?::\d\d)?+(?:[.,]\d+)?(?:\s?[AaPp]\.?[Mm]\b\.?)?(?:Z| ?[+-]\d\d:?\d\d| UTC| GMT)?"
-_STAMP = rf"{_DATE}(?:(?:T|,? +| at ){_TIME})?|{_TIME}"
+_STAMP = rf"{DATE}(?:(?:T|,? +| at ){_TIME})?|{_TIME}"
 _TURN = re.compile(
     rf"[\s\u200e]{{0,8}}(?:[-*>] )?(?:[\[(]?(?P<before>{_STAMP})[\])]?[\s,|–-]{{0,5}})?"
     rf"(?:\*\*|__)?(?P<name>[^\s:：*#>\[(`\"'|<{{-][^:：*\[(\t]{{0,49}}?)(?:\*\*|__)?"
@@ -29,19 +30,15 @@ _TURN = re.compile(
     r"(?::(?:\*\*|__)?(?:\s|$|(?=[^\W\d]))|：)"
 )
 _DATE_LINE = re.compile(
-    rf"[\s#*=\[(-]{{0,20}}(?:Date:[\s*]{{0,5}})?({_DATE}(?:(?:T|,? | at ){_TIME})?)[\s*=\])-]*"
+    rf"[\s#*=\[(-]{{0,20}}(?:Date:[\s*]{{0,5}})?({DATE}(?:(?:T|,? | at ){_TIME})?)[\s*=\])-]*"
 )
-_NOTICE = re.compile(rf"\u200e?\[?({_DATE},? {_TIME})(?:\]| -) ")
-# Labels of documents and of lists inside a turn, which are no one's name.
-_NOT_NAMES = re.compile(
-    r"(?:notes?|n\.?b\.?|p\.?s\.?|warning|caution|important|tip|hint|todo|example|summary|title|subject|topic|date"
-    r"|time|location|attendees|participants|present|agenda|author|from|to|cc|re|tags|status|version|source|url"
-    r"|link|e-?mail|phone|address|name|description|error|input|output|result|usage|ingredients|pros|cons|total"
-    r"|edit|update|question|answer|https?|(?:step|option|day|part|chapter|phase|week|item) \w+)",
-    re.IGNORECASE,
-)
+_NOTICE = re.compile(rf"\u200e?\[?({DATE},? {_TIME})(?:\]| -) ")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_PARTICLES = ("de", "da", "del", "di", "van", "von", "der", "den", "la", "le", "bin", "al", "y")
+# What people say to each other, and seldom write in a list.
+_ADDRESS = re.compile(
+    r"[?!？！¿]|\b(?:(?-i:I)|i'm|im|my|me|we|you|your|hi|hey|hello|thanks|yes|yeah|ok|okay|sure|bye)\b", re.I
+)
+_SENTENCE = re.compile(r"[.。]\s*\Z")
 _ASSISTANTS = ("Claude", "Gemini", "Copilot")  # or people, unless the other side is User or Human
 
 
@@ -65,7 +62,8 @@ class _Style:
         self.lines = 0  # that are not blank
         openings: dict[int, re.Match[str]] = {}
         headings: list[int] = []
-        for line, fenced in with_fences(map(_tidy, file.head.split("\n"))):
+        self.matter = front_matter.read(file)
+        for line, fenced in with_fences(map(tidy, file.head.split("\n")[self.matter.line_count :])):
             if not line.strip():
                 continue
             if not fenced and (match := _opening(line)):
@@ -77,7 +75,7 @@ class _Style:
         stamps = list(filter(None, map(_stamp, found)))
 
         self.stamped = 2 * len(stamps) > len(found)
-        self.dated = any(map(re.compile(_DATE).match, stamps))
+        self.dated = any(map(re.compile(DATE).match, stamps))
         self.labels = Counter(_label(match) for match in found if _stamp(match) or not self.stamped)
         if self.labels.keys() == {"Q", "A"}:  # a list of questions and answers is a document
             self.labels.clear()
@@ -87,7 +85,7 @@ class _Style:
         self.is_list = all(match.string.lstrip().startswith(("- ", "* ")) for match in found)
         self.has_sections = max(headings, default=0) > self.lead_in
         self.headings = len(headings)
-        self.sentences = sum(" " in match.string[match.end() :] for match in found)
+        self.said = [match.string[match.end() :] for match in found]
 
     def opens_turn(self, match: re.Match[str]) -> bool:
         label = _label(match)
@@ -112,20 +110,25 @@ def recognises(file: File) -> bool:
         return style.lead_in <= 10 and (style.headings <= 2 or style.lead_in <= 2)
     if style.lead_in > 10 or style.headings > 2 or style.has_sections:
         return False
+    addressed = sum(bool(_ADDRESS.search(words)) for words in style.said)
+    things = sum(count for label, count in style.labels.items() if speakers.names_a_thing(label))
     recurring = sum(count for count in style.labels.values() if count > 1)
+    if 2 * things >= turns and (2 * addressed < turns or 2 * recurring < turns):  # "Bins: Tuesday"
+        return False
     if len(style.labels) > 1 and 2 * recurring >= turns and 4 * turns >= style.lines - style.lead_in:
         return True
     # Too short for anyone to speak twice.
     is_short = 1 < turns <= 12 and style.lead_in <= 3 and turns >= 0.7 * (style.lines - style.lead_in)
-    reads_as_talk = 2 * style.sentences >= turns or all(not name[0].islower() for name in style.labels)
-    return is_short and reads_as_talk and not style.is_list and file.suffix not in MARKDOWN_SUFFIXES
+    reads_as_talk = addressed > 0 or (not things and all(map(_SENTENCE.search, style.said)))
+    is_note = style.is_list or style.matter.line_count > 0 or file.suffix in MARKDOWN_SUFFIXES
+    return is_short and reads_as_talk and not is_note
 
 
 def read(file: File) -> Results:
     style = _Style(file)
     if not style.labels:
         raise InvalidInputError('No line opens with a speaker. Write each turn as "Name: text".')
-    title, day = None, None
+    title, day = style.matter.title, None
     messages: list[Message] = []
     for turn in _turns(file.lines(), style):
         try:
@@ -134,7 +137,7 @@ def read(file: File) -> Results:
             if is_preamble and title is None and text:
                 title, text = _title_and_rest(text)
             stamp = turn.stamp
-            if stamp and (date := re.match(_DATE, stamp)):
+            if stamp and (date := re.match(DATE, stamp)):
                 day = _Day(date[0], stamp)
             elif day and stamp:
                 stamp = f"{day.date} {stamp}"
@@ -151,7 +154,9 @@ def read(file: File) -> Results:
         role, speaker = _role_and_speaker(turn.label, style)
         if text:
             messages.append(Message(text=text, role=role, speaker=speaker, at=at, metadata=metadata))
-    yield build(file.stem, messages, title=title)
+    # A date in the name alone is left aside: it may be the day on which the chat was saved.
+    at = style.matter.at if style.matter.properties else None
+    yield build(file.stem, messages, title=title, at=at, metadata=style.matter.properties)
 
 
 def _title_and_rest(text: str) -> tuple[str, str]:
@@ -160,20 +165,16 @@ def _title_and_rest(text: str) -> tuple[str, str]:
 
 
 def _role_and_speaker(label: str, style: _Style) -> tuple[str, str | None]:
-    if not label:
-        return "system", None
-    if role := fields.role_of(label):
-        return role, None
-    speaker = as_text(label, "The speaker")
     if label in _ASSISTANTS and "user" in style.roles:
-        return "assistant", speaker
-    return "user", speaker
+        return "assistant", label
+    return speakers.role_and_speaker(label)
 
 
 def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:
     """Text that no one said, such as a title or a notice, is a turn with no label."""
     turn = _Turn(1, "", None)
-    for number, (line, fenced) in enumerate(with_fences(map(_tidy, lines)), 1):
+    skip = style.matter.line_count
+    for number, (line, fenced) in enumerate(with_fences(map(tidy, islice(lines, skip, None))), skip + 1):
         match = _opening(line)
         # A fence that someone never closed must not swallow the turns after it.
         if match and style.opens_turn(match) and (not fenced or _stamp(match) or style.labels[_label(match)]):
@@ -190,7 +191,7 @@ def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:
     yield turn
 
 
-def _tidy(line: str) -> str:
+def tidy(line: str) -> str:
     """A line without what terminals, phones and word processors leave in it."""
     return _COLOUR.sub("", line).replace("\xa0", " ").replace("\u202f", " ").rstrip() + "\n"
 
@@ -201,12 +202,9 @@ def _opening(line: str) -> re.Match[str] | None:
         return None
     name = _label(match)
     words = name.split()
-    if match["before"] and re.match(_DATE, match["before"]):  # an app wrote it, and contacts have any name
+    if match["before"] and re.match(DATE, match["before"]):  # an app wrote it, and contacts have any name
         return match if 0 < len(words) <= 6 else None
-    if not words or not name[0].isalpha() or _NOT_NAMES.fullmatch(name) or re.search(r"[,;!?=/。，]", name):
-        return None
-    capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
-    return match if len(words) == 1 or (len(words) <= 4 and capitalised) else None
+    return match if speakers.may_be_name(name) else None
 
 
 def _label(match: re.Match[str]) -> str:

@@ -1,0 +1,145 @@
+"""The date and time that a phone writes before a message, in any locale."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from kgmem.errors import InvalidInputError
+
+DIRECTION_MARKS = "\u200e\u200f\u061c\u202a\u202b\u202c\u2066\u2067\u2068\u2069\ufeff"
+
+# `\d` and `int` take the digits of every script.
+_MARKS = f"[{DIRECTION_MARKS}]{{0,3}}"
+_DATE = rf"(?P<date>\d{{1,4}}{_MARKS}[/.-] ?\d\d?{_MARKS}[/.-] ?\d{{1,4}})"
+_WORDS = r"[^\d\[\]:\n]"
+_TIME = rf"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<after>{_WORDS}{{0,20}}?)"
+_END = rf"(?(bracket)\]:? ?|(?: [-–] |(?(second): |(?!))))"
+DATE_FIRST = re.compile(rf"{_MARKS}(?P<bracket>\[)?{_MARKS}{_DATE}(?P<before>{_WORDS}{{1,20}}){_TIME}{_END}")
+TIME_FIRST = re.compile(
+    rf"{_MARKS}(?P<bracket>\[)?{_MARKS}(?P<before>{_WORDS}{{0,6}}){_TIME},? {_DATE}{_END}"
+)
+
+# The hour that begins the twelve in which each part of the day lies. No spaces or dots, in lower case.
+_PERIODS = {
+    0: "am vm vorm morgens nachts inthemorning delamañana delamadrugada damanhã damadrugada matin dop de fm f "
+    "ap pd rn pg öö sa to πμ дп утра ночи претпл преподне priekšp priešpiet ص صباحًا قظ قبلازظهر לפנה״צ "
+    "上午 早上 清晨 凌晨 半夜 午前 오전 새벽 सुबह पूर्वाह्न पू मपू পূর্বাহ্ণ முற்பகல் ก่อนเที่ยง ກ່ອນທ່ຽງ ጥዋት",
+    10: "noon mittags delmediodía meio-dia midi дня 中午 दोपहर",
+    12: "pm nm nachm abends intheafternoon intheevening delatarde datarde après-midi soir odp pop du em e ip md "
+    "in ptg ös ch tk μμ пп вечера попл поподне pēcp popiet م مساءً بظ بعدازظهر אחה״צ 下午 傍晚 午後 오후 शाम "
+    "अपराह्न अ मउ অপরাহ্ণ பிற்பகல் หลังเที่ยง ຫຼັງທ່ຽງ ከሰዓት",
+    18: "atnight midnight delanoche danoite meia-noite minuit mitternacht 晚上 午夜 밤 रात",
+}
+_PERIOD_STARTS = {word: hour for hour, words in _PERIODS.items() for word in words.split()}
+# Words such as "at" and "o'clock", which say nothing.
+_FILLERS = re.compile(r"\b(?:à|às|a las?|um|uhr|om|kl|klo|alle|ore|pukul|lúc|at(?! night)|[вогчр]|น|h)\b")
+_PERSIAN_EPOCH = date(622, 3, 21)
+_BUDDHIST_ERA = 543
+
+
+class Stamp(NamedTuple):
+    date: str
+    hour: int
+    minute: int
+    second: int
+    words: str  # those around the time, such as "pm"
+
+    @classmethod
+    def of(cls, found: re.Match[str]) -> "Stamp":
+        words = _words(f"{found['before']} {found['after']}")
+        return cls(found["date"], int(found["hour"]), int(found["minute"]), int(found["second"] or 0), words)
+
+
+class Calendar:
+    """Reads one file's stamps. All of them together settle whether 01/02/24 is in January."""
+
+    def __init__(self, stamps: Iterable[Stamp]) -> None:
+        dates: list[str] = []
+        self._fillers = {""}
+        is_east_asian = False
+        for stamp in stamps:
+            if not dates or dates[-1] != stamp.date:
+                dates.append(stamp.date)
+                is_east_asian |= bool(re.search("[\u4e00-\u9fff\uac00-\ud7af]", stamp.words))
+            if stamp.hour > 12:  # so whatever stands beside it is no part of the day
+                self._fillers.add(stamp.words)
+        self._orders = _orders(dates, is_east_asian)
+
+    def __call__(self, stamp: Stamp) -> datetime:
+        days = {_day(stamp.date, order) for order in self._orders} - {None}
+        if not days:  # the file may be two phones' exports, one after the other
+            days = {_day(stamp.date, order) for order in ("dmy", "mdy")} - {None}
+        if len(days) > 1:
+            raise InvalidInputError(
+                f"The date {stamp.date!r} is ambiguous, and the file's other dates do not settle it. Export "
+                f"more of the chat, or write it as {' or '.join(sorted(map(str, days)))}."
+            )
+        if not days or not (day := days.pop()) or stamp.hour > 24 or max(stamp.minute, stamp.second) > 59:
+            raise InvalidInputError(
+                f"{stamp.date} {stamp.hour}:{stamp.minute:02} is not a time that kgmem can read. "
+                "Write it like 2024-05-08, 13:56."
+            )
+        return datetime.combine(day, time(self._hour(stamp), stamp.minute, stamp.second), UTC)
+
+    def _hour(self, stamp: Stamp) -> int:
+        start = _PERIOD_STARTS.get(stamp.words)
+        if start is not None and stamp.hour <= 12:
+            return (start + (stamp.hour - start) % 12) % 24
+        if stamp.words not in self._fillers:
+            raise InvalidInputError(
+                f"It is not known which part of the day {stamp.words!r} is. "
+                "Set the phone to a 24-hour clock and export the chat again."
+            )
+        return stamp.hour % 24
+
+
+@lru_cache(maxsize=64)
+def _words(around: str) -> str:
+    return re.sub(rf"[\s.,،，{DIRECTION_MARKS}]", "", _FILLERS.sub("", around.lower()))
+
+
+def _orders(dates: list[str], is_east_asian: bool) -> list[str]:
+    """The orders of day, month and year that fit the file best. `dates` are in the file's order."""
+    readings = {}
+    for order in ("dmy", "mdy", "ymd"):
+        readings[order] = [day for written in dates if (day := _day(written, order))]
+    most = max(map(len, readings.values()))
+    readings = {order: days for order, days in readings.items() if len(days) == most}
+    if "ymd" in readings and (len(readings) == 1 or is_east_asian or _only_the_year_moves(readings)):
+        return ["ymd"]
+    in_order = [order for order, days in readings.items() if days == sorted(days)]
+    if in_order == ["ymd"] and len(dates) > 10:
+        return in_order
+    readings.pop("ymd", None)  # few locales write a short year first
+    if "dmy" in readings and all("." in written for written in dates):  # with dots, the day comes first
+        return ["dmy"]
+    steps_back = {order: sum(a > b for a, b in pairwise(days)) for order, days in readings.items()}
+    return [order for order in readings if steps_back[order] == min(steps_back.values())]
+
+
+def _only_the_year_moves(readings: dict[str, list[date]]) -> bool:
+    """Read day first, 24/03/14, 24/03/15 and 24/03/16 would be a message a year, always on one day."""
+    days = set(readings.get("dmy") or readings["mdy"])
+    return len(days) > 2 and len({day.year for day in days}) > 2 * len({day.day for day in days})
+
+
+@lru_cache(maxsize=64)
+def _day(written: str, order: str) -> date | None:
+    numbers = re.findall(r"\d+", written)
+    if len(numbers[0]) == 4:
+        order = "ymd"
+    year, month, day = (int(numbers[order.index(part)]) for part in "ymd")
+    if 1380 <= year < 1430 and 1 <= month <= 12 and 1 <= day <= 31:  # Iran's calendar
+        days = 365 * (year - 1) + (8 * year + 21) // 33 + 30 * (month - 1) + min(month - 1, 6) + day - 1
+        return _PERSIAN_EPOCH + timedelta(days)
+    if year < 100:
+        year += 2500 if 52 <= year < 90 else 2000  # Thai phones count from the Buddha
+    if year > 2500:
+        year -= _BUDDHIST_ERA
+    try:
+        return date(year, month, day) if 1970 <= year < 2100 else None
+    except ValueError:
+        return None

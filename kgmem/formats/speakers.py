@@ -1,0 +1,69 @@
+"""Whether a label in a text is someone's name, and whose turn it opens."""
+
+import re
+
+from kgmem.formats import fields
+from kgmem.text.english import CALENDAR, is_also_a_name, is_common
+from kgmem.validation import as_text
+
+# With no speaker a turn would be the user's, and its "I" would be the user.
+UNKNOWN = "Unknown speaker"
+
+# Labels of documents, of logs and of lists inside a turn, which are no one's name.
+_NOT_NAMES = re.compile(
+    r"(?:notes?|n\.?b\.?|p\.?s\.?|warning|caution|important|tip|hint|todo|example|summary|title|subject|topic|date"
+    r"|time|location|attendees|participants|present|agenda|author|from|to|cc|re|tags|status|version|source|url"
+    r"|link|e-?mail|phone|address|name|description|error|input|output|result|usage|ingredients|pros|cons|total"
+    r"|edit|update|question|answer|https?|(?:step|option|day|part|chapter|phase|week|item) \w+"
+    r"|info|debug|warn|trace|fatal)",
+    re.IGNORECASE,
+)
+# Those who speak under what they are.
+_PARTIES = re.compile(
+    r"(?:speaker|person|participant|guest|host|interviewer|interviewee|moderator|facilitator|chair|narrator"
+    r"|caller|operator|support|representative|doctor|patient|nurse|therapist|counsell?or|coach|teacher|tutor"
+    r"|student|candidate|recruiter|reporter|presenter|panell?ist|judge|witness|mum|mom|dad|mother|father|son"
+    r"|daughter|grandma|grandpa|wife|husband|friend|man|woman|unknown|unidentified)(?:[ _]\w+)?",
+    re.IGNORECASE,
+)
+_PARTICLES = ("de", "da", "del", "di", "van", "von", "der", "den", "la", "le", "bin", "al", "y")
+_ALSO_NAMES = ("april", "august", "jan", "june", "jun", "may", "mar", "thu")
+
+
+def may_be_name(label: str) -> bool:
+    """Whether it has the shape of a name: one word, or a few capitalised ones."""
+    words = label.split()
+    if not words or not label[0].isalpha() or _NOT_NAMES.fullmatch(label):
+        return False
+    if re.search(r"[,;!?=/。，]", label):
+        return False
+    capitalised = all(not word[0].islower() or word in _PARTICLES for word in words)
+    return len(words) == 1 or (len(words) <= 4 and capitalised)
+
+
+def may_be_display_name(label: str) -> bool:
+    """Meeting apps also show "Ruiz, Ana (she/her)", "Ana | Sales" and "Ana's iPhone"."""
+    bare = re.split(r" [(\[|/–-]|['’]s ", label)[0].replace(", ", " ", 1)
+    return len(label) <= 80 and may_be_name(bare)
+
+
+def names_a_thing(label: str) -> bool:
+    """Whether it is ordinary English, as Bins, Plumber and Monday are, and Mark and Interviewer are not."""
+    if fields.role_of(label) or _PARTIES.fullmatch(label):
+        return False
+    return all(map(_is_ordinary, re.findall(r"[^\W\d_]+", label)))
+
+
+def _is_ordinary(word: str) -> bool:
+    if word.lower() in CALENDAR:
+        return word.lower() not in _ALSO_NAMES
+    return len(word) > 2 and is_common(word) and not is_also_a_name(word)
+
+
+def role_and_speaker(label: str) -> tuple[str, str | None]:
+    """A turn that no one said, such as a notice, has no label."""
+    if not label:
+        return "system", None
+    if role := fields.role_of(label):
+        return role, None
+    return "user", as_text(label, "The speaker")
