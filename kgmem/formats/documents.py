@@ -55,7 +55,7 @@ def read(file: File) -> Iterator[Session | Document | Problem]:
             raise PassOverError("It has no text, as a scan has none. Put it through OCR and import that.")
         raise PassOverError("It has no text. If a script shows its words, print it to PDF and import that.")
     with TemporaryDirectory(prefix="kgmem-") as folder:
-        converted = replace(file, path=Path(folder, "text"))
+        converted = replace(file, path=Path(folder, "text"), given_encoding="utf-8")
         converted.path.write_text(text, encoding="utf-8", errors="replace")
         # Teams saves a meeting's transcript as a Word file.
         for talk in (captions, meeting, headed_chat, transcript):
@@ -87,7 +87,7 @@ def _converted(file: File) -> tuple[str, str | None]:
     except Exception as error:  # noqa: BLE001 - each parser behind markitdown has errors of its own
         cause = f"{error or type(error).__name__}"[:200]
         raise InvalidInputError(
-            f"It cannot be opened ({cause}). It may be damaged or have a password; save a copy and import that."
+            f"It cannot be opened ({cause}). It may be damaged or have a password. Save it again."
         ) from None
     return result.markdown, result.title and " ".join(result.title.split())
 
@@ -96,7 +96,10 @@ def _page(file: File) -> str:
     if _PAGE_IN_ONE_FILE.match(file.head):
         with file.open_bytes() as raw:
             body = email.message_from_binary_file(raw, policy=email.policy.default).get_body(("html",))
-        return str(body.get_content()) if body else ""
+        if body is None:
+            return ""
+        # Browsers write UTF-8 and do not say so.
+        return str(body.get_content()) if body.get_content_charset() else _utf8(body.get_payload(decode=True))
     is_page = _PAGE.match(file.head) or _FRAGMENT.match(file.head) or file.suffix in _PAGE_SUFFIXES
     if not is_page and file.suffix in SUFFIXES:
         raise InvalidInputError(f"It is no {file.suffix[1:].upper()} file, or is damaged. Save it again.")
@@ -106,3 +109,7 @@ def _page(file: File) -> str:
         raise PassOverError("It is ChatGPT's viewer. The same chats are read from conversations.json.")
     with file.open() as text:
         return text.read()
+
+
+def _utf8(content: object) -> str:
+    return content.decode(errors="replace") if isinstance(content, bytes) else ""

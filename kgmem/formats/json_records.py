@@ -114,9 +114,10 @@ def nested(file: File, way: Container[str], key: str) -> Iterator[Nested]:
             while scanner.peek():
                 yield from descend()
         except _BadRecordError as error:
-            raise UnreadableError(f"{error} Nothing after it was read.", error.line) from None
+            # Given as an item, so that the reader still ends the session that it has begun.
+            yield Nested(None, error.line, {}, 0, InvalidInputError(f"{error} Nothing after it was read."))
         except RecursionError:
-            raise UnreadableError("The JSON is nested too deeply; flatten it.", scanner.line) from None
+            yield Nested(None, scanner.line, {}, 0, InvalidInputError("The JSON is nested too deeply."))
 
 
 def _nested_items(scanner: "_Scanner", holder: Mapping[str, Any], number: int) -> Iterator[Nested]:

@@ -16,7 +16,7 @@ _MARKS = f"[{DIRECTION_MARKS}]{{0,3}}"
 _DATE = rf"(?P<date>\d{{1,4}}{_MARKS}[/.-] ?\d\d?{_MARKS}[/.-] ?\d{{1,4}})"
 _WORDS = r"[^\d\[\]:\n]"
 _TIME = rf"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<after>{_WORDS}{{0,20}}?)"
-_END = rf"(?(bracket)\]:? ?|(?: [-–] |(?(second): |(?!))))"
+_END = r"(?(bracket)\]:? ?|(?: [-–] |(?(second): |(?!))))"
 DATE_FIRST = re.compile(rf"{_MARKS}(?P<bracket>\[)?{_MARKS}{_DATE}(?P<before>{_WORDS}{{1,20}}){_TIME}{_END}")
 TIME_FIRST = re.compile(
     rf"{_MARKS}(?P<bracket>\[)?{_MARKS}(?P<before>{_WORDS}{{0,6}}){_TIME},? {_DATE}{_END}"
@@ -24,13 +24,17 @@ TIME_FIRST = re.compile(
 
 # The hour that begins the twelve in which each part of the day lies. No spaces or dots, in lower case.
 _PERIODS = {
-    0: "am vm vorm morgens nachts inthemorning delamañana delamadrugada damanhã damadrugada matin dop de fm f "
-    "ap pd rn pg öö sa to πμ дп утра ночи претпл преподне priekšp priešpiet ص صباحًا قظ قبلازظهر לפנה״צ "
-    "上午 早上 清晨 凌晨 半夜 午前 오전 새벽 सुबह पूर्वाह्न पू मपू পূর্বাহ্ণ முற்பகல் ก่อนเที่ยง ກ່ອນທ່ຽງ ጥዋት",
+    0: """am vm vorm morgens nachts inthemorning delamañana delamadrugada damanhã damadrugada matin dop de
+        fm f ap pd rn pg öö sa to πμ дп утра ночи претпл преподне priekšp priešpiet
+        ص صباحًا قظ قبلازظهر לפנה״צ
+        上午 早上 清晨 凌晨 半夜 午前 오전 새벽
+        सुबह पूर्वाह्न पू मपू পূর্বাহ্ণ முற்பகல் ก่อนเที่ยง ກ່ອນທ່ຽງ ጥዋት""",
     10: "noon mittags delmediodía meio-dia midi дня 中午 दोपहर",
-    12: "pm nm nachm abends intheafternoon intheevening delatarde datarde après-midi soir odp pop du em e ip md "
-    "in ptg ös ch tk μμ пп вечера попл поподне pēcp popiet م مساءً بظ بعدازظهر אחה״צ 下午 傍晚 午後 오후 शाम "
-    "अपराह्न अ मउ অপরাহ্ণ பிற்பகல் หลังเที่ยง ຫຼັງທ່ຽງ ከሰዓት",
+    12: """pm nm nachm abends intheafternoon intheevening delatarde datarde après-midi soir odp pop du
+        em e ip md in ptg ös ch tk μμ пп вечера попл поподне pēcp popiet
+        م مساءً بظ بعدازظهر אחה״צ
+        下午 傍晚 午後 오후
+        शाम अपराह्न अ मउ অপরাহ্ণ பிற்பகல் หลังเที่ยง ຫຼັງທ່ຽງ ከሰዓት""",
     18: "atnight midnight delanoche danoite meia-noite minuit mitternacht 晚上 午夜 밤 रात",
 }
 _PERIOD_STARTS = {word: hour for hour, words in _PERIODS.items() for word in words.split()}

@@ -4,15 +4,16 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from functools import cached_property
 from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import json_records, sittings
-from kgmem.formats.files import File, PassOverError
+from kgmem.formats.files import File, PassOverError, Unfinished
 from kgmem.formats.json_records import Record
 from kgmem.formats.sessions import Groups, Records, Results, each, grouping, listed, mapping, qualify
 from kgmem.formats.speakers import UNKNOWN
@@ -30,7 +31,6 @@ _BOTS = ("bot_message", "slackbot_response")
 _EDIT_LOG = ("message_changed", "message_deleted", "message_replied")
 # An organisation's export lists its people above the folder of its workspaces.
 _PEOPLE = ("../users.json", "../org_users.json", "../../../org_users.json", "users.json")
-_DAYS_SEARCHED = 7  # for the replies to a post that does not say when they came
 
 
 def recognises(record: Post) -> bool:
@@ -57,11 +57,11 @@ def read(file: File, records: Records) -> Results:
 
 
 @dataclass
-class _Threads:
-    """What one day's file holds of threads, by the time of each one's first post."""
+class _Channel:
+    """A thread is known by the time of its first post."""
 
-    posts: dict[str, list[Post]] = field(default_factory=dict)
-    is_damaged: bool = False
+    long_threads: dict[str, list[str]] = field(default_factory=dict)  # the files of those that span several
+    last_damaged: str = ""
 
 
 class _Day:
@@ -80,45 +80,40 @@ class _Day:
         if members := (file.beside("../dms.json", _members) or {}).get(self._channel):
             self._title = ", ".join(self._names.get(member, member) for member in members)
         groups.titles[self._session_id] = self._title
-        self._begun: set[str] = set()
-        self._later: dict[str, set[str]] = {}  # the threads that go on in each later file
+        self._begun: set[str] = set()  # the threads that go on in later files
         self.has_speech = False
+
+    @cached_property
+    def _index(self) -> _Channel:
+        days = _days(self._file) if _DAY.fullmatch(self._file.stem) else []
+        return (days and self._file.beside(days[0], _channel)) or _Channel()
 
     def take(self, post: Post, _: Record) -> tuple[()]:
         thread = str(post.get("thread_ts") or "")
-        if thread and thread == post.get("ts"):
+        days = self._index.long_threads.get(thread) if thread else None
+        if days and days[0] == self._file.name:
             self._begun.add(thread)
-            for day in _later_days(post, self._file.stem):
-                self._later.setdefault(day, set()).add(thread)
-        if not thread or thread in self._begun or not self._is_read_earlier(thread):
+        # When the caller names one file, the earlier ones are not read.
+        if not days or thread in self._begun or self._file.named:
             self._add(post, thread)
+        else:
+            self._message(post)  # only checked here
         return ()
 
     def take_later_replies(self) -> Results:
-        for day, wanted in sorted(self._later.items()):
-            threads = self._file.beside(f"{day}.json", _threads) or _Threads()
-            if threads.is_damaged:
-                yield self._file.problem(
-                    f"Its threads go on in {day}.json, which is damaged; mend that file."
-                )
-            for thread in sorted(wanted):
-                for post in threads.posts.get(thread, ()):
-                    try:
+        wanted: dict[str, list[str]] = {}
+        for thread in sorted(self._begun):
+            for day in self._index.long_threads[thread][1:]:
+                wanted.setdefault(day, []).append(thread)
+        for day, threads in sorted(wanted.items()):
+            posts = self._file.beside(day, _threads) or {}
+            for thread in threads:
+                for post in posts.get(thread, ()):
+                    # A bad reply is reported with its own file.
+                    with suppress(InvalidInputError):
                         self._add(post, thread)
-                    except InvalidInputError as error:
-                        yield self._file.problem(error, f"a reply in {day}.json")
-
-    def _is_read_earlier(self, thread: str) -> bool:
-        if self._file.named:  # no other file is read
-            return False
-        for day in _days_around(thread):
-            if day >= self._file.stem:
-                continue
-            threads = self._file.beside(f"{day}.json", _threads) or _Threads()
-            for post in threads.posts.get(thread, ()):
-                if post.get("ts") == thread:
-                    return self._file.stem in _later_days(post, day)
-        return False
+        if self.has_speech and self._index.last_damaged > self._file.name:
+            yield Unfinished(place=self._file.source, reason="A later day may hold more replies.")
 
     def _add(self, post: Post, thread: str) -> None:
         if post.get("subtype") in _EDIT_LOG:
@@ -183,40 +178,42 @@ def _attached(post: Post) -> Iterator[str]:
         yield "\n".join(map(str, words or [parts.get("fallback", "")]))
 
 
-def _later_days(first_post: Post, own_day: str) -> list[str]:
-    """The files after its own that may hold replies to it."""
-    if not _DAY.fullmatch(own_day):
-        return []
-    days: set[str] = set()
-    replies = first_post.get("replies")
-    for reply in replies if isinstance(replies, list) else ():
-        if isinstance(reply, Mapping):
-            days.update(_days_around(reply.get("ts")))
-    start, end = _days_around(first_post.get("ts")), _days_around(first_post.get("latest_reply"))
-    if start and not days:
-        first = date.fromisoformat(start[0])
-        count = (date.fromisoformat(end[-1]) - first).days if end else _DAYS_SEARCHED
-        days.update(str(first + timedelta(day)) for day in range(count + 1))
-    return sorted(day for day in days if day > own_day)
+def _days(file: File) -> list[str]:
+    return [name for name in file.names_beside() if _DAY.fullmatch(name.removesuffix(".json"))]
 
 
-def _days_around(ts: object) -> list[str]:
-    """The export does not say in which time zone its days begin."""
-    at = parse_time(ts) if _TS.fullmatch(str(ts)) else None
-    return [f"{at + timedelta(days):%Y-%m-%d}" for days in (-1, 0, 1)] if at else []
+def _channel(any_day: File) -> _Channel:
+    channel, first_days = _Channel(), dict[str, str]()
+    for day in _days(any_day):
+        for thread in any_day.beside(day, _thread_ids) or ():
+            if thread is None:
+                channel.last_damaged = day
+            elif (first := first_days.setdefault(thread, day)) != day:
+                channel.long_threads.setdefault(thread, [first]).append(day)
+    return channel
 
 
-def _threads(file: File) -> _Threads:
-    threads = _Threads()
+def _thread_ids(file: File) -> set[str | None]:
+    return {thread for thread, _ in _threaded(file)}
+
+
+def _threads(file: File) -> dict[str | None, list[Post]]:
+    threads: dict[str | None, list[Post]] = {}
+    for thread, post in _threaded(file):
+        threads.setdefault(thread, []).append(post)
+    return threads
+
+
+def _threaded(file: File) -> Iterator[tuple[str | None, Post]]:
+    """Each post that is in a thread, after the thread's id. None stands for damage."""
     try:
         for record in json_records.records(file):
             if not isinstance(record, Record):
-                threads.is_damaged = True
+                yield None, {}
             elif isinstance(record.value, Mapping) and (thread := record.value.get("thread_ts")):
-                threads.posts.setdefault(str(thread), []).append(record.value)
-    except InvalidInputError:
-        threads.is_damaged = True
-    return threads
+                yield str(thread), record.value
+    except (InvalidInputError, OSError):
+        yield None, {}
 
 
 def _people(file: File) -> dict[str, str]:

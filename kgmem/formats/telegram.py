@@ -28,12 +28,10 @@ _SIGNS = re.compile(
 def recognises(file: File) -> bool:
     if not (file.head.lstrip().startswith("{") and _SIGNS.search(file.head)):
         return False
-    try:
-        for found in json_records.nested(file, _WAY_TO_MESSAGES, "messages"):
-            if isinstance(message := found.value, Mapping):
-                return message.get("type") in ("message", "service") and message.keys() >= {"id", "date"}
-    except InvalidInputError:
-        return '"date_unixtime"' in file.head  # reading it names the damage
+    for found in json_records.nested(file, _WAY_TO_MESSAGES, "messages"):
+        if not isinstance(message := found.value, Mapping):
+            return '"date_unixtime"' in file.head  # reading it names the damage
+        return message.get("type") in ("message", "service") and message.keys() >= {"id", "date"}
     return False
 
 

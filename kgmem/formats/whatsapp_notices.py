@@ -18,7 +18,8 @@ _DELETED = (
     "|це повідомлення (?:було )?видалено|ви видалили це повідомлення"
     "|bu mesaj silindi|bu mesajı sildiniz|pesan ini (?:telah )?dihapus|anda (?:telah )?menghapus pesan ini"
     "|(?:ta )?wiadomość została usunięta|usunąłeś tę wiadomość|tato zpráva byla odstraněna"
-    "|(?:det här|detta) meddelandet? (?:har raderats|raderades)|du raderade (?:det här|detta) meddelandet?"
+    "|(?:det här|detta) meddelandet? (?:har raderats|raderades)"
+    "|du raderade (?:det här|detta) meddelandet?"
     "|denne (?:besked blev|meldingen ble) slettet|tämä viesti (?:poistettiin|on poistettu)"
     "|acest mesaj a fost șters|αυτό το μήνυμα διαγράφηκε|tin nhắn này đã bị xóa"
     "|تم حذف هذه الرسالة|(?:لقد |أنت )?حذفت هذه الرسالة|این پیام حذف شد|ה?הודעה (?:זו|הזו) נמחקה|מחקת את ההודעה הזו"
@@ -47,7 +48,8 @@ _ENCRYPTED = (
 _PHRASE = re.compile(rf"(?:{_DELETED}|{_OMITTED}|{_OTHER}|{_ENCRYPTED})[.。।]?", re.IGNORECASE)
 _ATTACHED = re.compile(
     r"<[^<>:]{1,30}: ?[^<>]{1,255}\.\w{2,5}>"
-    r"|(?:[A-Z]{3}-\d{8}-WA\d+\S*|.{1,255}\.(?:pdf|vcf|docx?|xlsx?|pptx?|jpe?g|png|mp[34])) \([^\W\d_][^()]{3,30}\)"
+    r"|(?:[A-Z]{3}-\d{8}-WA\d+\S*|.{1,255}\.(?:pdf|vcf|docx?|xlsx?|pptx?|jpe?g|png|mp[34]))"
+    r" \([^\W\d_][^()]{3,30}\)"
 )
 _BRACKETED = re.compile(r"<([^\W\d_][^<>=/\"@]{1,60})>")
 _EDITED = re.compile(
@@ -72,7 +74,7 @@ def senders_words(body: str, *, from_iphone: bool) -> str:
         return rest.strip()  # a caption
     caption, mark, last = body.rpartition(_APP)
     if from_iphone and mark and _is_placeholder(unmarked(last)):
-        is_file = re.fullmatch(rf".*\.\w{{2,5}}(?: • .*)?", caption.strip())
+        is_file = re.fullmatch(r".*\.\w{2,5}(?: • .*)?", caption.strip())
         return "" if is_file and "://" not in caption else caption.strip()
     return body.replace(_APP, "").strip() if body.startswith(_APP) else body  # a poll
 
