@@ -49,7 +49,7 @@ def recognises(file: File) -> bool:
     lead_in = list(filter(str.strip, above.lines))
     if len({turn.role for turn in spoken}) < 2 or len(lead_in) > _LEAD_IN:
         return False
-    if len(spoken) > 3:
+    if len(spoken) > 2:
         return True
     # A manual may have a section for User and one for Assistant, beside others of their rank.
     assert spoken[0].heading

@@ -12,7 +12,7 @@ from kgmem.errors import InvalidInputError
 from kgmem.formats import sittings
 from kgmem.formats.files import JSON_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.sessions import Results
-from kgmem.formats.speakers import may_be_display_name, names_a_thing, role_and_speaker
+from kgmem.formats.speakers import UNKNOWN, may_be_display_name, names_a_thing, role_and_speaker
 from kgmem.formats.transcript import DATE, tidy
 from kgmem.records import Message
 from kgmem.reports import Problem
@@ -26,7 +26,7 @@ _LAYOUTS = tuple(
     map(
         re.compile,
         (
-            rf"{_NAME}(?: {{2,}}|\s*\t\s*){_TIME}",
+            rf"{_NAME}(?:  |\t)\s*{_TIME}",
             rf"{_NAME}(?: [|·•—–-]|[,:]) {_TIME}",
             rf"{_NAME} {_TIME}",
             rf"{_TIME}\s+From\s+{_NAME}(?:\s+[Tt]o\s+[^:]+)?:",  # the chat beside a Zoom call
@@ -34,7 +34,7 @@ _LAYOUTS = tuple(
         ),
     )
 )
-_BARE_TIME = re.compile(_TIME)
+_TIME_BELOW = re.compile(rf"{_NAME}\n(?!{DATE}){_TIME}")
 _NOTICE = re.compile(r".{1,80} (?:started|stopped) transcription|Transcribed by https://otter\.ai")
 _DATE_LINE = re.compile(rf"(?:Date: )?({DATE}(?:,? (?:at |• )?{_CLOCK})?)(?: [•·].*)?")
 _LEAD_IN = 25  # lines of title, date, keywords and speakers
@@ -65,7 +65,7 @@ def read(file: File) -> Results:
 def _layout(file: File) -> re.Pattern[str] | None:
     """The layout under which the file's first lines read as the most turns."""
     best, most = None, 0
-    for layout in _LAYOUTS:
+    for layout in (*_LAYOUTS, _TIME_BELOW):
         above, *turns = _turns(file.head.split("\n"), layout)
         if len(turns) > most and len("".join(above.lines).split("\n\n")) <= _LEAD_IN and _is_talk(turns):
             is_mostly_talk = len("".join(above.lines)) < max(len(file.head) / 2, 500)
@@ -95,23 +95,29 @@ def _turns(lines: Iterable[str], layout: re.Pattern[str]) -> Iterator[_Turn]:
     """The first has no name, and holds what stands above the others."""
     turn, is_used = _Turn(1, "", "", []), False
     for number, (line, following) in enumerate(pairwise(chain(map(tidy, lines), [""])), 1):
+        bare = _bare(line)
+        found = _opening(f"{bare}\n{_bare(following)}" if layout is _TIME_BELOW else bare, layout)
         if is_used:
             is_used = False
-            continue
-        bare = _bare(line)
-        found = _opening(bare, layout)
-        if not found and len(following) < 40 and _BARE_TIME.fullmatch(time := _bare(following)):
-            found = _opening(f"{bare}  {time}", layout)  # the time is on the line below the name
-            is_used = bool(found)
-        if found:
+        elif found:
             yield turn
             turn = _Turn(number, " ".join(found["name"].split()), found["time"], [])
+            is_used = layout is _TIME_BELOW
         elif turn.name and _NOTICE.fullmatch(bare):
             yield turn
             turn = _Turn(number, "", "", [f"{bare}\n"])
+        elif turn.name and _is_new_voice(turn, bare, following):
+            yield turn
+            turn = _Turn(number, UNKNOWN, bare, [])
         else:
             turn.lines.append(line)
     yield turn
+
+
+def _is_new_voice(turn: _Turn, line: str, following: str) -> bool:
+    """Otter gives only the time where it could not tell who spoke."""
+    opens_paragraph = bool(turn.lines) and not turn.lines[-1].strip() and bool(following.strip())
+    return opens_paragraph and bool(re.fullmatch(_CLOCK, line))
 
 
 def _opening(line: str, layout: re.Pattern[str]) -> re.Match[str] | None:

@@ -8,14 +8,14 @@ from kgmem.validation import as_text
 
 # With no speaker a turn would be the user's, and its "I" would be the user.
 UNKNOWN = "Unknown speaker"
+LOG_LEVELS = frozenset(("TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "FATAL"))
 
-# Labels of documents, of logs and of lists inside a turn, which are no one's name.
+# Labels of documents and of lists inside a turn, which are no one's name.
 _NOT_NAMES = re.compile(
     r"(?:notes?|n\.?b\.?|p\.?s\.?|warning|caution|important|tip|hint|todo|example|summary|title|subject|topic|date"
     r"|time|location|attendees|participants|present|agenda|author|from|to|cc|re|tags|status|version|source|url"
     r"|link|e-?mail|phone|address|name|description|error|input|output|result|usage|ingredients|pros|cons|total"
-    r"|edit|update|question|answer|https?|(?:step|option|day|part|chapter|phase|week|item) \w+"
-    r"|info|debug|warn|trace|fatal)",
+    r"|edit|update|question|answer|https?|(?:step|option|day|part|chapter|phase|week|item) \w+)",
     re.IGNORECASE,
 )
 # Those who speak under what they are.
@@ -33,7 +33,7 @@ _ALSO_NAMES = ("april", "august", "jan", "june", "jun", "may", "mar", "thu")
 def may_be_name(label: str) -> bool:
     """Whether it has the shape of a name: one word, or a few capitalised ones."""
     words = label.split()
-    if not words or not label[0].isalpha() or _NOT_NAMES.fullmatch(label):
+    if not words or not label[0].isalpha() or _NOT_NAMES.fullmatch(label) or label in LOG_LEVELS:
         return False
     if re.search(r"[,;!?=/。，]", label):
         return False

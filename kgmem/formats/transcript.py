@@ -33,6 +33,8 @@ _DATE_LINE = re.compile(
     rf"[\s#*=\[(-]{{0,20}}(?:Date:[\s*]{{0,5}})?({DATE}(?:(?:T|,? | at ){_TIME})?)[\s*=\])-]*"
 )
 _NOTICE = re.compile(rf"\u200e?\[?({DATE},? {_TIME})(?:\]| -) ")
+# Google Meet marks the time every few minutes, and signs off.
+_MARKER = re.compile(r"[#* ]{0,8}(?:Transcription ended after )?\d\d:\d\d:\d\d[* ]{0,4}(?:\{#[\d:]+\})?\n")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # What people say to each other, and seldom write in a list.
 _ADDRESS = re.compile(
@@ -63,10 +65,12 @@ class _Style:
         openings: dict[int, re.Match[str]] = {}
         headings: list[int] = []
         self.matter = front_matter.read(file)
-        for line, fenced in with_fences(map(tidy, file.head.split("\n")[self.matter.line_count :])):
-            if not line.strip():
+        head = list(map(tidy, file.head.split("\n")[self.matter.line_count :]))
+        self.regulars = _regulars(head)
+        for line, fenced in with_fences(head):
+            if not line.strip() or _MARKER.fullmatch(line):
                 continue
-            if not fenced and (match := _opening(line)):
+            if not fenced and (match := _opening(line, self.regulars)):
                 openings[self.lines] = match
             if not fenced and line[0] == "#":
                 headings.append(self.lines)
@@ -175,12 +179,14 @@ def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:
     turn = _Turn(1, "", None)
     skip = style.matter.line_count
     for number, (line, fenced) in enumerate(with_fences(map(tidy, islice(lines, skip, None))), skip + 1):
-        match = _opening(line)
+        match = _opening(line, style.regulars)
         # A fence that someone never closed must not swallow the turns after it.
         if match and style.opens_turn(match) and (not fenced or _stamp(match) or style.labels[_label(match)]):
             following = _Turn(number, _label(match), _stamp(match), [line[match.end() :]])
         elif not fenced and not style.dated and (date := _DATE_LINE.fullmatch(line)):
             following = _Turn(number, "", date[1])
+        elif not fenced and style.dense and _MARKER.fullmatch(line):
+            following = _Turn(number, "", None)
         elif style.stamped and (notice := _NOTICE.match(line)):
             following = _Turn(number, "", notice[1], [line[notice.end() :]])
         else:
@@ -196,15 +202,28 @@ def tidy(line: str) -> str:
     return _COLOUR.sub("", line).replace("\xa0", " ").replace("\u202f", " ").rstrip() + "\n"
 
 
-def _opening(line: str) -> re.Match[str] | None:
+def _regulars(lines: list[str]) -> set[str]:
+    """Where nearly every line has a label, "ana ruiz" and "Ruiz, Ana" are names if they come up again."""
+    labels = Counter(map(_label, filter(None, map(_TURN.match, lines))))
+    if labels.total() < 0.7 * sum(bool(line.strip()) for line in lines):
+        return set()
+    regulars = set()
+    for label, count in labels.items():
+        is_name = count > 1 and len(label.split()) <= 4 and speakers.may_be_display_name(label.title())
+        if (is_name or speakers.may_be_display_name(label)) and not speakers.names_a_thing(label):
+            regulars.add(label)
+    return regulars - speakers.LOG_LEVELS
+
+
+def _opening(line: str, regulars: set[str]) -> re.Match[str] | None:
     match = _TURN.match(line)
     if match is None:
         return None
     name = _label(match)
     words = name.split()
     if match["before"] and re.match(DATE, match["before"]):  # an app wrote it, and contacts have any name
-        return match if 0 < len(words) <= 6 else None
-    return match if speakers.may_be_name(name) else None
+        return match if 0 < len(words) <= 6 and name not in speakers.LOG_LEVELS else None
+    return match if name in regulars or speakers.may_be_name(name) else None
 
 
 def _label(match: re.Match[str]) -> str:

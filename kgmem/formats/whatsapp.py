@@ -11,6 +11,7 @@ from kgmem.formats import fields, sittings
 from kgmem.formats.files import JSON_SUFFIXES, MARKDOWN_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.phone_times import DATE_FIRST, TIME_FIRST, Calendar, Stamp
 from kgmem.formats.sessions import Results
+from kgmem.formats.speakers import LOG_LEVELS
 from kgmem.formats.transcript import tidy
 from kgmem.formats.whatsapp_notices import senders_words, unmarked
 from kgmem.records import Message
@@ -21,7 +22,6 @@ _LEAD_IN = 3  # lines that someone may have typed above the chat
 _SENDER = re.compile(r"(.{1,100}?)(?::(?: |$)|：)")
 # A notice may quote a group's name that has a colon: Ana changed the subject to "Trip: June".
 _QUOTES = re.compile(r'["“”„«»「」]')
-_LOG_LEVELS = {"INFO", "DEBUG", "WARN", "WARNING", "ERROR"}
 _SIGNS = re.compile(r"WhatsApp|\u200e|<Media |\d{8}-WA\d")
 
 
@@ -42,7 +42,7 @@ def recognises(file: File) -> bool:
     senders = [_sender(found.string[found.end() :])[0] for found in stamps]
     if file.stem == "_chat" or "whatsapp" in file.name.lower():
         return True
-    if not any(senders) or not _LOG_LEVELS.isdisjoint(senders):
+    if not any(senders) or not LOG_LEVELS.isdisjoint(senders):
         return False
     if _SIGNS.search(file.head):
         return True

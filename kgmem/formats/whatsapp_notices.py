@@ -7,7 +7,7 @@ from kgmem.formats.phone_times import DIRECTION_MARKS
 _APP = "\u200e"  # an iPhone puts this before each of the app's own phrases
 
 _DELETED = (
-    "this message was deleted|you deleted this message|this message has been deleted"
+    "this message was deleted|you deleted this message|this message has been deleted|message deleted"
     "|(?:se eliminó|eliminaste) este mensaje|este mensaje fue eliminado"
     "|(?:esta |essa )?mensagem (?:foi )?(?:apagada|eliminada)|(?:você )?(?:apagou|eliminou) es[st]a mensagem"
     "|diese nachricht wurde gelöscht|du hast diese nachricht gelöscht"
@@ -20,9 +20,11 @@ _DELETED = (
     "|(?:ta )?wiadomość została usunięta|usunąłeś tę wiadomość|tato zpráva byla odstraněna"
     "|(?:det här|detta) meddelandet? (?:har raderats|raderades)"
     "|du raderade (?:det här|detta) meddelandet?"
-    "|denne (?:besked blev|meldingen ble) slettet|tämä viesti (?:poistettiin|on poistettu)"
+    "|denne (?:besked blev|meldingen ble) slettet"
+    "|tämä viesti (?:poistettiin|on poistettu)"
     "|acest mesaj a fost șters|αυτό το μήνυμα διαγράφηκε|tin nhắn này đã bị xóa"
-    "|تم حذف هذه الرسالة|(?:لقد |أنت )?حذفت هذه الرسالة|این پیام حذف شد|ה?הודעה (?:זו|הזו) נמחקה|מחקת את ההודעה הזו"
+    "|تم حذف هذه الرسالة|(?:لقد |أنت )?حذفت هذه الرسالة|این پیام حذف شد"
+    "|ה?הודעה (?:זו|הזו) נמחקה|מחקת את ההודעה הזו"
     "|(?:यह|ये) (?:मैसेज|संदेश) (?:डिलीट कर|हटा|मिटा) दिया गया(?: है| था)?"
     "|このメッセージは削除されました|(?:此|這則)訊息已刪除|(?:此|这条)消息已删除|삭제된 메시지입니다"
 )
@@ -37,6 +39,7 @@ _OMITTED = (
 )
 _OTHER = (
     r"null|missed (?:group )?(?:voice|video) call|live location shared|waiting for this message"
+    r"|live-standort wird geteilt"
     r"|(?:llamada|videollamada) perdida|verpasster (?:sprach|video)anruf|appel (?:vocal|vidéo) manqué"
     r"|chamada de (?:voz|vídeo) perdida|\w+: https://maps\.google\.com/\?q=[-\d.,]+"
 )

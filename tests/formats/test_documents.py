@@ -10,7 +10,8 @@ from kgmem.formats import sources
 
 PAGE = """<!DOCTYPE html><html><head><title>Tide tables</title><style>p {color: red}</style></head>
 <body><script>track()</script><h2>Launching</h2><!-- draft -->
-<p>Use <a href="/x">gate_4</a> &amp; the <b>caf&eacute;</b> <img src="data:,x" alt="slipway"></p></body></html>"""
+<p>Use <a href="/x">gate_4</a> &amp; the <b>caf&eacute;</b> <img src="data:,x" alt="slipway"></p>
+</body></html>"""
 
 
 def pdf(*lines):
@@ -53,7 +54,8 @@ def test_a_saved_page_is_its_text(load, name):
 def test_a_page_saved_as_one_file(load):
     saved = (
         'From: <Saved by Blink>\nMIME-Version: 1.0\nContent-Type: multipart/related;\n\tboundary="b"\n\n--b\n'
-        "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n<p>The caf=C3=A9</p>\n--b--\n"
+        "Content-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n"
+        "<p>The caf=C3=A9</p>\n--b--\n"
     )
     [document] = load("page.mhtml", saved)
     assert document.text == "The café"

@@ -113,3 +113,24 @@ def test_a_meetings_title_date_and_notices(load):
 )
 def test_an_agenda_or_a_timetable_is_no_meeting(load, text):
     assert {type(found) for found in load("day.txt", text)} == {Document}
+
+
+def test_a_paragraph_with_only_a_time_is_not_the_last_speakers(load):
+    [session] = load(
+        "otter.txt", "Ana  0:03  \nHello.\n\n0:21  \nI live in Rome.\n\nAna  0:30  \nok so\n1:00\n"
+    )
+    assert speech(session) == [
+        ("Ana", "Hello."),
+        ("Unknown speaker", "I live in Rome."),
+        ("Ana", "ok so\n1:00"),
+    ]
+
+
+def test_meets_transcript(load):
+    talk = "**Ana Ruiz:** Hello.\n\n**bo de wit:** I live in Oslo.\n\n**Vale, Cy:** Hi.\n\n"
+    text = f"### 00:00:00\n\n{talk}### 00:05:00\n\n{talk * 2}"
+    text += "### Transcription ended after 00:07:10\n\nMay have errors."
+    [session] = load("meet.md", text)
+    assert (
+        speech(session) == [("Ana Ruiz", "Hello."), ("bo de wit", "I live in Oslo."), ("Vale, Cy", "Hi.")] * 3
+    )

@@ -135,7 +135,8 @@ def test_a_short_chat_is_no_note(load, text):
 )
 def test_a_chat_under_headings(load, user, assistant):
     reply = "Like so.\n\n## Steps\n#### User\n```\n## User\n```"
-    text = f"---\ncreated: 2024-03-14\n---\n# Baking\n\n{user}\n\nHow?\n\n---\n\n{assistant}\n{reply}\n{user}\nThanks."
+    text = "---\ncreated: 2024-03-14\n---\n# Baking\n\n"
+    text += f"{user}\n\nHow?\n\n---\n\n{assistant}\n{reply}\n{user}\nThanks."
     [session] = load("chat.md", text)
     assert (session.title, f"{session.at:%F}") == ("Baking", "2024-03-14")
     assert [(m.role, m.text) for m in session.messages if m.is_speech] == [

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kgmem.errors import InvalidInputError
 from kgmem.formats import read
 from kgmem.formats.phone_times import DATE_FIRST, Calendar, Stamp
 from kgmem.reports import Problem
@@ -120,7 +121,7 @@ def test_a_time_is_read_right_or_refused(moments, layout):
     for stamp, moment in zip(stamps, moments, strict=True):
         try:
             assert calendar(stamp).replace(tzinfo=None) == moment
-        except ValueError as error:
+        except InvalidInputError as error:
             assert "ambiguous" in str(error)
             assert all(each.day <= 12 for each in moments)
 
