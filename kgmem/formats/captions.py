@@ -70,7 +70,8 @@ class _Style:
             yield from self._labelled(list(map(_plain, lines)))
 
     def _labelled(self, lines: list[str]) -> Iterator[tuple[str | None, str]]:
-        name, words = None, []
+        name: str | None = None
+        words: list[str] = []
         for number, line in enumerate(lines):
             found = _LABEL.match(line)
             is_sure = found and self.labels_all and number == 0 and len(found[1].split()) <= 3

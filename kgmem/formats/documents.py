@@ -79,7 +79,8 @@ def _converted(file: File) -> tuple[str, str | None]:
             if page is not None:
                 result = converters.HtmlConverter().convert_string(page, **_OPTIONS)
             elif file.binary == "docx":
-                result = converters.DocxConverter().convert(raw, StreamInfo(), **_OPTIONS)
+                word = converters.DocxConverter()  # type: ignore[no-untyped-call]
+                result = word.convert(raw, StreamInfo(), **_OPTIONS)
             else:
                 result = converters.PdfConverter().convert(raw, StreamInfo())
     except MissingDependencyException:

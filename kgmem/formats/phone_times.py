@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from kgmem.errors import InvalidInputError
@@ -61,16 +60,17 @@ class Calendar:
     """Reads one file's stamps. All of them together settle whether 01/02/24 is in January."""
 
     def __init__(self, stamps: Iterable[Stamp]) -> None:
-        dates: list[str] = []
+        steps: set[tuple[str, str]] = set()  # from each date to the next
         self._fillers = {""}
-        is_east_asian = False
+        previous, is_east_asian = "", False
         for stamp in stamps:
-            if not dates or dates[-1] != stamp.date:
-                dates.append(stamp.date)
+            if stamp.date != previous:
+                steps.add((previous or stamp.date, stamp.date))
+                previous = stamp.date
                 is_east_asian |= bool(re.search("[\u4e00-\u9fff\uac00-\ud7af]", stamp.words))
             if stamp.hour > 12:  # so whatever stands beside it is no part of the day
                 self._fillers.add(stamp.words)
-        self._orders = _orders(dates, is_east_asian)
+        self._orders = _orders(steps, is_east_asian)
 
     def __call__(self, stamp: Stamp) -> datetime:
         days = {_day(stamp.date, order) for order in self._orders} - {None}
@@ -105,29 +105,36 @@ def _words(around: str) -> str:
     return re.sub(rf"[\s.,،，{DIRECTION_MARKS}]", "", _FILLERS.sub("", around.lower()))
 
 
-def _orders(dates: list[str], is_east_asian: bool) -> list[str]:
-    """The orders of day, month and year that fit the file best. `dates` are in the file's order."""
-    readings = {}
-    for order in ("dmy", "mdy", "ymd"):
-        readings[order] = [day for written in dates if (day := _day(written, order))]
+def _orders(steps: set[tuple[str, str]], is_east_asian: bool) -> list[str]:
+    """The orders of day, month and year that fit the file best."""
+    dates = {written for _, written in steps}
+    readings = {order: _days(dates, order) for order in ("dmy", "mdy", "ymd")}
     most = max(map(len, readings.values()))
-    readings = {order: days for order, days in readings.items() if len(days) == most}
-    if "ymd" in readings and (len(readings) == 1 or is_east_asian or _only_the_year_moves(readings)):
+    orders = [order for order in readings if len(readings[order]) == most]
+    if orders == ["ymd"] or (
+        "ymd" in orders and (is_east_asian or _only_the_year_moves(readings[orders[0]]))
+    ):
         return ["ymd"]
-    in_order = [order for order, days in readings.items() if days == sorted(days)]
-    if in_order == ["ymd"] and len(dates) > 10:
-        return in_order
-    readings.pop("ymd", None)  # few locales write a short year first
-    if "dmy" in readings and all("." in written for written in dates):  # with dots, the day comes first
+    steps_back = {order: _steps_back(steps, readings[order]) for order in orders}
+    if [order for order in orders if not steps_back[order]] == ["ymd"] and len(dates) > 10:
+        return ["ymd"]
+    steps_back.pop("ymd", None)  # few locales write a short year first
+    if "dmy" in orders and all("." in written for written in dates):  # with dots, the day comes first
         return ["dmy"]
-    steps_back = {order: sum(a > b for a, b in pairwise(days)) for order, days in readings.items()}
-    return [order for order in readings if steps_back[order] == min(steps_back.values())]
+    return [order for order in steps_back if steps_back[order] == min(steps_back.values())]
 
 
-def _only_the_year_moves(readings: dict[str, list[date]]) -> bool:
+def _days(dates: set[str], order: str) -> dict[str, date]:
+    return {written: day for written in dates if (day := _day(written, order))}
+
+
+def _steps_back(steps: set[tuple[str, str]], days: dict[str, date]) -> int:
+    return sum(days.get(earlier, date.min) > days.get(later, date.max) for earlier, later in steps)
+
+
+def _only_the_year_moves(days: dict[str, date]) -> bool:
     """Read day first, 24/03/14, 24/03/15 and 24/03/16 would be a message a year, always on one day."""
-    days = set(readings.get("dmy") or readings["mdy"])
-    return len(days) > 2 and len({day.year for day in days}) > 2 * len({day.day for day in days})
+    return len({day.year for day in days.values()}) > 2 * len({day.day for day in days.values()})
 
 
 @lru_cache(maxsize=64)

@@ -66,10 +66,9 @@ class _Style:
         headings: list[int] = []
         self.matter = front_matter.read(file)
         head = list(map(tidy, file.head.split("\n")[self.matter.line_count :]))
+        head = [line for line in head if line.strip() and not _MARKER.fullmatch(line)]
         self.regulars = _regulars(head)
         for line, fenced in with_fences(head):
-            if not line.strip() or _MARKER.fullmatch(line):
-                continue
             if not fenced and (match := _opening(line, self.regulars)):
                 openings[self.lines] = match
             if not fenced and line[0] == "#":
@@ -185,7 +184,7 @@ def _turns(lines: Iterable[str], style: _Style) -> Iterator[_Turn]:
             following = _Turn(number, _label(match), _stamp(match), [line[match.end() :]])
         elif not fenced and not style.dated and (date := _DATE_LINE.fullmatch(line)):
             following = _Turn(number, "", date[1])
-        elif not fenced and style.dense and _MARKER.fullmatch(line):
+        elif not fenced and style.regulars and _MARKER.fullmatch(line):
             following = _Turn(number, "", None)
         elif style.stamped and (notice := _NOTICE.match(line)):
             following = _Turn(number, "", notice[1], [line[notice.end() :]])
@@ -205,7 +204,7 @@ def tidy(line: str) -> str:
 def _regulars(lines: list[str]) -> set[str]:
     """Where nearly every line has a label, "ana ruiz" and "Ruiz, Ana" are names if they come up again."""
     labels = Counter(map(_label, filter(None, map(_TURN.match, lines))))
-    if labels.total() < 0.7 * sum(bool(line.strip()) for line in lines):
+    if labels.total() < 0.7 * len(lines):
         return set()
     regulars = set()
     for label, count in labels.items():
