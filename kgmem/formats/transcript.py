@@ -82,6 +82,8 @@ class _Style:
         self.labels = Counter(_label(match) for match in found if _stamp(match) or not self.stamped)
         if self.labels.keys() == {"Q", "A"}:  # a list of questions and answers is a document
             self.labels.clear()
+        recurring = sum(count for count in self.labels.values() if count > 1)
+        self.people_recur = 2 * recurring >= self.labels.total()
         self.roles = set(map(fields.role_of, self.labels))
         self.lead_in = min(openings, default=0)
         self.dense = len(found) >= 0.9 * (self.lines - self.lead_in)
@@ -108,23 +110,31 @@ def recognises(file: File) -> bool:
     if file.suffix in TABLE_SUFFIXES:
         return False
     style = _Style(file)
-    turns = style.labels.total()
+    turns, lines = style.labels.total(), style.lines - style.lead_in
+    if not style.stamped and _is_a_list(style):
+        return False
     if {"user", "assistant"} <= style.roles or (style.stamped and turns > 1):
         return style.lead_in <= 10 and (style.headings <= 2 or style.lead_in <= 2)
     if style.lead_in > 10 or style.headings > 2 or style.has_sections:
         return False
     addressed = sum(bool(_ADDRESS.search(words)) for words in style.said)
-    things = sum(count for label, count in style.labels.items() if speakers.names_a_thing(label))
-    recurring = sum(count for count in style.labels.values() if count > 1)
-    if 2 * things >= turns and (2 * addressed < turns or 2 * recurring < turns):  # "Bins: Tuesday"
-        return False
-    if len(style.labels) > 1 and 2 * recurring >= turns and 4 * turns >= style.lines - style.lead_in:
-        return True
+    sentences = sum(bool(_SENTENCE.search(words)) for words in style.said)
+    if len(style.labels) > 1 and style.people_recur and 4 * turns >= lines:
+        return len(style.labels) <= 6 or 4 * (addressed + sentences) >= turns
     # Too short for anyone to speak twice.
-    is_short = 1 < turns <= 12 and style.lead_in <= 3 and turns >= 0.7 * (style.lines - style.lead_in)
-    reads_as_talk = addressed > 0 or (not things and all(map(_SENTENCE.search, style.said)))
+    is_short = 1 < turns <= 12 and style.lead_in <= 3 and turns >= 0.7 * lines
     is_note = style.is_list or style.matter.line_count > 0 or file.suffix in MARKDOWN_SUFFIXES
-    return is_short and reads_as_talk and not is_note
+    return is_short and not is_note and (addressed > 0 or sentences >= turns)
+
+
+def _is_a_list(style: _Style) -> bool:
+    """Such as "Plumber: Dan" and "Bins: Tuesday". A plumber who takes turns and asks things is talking."""
+    things = sum(count for label, count in style.labels.items() if speakers.names_a_thing(label))
+    addressed = sum(bool(_ADDRESS.search(words)) for words in style.said)
+    if {"user", "assistant"} <= style.roles:  # "Client: Acme" and "Agent: Bo"
+        return bool(things) and not addressed and style.dense and max(style.labels.values()) == 1
+    turns = style.labels.total()
+    return 2 * things >= turns and not (style.people_recur and 2 * addressed >= turns)
 
 
 def read(file: File) -> Results:
