@@ -7,6 +7,7 @@ import zipfile
 import pytest
 
 from kgmem.formats import sources
+from kgmem.formats.files import PassedOver
 
 PAGE = """<!DOCTYPE html><html><head><title>Tide tables</title><style>p {color: red}</style></head>
 <body><script>track()</script><h2>Launching</h2><!-- draft -->
@@ -45,7 +46,7 @@ def docx(*paragraphs):
     return packed.getvalue()
 
 
-@pytest.mark.parametrize("name", ["page.html", "page.txt", "page"])
+@pytest.mark.parametrize("name", ["index.html", "Tide tables.txt", "saved"])
 def test_a_saved_page_is_its_text(load, name):
     [document] = load(name, PAGE)
     assert (document.title, document.text) == ("Tide tables > Launching", "Use gate_4 & the café slipway")
@@ -110,4 +111,5 @@ def test_without_the_extra_a_folders_documents_are_passed_over_with_the_line_to_
     monkeypatch.setitem(sys.modules, "markitdown", None)
     (tmp_path / "a.pdf").write_bytes(pdf("Rent"))
     (tmp_path / "b.html").write_text(PAGE)
-    assert ["kgmem[documents]" in each.problem.reason for each in sources(tmp_path)] == [True, True]
+    reasons = [each.problem.reason for each in sources(tmp_path) if isinstance(each, PassedOver)]
+    assert ["kgmem[documents]" in reason for reason in reasons] == [True, True]

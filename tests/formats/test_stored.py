@@ -8,10 +8,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from kgmem.formats import walking
+from kgmem.formats import folders, walking
 
 SAVED = Path(__file__).with_name("read-by-0.1.0")
 steps = SimpleNamespace(**runpy.run_path(str(SAVED / "steps.py")))
+
+
+def _on_disk(path, folder):
+    """The files go under the names that 0.1.0 knew, since paths are part of ids and tombstones."""
+    return str(path).replace(steps.FOLDER, str(folder))
 
 
 def test_a_note_is_found_by_its_name_tags_aliases_and_properties(memory, tmp_path):
@@ -41,6 +46,7 @@ def test_importing_again_into_a_store_of_0_1_0(memory, tmp_path, monkeypatch):
     monkeypatch.setattr(
         walking, "source_of", lambda path: source_of(path).replace(str(tmp_path), steps.FOLDER)
     )
+    monkeypatch.setattr(folders, "Path", lambda path, *more: Path(_on_disk(path, tmp_path), *more))
     memory.restore(SAVED / "export.jsonl")
 
     report = memory.ingest(tmp_path / "right")
