@@ -111,8 +111,11 @@ def nested(file: File, way: Container[str], key: str) -> Iterator[Nested]:
     with file.open() as text:
         scanner = _Scanner(text)
         try:
-            while scanner.peek():
-                yield from descend()
+            while start := scanner.peek():
+                if start in "#/`":
+                    scanner.skip_to(r"\n")
+                else:
+                    yield from descend()
         except _BadRecordError as error:
             # Given as an item, so that the reader still ends the session that it has begun.
             yield Nested(None, error.line, {}, 0, InvalidInputError(f"{error} Nothing after it was read."))

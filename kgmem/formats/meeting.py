@@ -1,12 +1,11 @@
 """Transcripts with the name and the time on a line of their own, as Teams, Otter and Zoom save them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import sittings
@@ -34,6 +33,7 @@ _LAYOUTS = tuple(
         ),
     )
 )
+_ELAPSED = re.compile(r"[\d:]+(?:\.\d+)?")
 _TIME_BELOW = re.compile(rf"{_NAME}\n(?!{DATE}){_TIME}")
 _NOTICE = re.compile(r".{1,80} (?:started|stopped) transcription|Transcribed by https://otter\.ai")
 _DATE_LINE = re.compile(rf"(?:Date: )?({DATE}(?:,? (?:at |• )?{_CLOCK})?)(?: [•·].*)?")
@@ -82,13 +82,18 @@ def _is_talk(turns: list[_Turn]) -> bool:
 
 
 def _has_evidence(turns: list[_Turn], layout: re.Pattern[str]) -> bool:
-    names = Counter(turn.name for turn in turns if turn.name)
-    if 2 * sum(count for count in names.values() if count > 1) >= names.total():
+    """Time runs forward, and people come back to speak. "John 3:16" and "Luke 2:10" do neither."""
+    turns = [turn for turn in turns if turn.name]
+    seconds = [_seconds(turn.time) for turn in turns if _ELAPSED.fullmatch(turn.time)]
+    if sum(earlier > later for earlier, later in pairwise(seconds)) > 0.2 * len(seconds):
+        return False
+    voices = [name for name, _ in groupby(turn.name for turn in turns)]
+    if len(voices) >= 1.25 * len(set(voices)):
         return True
-    # Too short for anyone to speak twice: it must start where a recording does.
-    first = next(turn for turn in turns if turn.name)
-    is_recording = first.time.startswith(("0:", "00:")) and layout.pattern.startswith(_NAME)
-    return is_recording and (len(names) > 1 or layout is _LAYOUTS[0])
+    # Too short for that: it must start where a recording does, or be laid out as no one types.
+    starts_at_zero = turns[0].time.startswith(("0:", "00:")) and layout.pattern.startswith(_NAME)
+    is_by_machine = len(voices) > 1 and all(turn.time.count(":") == 2 for turn in turns)
+    return is_by_machine or (starts_at_zero and (len(voices) > 1 or layout is _LAYOUTS[0]))
 
 
 def _turns(lines: Iterable[str], layout: re.Pattern[str]) -> Iterator[_Turn]:
@@ -160,9 +165,13 @@ def _messages(file: File, layout: re.Pattern[str], began: datetime | None) -> It
 
 def _moment(began: datetime, time: str, is_elapsed: bool | None) -> datetime:
     """Where 10:30 could be minutes or hours, the meeting's own date is all that is known."""
-    if not is_elapsed or time[-1] not in "0123456789":
+    if not (is_elapsed and _ELAPSED.fullmatch(time)):
         return began
-    seconds = 0.0
-    for part in time.split(":"):
-        seconds = 60 * seconds + float(part)
-    return began + timedelta(seconds=int(seconds))
+    return began + timedelta(seconds=_seconds(time))
+
+
+def _seconds(time: str) -> int:
+    seconds = 0
+    for part in time.partition(".")[0].split(":"):
+        seconds = 60 * seconds + int(part)
+    return seconds

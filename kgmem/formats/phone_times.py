@@ -15,7 +15,7 @@ _MARKS = f"[{DIRECTION_MARKS}]{{0,3}}"
 _DATE = rf"(?P<date>\d{{1,4}}{_MARKS}[/.-] ?\d\d?{_MARKS}[/.-] ?\d{{1,4}})"
 _WORDS = r"[^\d\[\]:\n]"
 _TIME = rf"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<after>{_WORDS}{{0,20}}?)"
-_END = r"(?(bracket)\]:? ?|(?: [-–] |(?(second): |(?!))))"
+_END = r"(?(bracket)\]:? ?|(?: [-–—] |(?(second): |(?!))))"
 DATE_FIRST = re.compile(rf"{_MARKS}(?P<bracket>\[)?{_MARKS}{_DATE}(?P<before>{_WORDS}{{1,20}}){_TIME}{_END}")
 TIME_FIRST = re.compile(
     rf"{_MARKS}(?P<bracket>\[)?{_MARKS}(?P<before>{_WORDS}{{0,6}}){_TIME},? {_DATE}{_END}"

@@ -25,7 +25,7 @@ Post: TypeAlias = Mapping[str, Any]
 
 _TS = re.compile(r"\d{9,10}\.\d{1,6}")
 _DAY = re.compile(r"20\d\d-\d\d-\d\d")
-_MARKUP = re.compile(r"<([@#!]?)([^<>|\s]+)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<([@#!]|(?=\w+:))([^<>|\s]+)(?:\|([^<>]*))?>")
 _SPOKEN = (None, "thread_broadcast", "reply_broadcast", "me_message", "file_share", "file_comment")
 _BOTS = ("bot_message", "slackbot_response")
 _EDIT_LOG = ("message_changed", "message_deleted", "message_replied")

@@ -19,6 +19,8 @@ from kgmem.reports import Problem
 from kgmem.validation import as_text
 
 _WAY_TO_MESSAGES = ("chats", "left_chats", "list", "messages")
+_OPENING = re.compile(r"\s*(?:[#/`].*\n\s*)*\{")  # perhaps after a comment or a code fence
+_OWN_KEYS = ("date_unixtime", "from_id", "actor", "from", "text_entities")
 _SIGNS = re.compile(
     r'"(?:date_unixtime|from_id|actor_id|personal_information)"\s*:'
     r'|"type"\s*:\s*"(?:personal_chat|bot_chat|saved_messages|(?:private|public)_(?:group|supergroup|channel))"'
@@ -26,12 +28,12 @@ _SIGNS = re.compile(
 
 
 def recognises(file: File) -> bool:
-    if not (file.head.lstrip().startswith("{") and _SIGNS.search(file.head)):
+    if not (_OPENING.match(file.head) and _SIGNS.search(file.head)):
         return False
     for found in json_records.nested(file, _WAY_TO_MESSAGES, "messages"):
         if not isinstance(message := found.value, Mapping):
             return '"date_unixtime"' in file.head  # reading it names the damage
-        return message.get("type") in ("message", "service") and message.keys() >= {"id", "date"}
+        return message.keys() >= {"id", "date"} and not message.keys().isdisjoint(_OWN_KEYS)
     return False
 
 
@@ -39,7 +41,7 @@ def read(file: File) -> Results:
     records = json_records.nested(file, _WAY_TO_MESSAGES, "messages")
     for number, group in groupby(records, lambda found: found.holder_number):
         first = next(group)
-        local = optional_name(first.holder.get("id"), "The chat's id") or str(number)
+        local = _id(first.holder) or str(number)
         title = first.holder.get("name")
         messages = _messages(file, chain([first], group))  # noqa: B031 - it goes on from the first
         yield from sittings.split(unique_id(file.stem, local), messages, title=title, at_pauses=True)
@@ -70,8 +72,13 @@ def _message(
         role = "assistant"
     if links := [as_text(part["href"], "A link") for part in _parts(value) if "href" in part]:
         metadata["links"] = links
-    id = optional_name(value.get("id"), "The message's id") or ""
-    return Message(text=text, id=id, role=role, speaker=speaker, at=_time(value), metadata=metadata)
+    return Message(text=text, id=_id(value), role=role, speaker=speaker, at=_time(value), metadata=metadata)
+
+
+def _id(value: Mapping[str, Any]) -> str:
+    id = value.get("id")
+    is_whole = isinstance(id, float) and id.is_integer()
+    return optional_name(int(id or 0) if is_whole else id, "The id") or ""
 
 
 def _sender(value: Mapping[str, Any], senders: dict[str, list[object]]) -> str:

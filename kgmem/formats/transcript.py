@@ -111,7 +111,7 @@ def recognises(file: File) -> bool:
         return False
     style = _Style(file)
     turns, lines = style.labels.total(), style.lines - style.lead_in
-    if not style.stamped and _is_a_list(style):
+    if not (style.dated and style.people_recur) and _is_a_list(style):
         return False
     if {"user", "assistant"} <= style.roles or (style.stamped and turns > 1):
         return style.lead_in <= 10 and (style.headings <= 2 or style.lead_in <= 2)

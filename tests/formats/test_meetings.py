@@ -108,6 +108,7 @@ def test_a_meetings_title_date_and_notices(load):
         "0:00 Intro\n1:30 Rigging\n4:10 Launch\n",
         "Monday 9:00\nSwam.\nTuesday 9:00\nRan.\nMonday 9:30\nSwam.\nTuesday 9:10\nRan.\n",
         "Ana Ruiz  9:00\nOn rudders.\nBo de Wit  10:00\nOn keels.\n",
+        "John 3:16\nOn love.\nLuke 2:10\nOn joy.\nJohn 1:14\nOn words.\n",
         "Ana 21:03\nBo 22:10\nAna 20:59\nBo 21:40\n",
     ],
 )

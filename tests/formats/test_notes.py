@@ -99,6 +99,7 @@ def test_no_word_of_a_note_is_dropped(opens_with_rule, shapes):
         "Plumber: Dan\nBins: Tuesday\nPlumber: paid\nBins: green in May\n",
         "Klempner: Herr Vogt\nMüll: dienstags\n",
         "Client: Acme\nAgent: Bo\nRent: 900\n",
+        "- 09:00 Dentist: bring the card\n- 12:00 Lunch: with Bo\n",
         "Ilse: vegetarian\nTavi: no nuts\n",
         "---\ncreated: 2024-03-14\nmood: I am calm\n---\n",
         "# Roles\n## User\nReads.\n## Assistant\nWrites.\n## Admin\nDoes all.\n",

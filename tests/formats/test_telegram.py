@@ -86,6 +86,14 @@ def test_a_whole_account_is_read_without_holding_it(load, monkeypatch):
     ]
 
 
+def test_an_export_that_was_pasted_with_a_fence(load):
+    export = json.dumps(
+        chat(message(1, ["It is ", {"type": "bold", "text": "4417"}], type="Message"), id=7.0)
+    )
+    [session] = load("result.json", f"```json\n{export}\n```\n")
+    assert (session.id, said(session)) == ("result:7", [("Ana", "It is 4417")])
+
+
 def test_a_damaged_message_costs_only_itself(load):
     text = json.dumps(chat(message(1, "One"), message(2, "Two"), message(3, "Three")), indent=1)
     problem, session = load("result.json", text.replace('"Two"', "Two"))
