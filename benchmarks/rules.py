@@ -2,6 +2,8 @@
 
     python -m benchmarks.rules sample [--part first]   print the drawn facts with their turns, to be labelled
     python -m benchmarks.rules precision               recompute the figures from the saved verdicts
+    python -m benchmarks.rules retirements             list the facts that the rules retire, in all the data
+    python -m benchmarks.rules entities                print a sample of entities, and save its share of junk
     python -m benchmarks.rules time                    ingest with and without the rules
 
 The data is in three parts, and the rules were written from "development". A sample of "first" was labelled
@@ -21,19 +23,24 @@ import statistics
 import sys
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from benchmarks import common
-from kgmem import Memory
+from kgmem import PREDICATES, Memory
+from kgmem.beliefs.events import key_of
 from kgmem.extract.rules import RuleExtractor
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Message, Session
+from kgmem.text.entities import fold
 
 PARTS = ("development", "first", "second")
 REPORTED = "second"
 SAMPLE = 200
+ENTITY_TURNS = 400
+ENTITY_SAMPLE = 150
 LOCOMO_PARTS = {"conv-26": 0, "conv-41": 0, "conv-30": 1, "conv-43": 1, "conv-47": 2, "conv-49": 2}
 
 
@@ -67,13 +74,17 @@ def longmemeval() -> Iterator[tuple[int, Session]]:
     seen = set()
     for path in sorted(common.LONGMEMEVAL.glob("*.json.gz")):
         for turns in json.loads(gzip.decompress(path.read_bytes()))["haystack_sessions"]:
-            name = digest(*(turn["content"] for turn in turns))[:10]
+            session = _session_of(turns)
+            name = session.id
             if name not in seen:
                 seen.add(name)
-                messages = [
-                    Message(id=f"{name}/{n}", role=t["role"], text=t["content"]) for n, t in enumerate(turns)
-                ]
-                yield int(name, 16) % len(PARTS), Session(id=name, messages=messages)
+                yield int(name, 16) % len(PARTS), session
+
+
+def _session_of(turns: list[dict[str, str]]) -> Session:
+    name = digest(*(turn["content"] for turn in turns))[:10]
+    messages = [Message(id=f"{name}/{n}", role=t["role"], text=t["content"]) for n, t in enumerate(turns)]
+    return Session(id=name, messages=messages)
 
 
 def sessions(part: str) -> dict[str, list[Session]]:
@@ -119,7 +130,7 @@ def precision(saved: dict[str, Any]) -> dict[str, Any]:
     groups, verdicts = sessions(REPORTED), saved["verdicts"]["second"] | saved["verdicts"]["since"]
     pipelines = {"trained": Pipeline(), "blank": Pipeline("blank")}
     if not pipelines["trained"].trained:
-        sys.exit("This needs a trained spaCy pipeline: see docs/rules.md.")
+        sys.exit("This needs a trained spaCy pipeline: set KGMEM_SPACY_MODEL.")
     figures = {part: score(list(saved["verdicts"][part].values())) for part in PARTS[1:]}
     for label, pipeline in pipelines.items():
         found = {name: facts(group, pipeline) for name, group in groups.items()}
@@ -135,6 +146,74 @@ def precision(saved: dict[str, Any]) -> dict[str, Any]:
                 "facts_per_100_messages": round(100 * len(found[name]) / turns, 2),
             }
     return figures
+
+
+def histories() -> Iterator[list[Session]]:
+    """Each LoCoMo conversation and each LongMemEval haystack, in order, as one namespace would hold it."""
+    conversations = defaultdict(list)
+    for _, session in locomo():
+        conversations[session.id.partition("/")[0]].append(session)
+    yield from conversations.values()
+    for path in sorted(common.LONGMEMEVAL.glob("*.json.gz")):
+        record = json.loads(gzip.decompress(path.read_bytes()))
+        dated = zip(record["haystack_dates"], record["haystack_sessions"], strict=True)
+        yield [_session_of(turns) for _, turns in sorted(dated, key=lambda pair: pair[0])]
+
+
+def retired(history: list[Session], extractor: RuleExtractor) -> Iterator[tuple[Found, Found]]:
+    """Each fact that a later claim ends, retracts or supersedes, with that claim."""
+    by_id = {message.id: message for session in history for message in session.messages}
+    held: dict[str, Found] = {}
+    for claim in extractor.claims_in(Excerpt(session_id=s.id, messages=s.messages) for s in history):
+        said = Found(by_id[claim.sources[0]], claim)
+        holds_one = PREDICATES.get(claim.predicate, claim.exclusive)
+        timeline = key_of(claim.predicate, claim.subject, "" if holds_one else claim.value)
+        old = held.get(timeline)
+        if old:
+            is_same = (old.claim.predicate, fold(old.claim.value)) == (claim.predicate, fold(claim.value))
+            if claim.action == "assert" and not is_same:
+                yield old, said
+            elif claim.action != "assert" and (is_same or not claim.value):
+                yield held.pop(timeline), said
+        if claim.action == "assert":
+            held[timeline] = said
+
+
+def retirements(saved: dict[str, Any]) -> dict[str, Any]:
+    """A haystack joins strangers' sessions as one user's, so a verdict says whether both can hold."""
+    extractor, verdicts, turns = RuleExtractor(Pipeline("blank")), {}, 0
+    for history in histories():
+        turns += sum(message.role == "user" for session in history for message in session.messages)
+        for old, new in retired(history, extractor):
+            key = digest(old.key, new.key)[:10]
+            verdicts[key] = saved["verdicts"].get("retirements", {}).get(key)
+            print(key, verdicts[key], old.claim.subject, old.claim.predicate, old.claim.value, sep=" | ")
+            print("   ", new.claim.action, new.claim.value, "|", " ".join(new.message.text.split())[:400])
+    if None in verdicts.values():
+        sys.exit('Label each None under "retirements" in results/rules.json: true if rightly retired.')
+    wrongly = sum(not verdict for verdict in verdicts.values())
+    return {"retirements": {"user_turns": turns, "retired": len(verdicts), "wrongly": wrongly}}
+
+
+def entities(saved: dict[str, Any]) -> dict[str, Any]:
+    """Of the distinct names in the reported part, those that name nothing: a typo, a heading, a plain word."""
+    texts = {}
+    for group in sessions(REPORTED).values():
+        for session in group:
+            texts |= {digest(message.id): message.text for message in session.messages}
+    drawn = [texts[key] for key in sorted(texts)[-ENTITY_TURNS:]]  # the first ones were used for mending
+    junk, figures = set(saved["verdicts"].get("junk_entities", ())), {}
+    for label, pipeline in {"trained": Pipeline(), "blank": Pipeline("blank")}.items():
+        names = {}
+        for found in pipeline.entities(drawn):
+            names |= {digest(fold(name.text))[:6]: name.text for name in found}
+        sample = sorted(names)[:ENTITY_SAMPLE]
+        print(label, *(f"{key} {names[key]}" for key in sample), sep=" | ")
+        figures[label] = {
+            "sample": len(sample),
+            "junk_percent": 100 * len(junk.intersection(sample)) / len(sample),
+        }
+    return {"entities": figures}
 
 
 def ingest_share(server: dict[str, Any], rounds: int, limit: int) -> dict[str, Any]:
@@ -161,7 +240,12 @@ def ingest_share(server: dict[str, Any], rounds: int, limit: int) -> dict[str, A
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("mode", choices=("sample", "precision", "time"), nargs="?", default="precision")
+    parser.add_argument(
+        "mode",
+        choices=("sample", "precision", "retirements", "entities", "time"),
+        nargs="?",
+        default="precision",
+    )
     parser.add_argument("--part", choices=PARTS, default=REPORTED, help="the part to sample")
     parser.add_argument("--rounds", type=int, default=3, help="timed rounds")
     parser.add_argument("--sessions", type=int, default=40, help="sessions in a timed round")
@@ -170,8 +254,9 @@ def main() -> None:
         show_sample(options.part)
         return
     saved = common.load("rules")
-    if options.mode == "precision":
-        figures = precision(saved)
+    from_verdicts = {"precision": precision, "retirements": retirements, "entities": entities}
+    if options.mode in from_verdicts:
+        figures = from_verdicts[options.mode](saved)
     else:
         with common.scratch_server() as server:
             figures = {"time": ingest_share(server, options.rounds, options.sessions)}

@@ -90,10 +90,10 @@ def seems_to_update(later: Reading, earlier: Reading) -> bool:
     if later.names - earlier.topic and (earlier.names or not later.is_change):
         return False
     shared = len(later.topic & earlier.topic)
-    if later.is_change:
-        return 2 * shared > min(len(later.topic), len(earlier.topic))
-    # People have many friends and like many towns, so a name needs a word of change.
-    return later.value.kind != "name" and 3 * shared >= 2 * len(later.topic | earlier.topic)
+    is_worded_alike = 3 * shared >= 2 * len(later.topic | earlier.topic)
+    if later.value.kind == "name":
+        return is_worded_alike and later.is_change  # people have many friends, and like many towns
+    return is_worded_alike or (later.is_change and 2 * shared > min(len(later.topic), len(earlier.topic)))
 
 
 def guesses(ordered: Sequence[Placed], among: Iterable[int]) -> dict[str, str | None]:

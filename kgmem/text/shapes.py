@@ -17,6 +17,8 @@ from kgmem.text.english import (
 
 LONGEST_NAME = 120
 _LONGEST_WORD = 30
+_LONGEST_HEADING = 100
+_LONGEST_HASTY = 500  # characters. Whoever writes more, and with capitals, gives names theirs
 
 
 class Span(NamedTuple):
@@ -49,6 +51,7 @@ _TOKEN = re.compile(
 _IDENTIFIER = re.compile(r"_*[A-Za-z][A-Za-z\d]*+_\w*|[a-z]{2,}+[A-Z]\w+|[A-Za-z]++\d\w*", re.ASCII)
 _ENDS_SENTENCE = re.compile(r"[.!?:\n\"“”(\[*|•#>…—–]|\s-|-\s|[^\x00-\u2000’]")
 _COMPOUND = re.compile(r"([A-Z]\w+)-([a-z]{4,})")  # "Ghent-based"
+_LOWER_CASE_WORD = re.compile(r"\b(?!with\b|from\b)[a-z]{4}")
 _NUMBER = re.compile(r"\d{1,6}[A-Za-z]?")
 _TITLES = word_set("dr mr mrs ms prof sir st")
 # Common words that begin many names, and twins of names that more often begin an order.
@@ -88,6 +91,7 @@ def shaped_names(text: str) -> list[Span]:
     plain = [word.text for word in words if word.text.isalpha() and word.text.islower()]
     # In another language every word is unknown, which then says nothing.
     english = sum(not is_common(word) for word in plain) <= max(1, len(plain) / 3)
+    hasty = len(text) <= _LONGEST_HASTY or not any(word.text.istitle() and not word.opens for word in words)
     shouting = not plain and sum(word.text.isupper() for word in words) > 2
     index = 0
     while index < len(words):
@@ -103,7 +107,7 @@ def shaped_names(text: str) -> list[Span]:
             last += _is_numbered(words, last, text)
             if not _is_heading(words[index : last + 1], text):
                 spans.append(Span(word.start, words[last].end))
-        elif english and _is_unknown(word) and not _is_counted(words, index):
+        elif english and hasty and _is_unknown(word) and not _is_counted(words, index):
             spans.append(Span(word.start, word.end))
         index = last + 1
     return sorted((span for span in spans if span.end - span.start <= LONGEST_NAME), key=lambda s: s.start)
@@ -175,10 +179,23 @@ def _starts_name(words: Sequence[_Word], index: int, shouting: bool) -> bool:
 
 
 def _is_heading(run: Sequence[_Word], text: str) -> bool:
-    """Whether a run is plain words in title case before a colon, as in "Next Steps:"."""
-    return text.startswith((":", "**:"), run[-1].end) and all(
-        is_common(word.text) and not word.text.isupper() for word in run
-    )
+    """Whether a run is plain words that have capitals only as part of a heading: "**Tips for Travel**"."""
+    if not all(word.text in _PARTICLES or all(map(_is_plain, word.text.split("-"))) for word in run):
+        return False
+    if text.startswith((":", "**:"), run[-1].end):
+        return True
+    before = text[max(0, run[0].start - _LONGEST_HEADING) : run[0].start].rpartition("\n")[2]
+    after = text[run[-1].end : run[-1].end + _LONGEST_HEADING].partition("\n")[0]
+    if before.count("**") % 2 or before.startswith("#"):
+        return not (len(run) == 1 and is_also_a_name(run[0].text))
+    # The head of a list's item, or a line of its own.
+    head = f"{before}{text[run[0].start : run[-1].end]}{after.partition(':')[0]}"
+    is_apart = "\n" in text and not head.rstrip().endswith((".", "!", "?"))
+    return is_apart and not _LOWER_CASE_WORD.search(head) and not is_also_a_name(run[0].text)
+
+
+def _is_plain(word: str) -> bool:
+    return is_common(word) and not word.isupper()
 
 
 def _is_derived(word: str) -> bool:

@@ -86,7 +86,7 @@ _DOER = re.compile(r"\W*(?:and |but )?(?:(?:i|we) )?(?:just |also |\w+ly )?(?P<v
 # Words that tell of a change or hedge a figure, and so do not say what it is a figure of.
 _FILLER = frozenset(
     terms(
-        """actually almost approximately around called different finally get go got great hit lately like
+        """actually almost approximately around called come different finally get go got great hit lately like
         name nearly one put really recently roughly still think total way hour day week month year per"""
     )
     + terms(" ".join(sorted(CHATTER | CALENDAR | FUNCTION_WORDS)))

@@ -246,3 +246,8 @@ def test_a_hub_that_refuses_leaves_the_blank_pipeline_and_installs_nothing(tmp_p
     assert json.loads(run.stdout) == [[[["Ana", None]]], "blank", [], False]
     assert "spacy download" in run.stderr
     assert asked == ["/api/models/spacy/en_core_web_sm"]
+
+
+def test_a_headings_plain_words_are_no_names():
+    text = "**Tips for Packing**\n1. Late Cancellations: ask Tavi.\n## Getting to Osaka\nWe use Slack."
+    assert [name.text for name in Pipeline("blank").entities([text])[0]] == ["Tavi", "Osaka", "Slack"]

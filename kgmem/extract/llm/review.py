@@ -20,7 +20,7 @@ from kgmem.extract.llm.lines import (
 )
 from kgmem.extract.llm.window import Known, Window
 from kgmem.extract.llm.wording import text_of
-from kgmem.extract.statements.secrets import reveals_secret
+from kgmem.extract.statements.secrets import reveals_credential, reveals_secret
 from kgmem.models.llm import Reply
 from kgmem.protocols import Claim, Extraction
 from kgmem.records import FactKind, Message
@@ -29,8 +29,6 @@ from kgmem.validation import MAX_NAME_CHARACTERS
 
 SAMPLE_CHARACTERS = 300
 
-# "Never log passwords" names a kind of secret, and gives none.
-_FORBIDS = re.compile(r"(?:never|do not|don't|dont|no)(?: (?!is\b)[^\W\d]+,?)+\.?", re.IGNORECASE)
 _IMPLIED_KINDS: dict[str, FactKind] = {
     "likes": "preference",
     "dislikes": "preference",
@@ -121,7 +119,7 @@ class Review:
         fact = self._fact(line)
         if fact.subject.casefold() == fact.value.casefold() and fact.predicate != "name":
             raise Rejected("the value is the subject itself")
-        if fact.predicate == STATEMENT and reveals_secret(fact.value) and not _FORBIDS.fullmatch(fact.value):
+        if _is_secret(fact.predicate, fact.value):
             raise Rejected("a statement never holds a password, a PIN or a card number")
         evidence = gather(fact, line.turns, self.window, is_event=line.kind == "event")
         fact = fact._replace(value=support.grounded_value(fact.value, evidence))
@@ -262,3 +260,9 @@ def _time(since: str | None, value: str, evidence: Evidence) -> datetime | None:
     if given and times.bears_out(text, said, given):
         return given.start
     return said and times.time_beside(value, "\n".join(evidence.own_text()), said)
+
+
+def _is_secret(predicate: str, value: str) -> bool:
+    if predicate in (STATEMENT, "instruction"):
+        return reveals_secret(value)
+    return reveals_credential(f"{predicate.replace('_', ' ')} is {value}")

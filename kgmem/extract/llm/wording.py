@@ -9,6 +9,7 @@ from itertools import pairwise
 import regex
 
 from kgmem.extract.llm.numerals import joint_readings, readings
+from kgmem.extract.statements.pasted import without_marked
 from kgmem.text.entities import fold
 from kgmem.text.terms import terms
 
@@ -17,15 +18,6 @@ MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 
-# Recalled memory, code, forwarded mail and quotations in a turn are not its speaker's words.
-_PASTED = re.compile(
-    r"<(?P<tag>[\w-]{0,20}(?:memor|context|recall|profile)[\w-]{0,20})\b[^>\n]{0,200}>.*?(?:</(?P=tag)>|\Z)"
-    r"|^[^\n]{0,40}\b(?:memory|memories|recalled|known facts)\b[^\n.]{0,30}(?:\n[ \t]*[-*•\[\d][^\n]*)+"
-    r"|```.*?(?:```|\Z)|^[ \t]{0,3}>[^\n]*"
-    r"|^[- ]{0,20}(?:begin )?(?:forwarded|original) message[-: ]*$.*"
-    r"|(?<!called )(?<!named )(?<!love )(?<!like )(?<!is )[\"“](?:I|my|we)\b[^\"”\n]{0,500}[\"”]",
-    re.IGNORECASE | re.DOTALL | re.MULTILINE,
-)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Dr|Mr|Ms|St)\.)(?<!Mrs\.)\s+|(?<=[。！？؟])|\n")
 _CLAUSE_END = re.compile(r"[,;:.!?](?:\s|$)|[，、。！？—–\n]| - |\b(?:and|but|because|so)\b", re.IGNORECASE)
 
@@ -130,7 +122,7 @@ def words(text: str) -> tuple[Word, ...]:
 
 @lru_cache(maxsize=64)
 def own_words(text: str) -> str:
-    return _PASTED.sub("\n", text).replace("’", "'")
+    return without_marked(text).replace("’", "'")
 
 
 def sentences(text: str) -> list[str]:

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from kgmem.beliefs.predicates import PREDICATES, STATEMENT
@@ -17,6 +17,7 @@ from kgmem.text.english import CALENDAR
 from kgmem.text.entities import full_name, name_key
 
 _KNOWN_FACTS = 10_000
+_RECENT = timedelta(days=62)  # "last month" starts at most this long ago
 _COUPLES = ("partner_of", "married_to")
 _NEVER_CHANGES = ("from", "born_on")
 _JOBS = ("works_as", "works_at")
@@ -52,7 +53,8 @@ class Held:
 
     def settle(self, reading: Reading, message: Message) -> list[Claim]:
         """The claims that a reading comes to. They count as held from then on."""
-        claim = reading.claim
+        claim = self._dated(reading.claim, message)
+        reading = reading._replace(claim=claim)
         if claim.action != "assert":
             claims = self._endings(claim)
         elif _holds_one(claim):
@@ -62,6 +64,35 @@ class Held:
         for settled in claims:
             self._said[name_key(settled.subject), settled.predicate].append(_Said(settled, message.at))
         return claims
+
+    def _dated(self, claim: Claim, message: Message) -> Claim:
+        """Recent news counts from when it was told, if its own date would put it before what it changes.
+
+        "I moved last month" starts on the first, and on the tenth the speaker still gave the old address.
+        """
+        if not (claim.at and message.at) or message.at - claim.at > _RECENT:
+            return claim
+        if claim.action == "assert" and not _holds_one(claim):
+            return claim
+        predicates = _COUPLES if claim.predicate in _COUPLES else (claim.predicate,)
+        for predicate in predicates:
+            for began in self._undated_starts(claim, predicate):
+                if _is_later(began, claim.at) and not _is_later(began, message.at):
+                    return replace(claim, at=None)
+        return claim
+
+    def _undated_starts(self, news: Claim, predicate: str) -> Iterator[datetime | None]:
+        """When the values began that the news would change. One that was just given a date keeps it."""
+        changed: list[tuple[str, datetime | None]] = []
+        for fact in self._stored():
+            if fact.predicate == predicate and name_key(fact.subject) == name_key(news.subject):
+                changed.append((fact.value, fact.valid_from))
+        for claim, at in self._said[name_key(news.subject), predicate]:
+            if claim.action == "assert" and not claim.at and claim.sources != news.sources:
+                changed.append((claim.value, at))
+        for value, began in changed:
+            if news.action != "assert" or name_key(value) != name_key(news.value):
+                yield began
 
     def _endings(self, claim: Claim) -> list[Claim]:
         """An ending, worded as the fact that it means: "I sold the car" means "blue car", the only car."""
@@ -183,6 +214,8 @@ def _may_both_hold(reading: Reading, old: str) -> bool:
             return not words.DIETS_BY_MEAT.issuperset((old, new))
         case "name":
             return _is_one_name(old, new) or "go by" in reading.clause.text
+        case "budget":
+            return True  # it is that of whatever is being bought
         case "married_to" | "partner_of":
             return _is_one_name(old, new)
     parts = predicate.split("_")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from kgmem.beliefs.predicates import STATEMENT
 from kgmem.extract.rules import speech
 from kgmem.extract.rules.turns import CONFIDENCE, LONGEST_GOSSIP
-from kgmem.extract.rules.vocabulary import CARD_NUMBER, SECRETS
+from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.protocols import Claim
 from kgmem.records import Message
 from kgmem.text.english import FUNCTION_WORDS, is_verb, word_set
@@ -29,8 +29,13 @@ _FROM_NOW = (
 _EACH_TIME = (
     rf"(?:whenever|(?:every|each|any) ?time|when(?= i ask| {_YOU} (?:answer|reply|write|give|suggest)))"
 )
+# Conditions that come round again, unlike "if you have any tips".
+_IN_THAT_CASE = (
+    rf"if (?:i (?:ever|ask|send|paste|share|say)|{_YOU}(?:'?re| are) (?:ever|not sure|unsure)"
+    rf"|{_YOU} (?:ever|don'?t know))\b"
+)
 _ASKING = (
-    rf"(?:(?:can|could|would|will) {_YOU}|{_YOU} (?:can|should|must|need to|are to)"
+    rf"(?:(?:can|could|would|will) {_YOU}(?: be so kind as to)?|{_YOU} (?:can|should|must|need to|are to)"
     rf"|i(?: want| need|'?d like| would like) {_YOU} to|(?:make sure|be sure|remember|try) (?:to|{_YOU})"
     rf"|i(?:'?d| would)? (?:rather|prefer)(?: it)?(?: if| that)? {_YOU})"
 )
@@ -41,9 +46,10 @@ _ORDER = _pattern(
     rf"(?:(?P<always>always|never(?: ever)?|only ever|{_DO_NOT} ever) |(?P<negated>{_DO_NOT}) )?"
     r"(?:only |just )?(?P<verb>[a-z]+)\b(?P<rest>.*)"
 )
-_CONDITION = _pattern(rf"(?:{_PLEASE} )?{_EACH_TIME} (?:i|we|{_YOU}) ")
+_CONDITION = _pattern(rf"(?:{_PLEASE} )?{_EACH_TIME} (?:i|we|{_YOU}) |{_IN_THAT_CASE}")
 _STANDING = _pattern(
-    rf"\b(?!in the future)(?:{_FROM_NOW}|whenever (?:i|{_YOU}) |(?:every time|always|ever)\W*$)"
+    rf"\b(?!in the future)(?:{_FROM_NOW}|whenever (?:i|{_YOU}) |(?:every time|always|ever)\W*$"
+    r"|(?:before|after|with) (?:every|each) \w|unless i (?:ask|say|tell))"
 )
 _ONE_OFF = _pattern(
     r"\b(?:this (?:time|one|once)|for (?:now|this|today)|in (?:this|that|the)|here|today|right now|yet)\b"
@@ -61,6 +67,9 @@ _OPENING = _pattern(
     r"(?:\W*+(?:and|also|but|so|oh|ok|okay|btw|hey|hi|yes|yeah|no(?=,)|thanks|thank you|great|actually"
     r"|by the way|one more thing|note|reminder|remember(?=[,:])|important|rule)\b)*+\W*+"
 )
+_RUN_ON = _pattern(rf"\b(?:can|could) {_YOU} (?:{_PLEASE} )?(?:always|never) ")
+# "Dates should always be written day first."
+_PASSIVE_RULE = _pattern(r"(?:all )?(?:\w+ )?\w{2,}s (?:should|must) (?:always|never) be ")
 _JOINT = _pattern(r"(?:[,;:]| -|,? (?:and|but|so)) ")
 # After "always" or "never" these tell of the speaker, who has dropped an "I", or make an idiom.
 _NOT_ORDERS = word_set(
@@ -104,8 +113,9 @@ def _standing_orders(text: str) -> Iterator[str]:
     for sentence in speech.own_sentences(text):
         for start in _clause_starts(sentence.masked):
             clause = sentence.masked[start:].rstrip(" .!?")
-            if _is_standing(clause, after_a_request) and _is_fit_to_keep(clause):
-                yield sentence.typed[start : start + len(clause)]
+            typed = sentence.typed[start : start + len(clause)]
+            if _is_standing(clause, after_a_request) and _is_fit_to_keep(typed):
+                yield typed
                 break
             if speech.is_doubtful(_JOINT.split(clause)[0]) and not clause.lower().startswith("if "):
                 break
@@ -120,7 +130,8 @@ def _clause_starts(sentence: str) -> Iterator[int]:
         has_subject = re.search(r"\b(?:i|im|we|they|s?he|it|who|that)\b", sentence[: joint.start()], re.I)
         if not (is_bare and has_subject and joint[0].endswith(("and ", "but "))):
             starts.append(joint.end())
-    for start in starts:
+    starts += [request.start() for request in _RUN_ON.finditer(sentence, 1)]
+    for start in sorted(starts):
         if opening := _OPENING.match(sentence, start):
             yield opening.end()
 
@@ -128,6 +139,8 @@ def _clause_starts(sentence: str) -> Iterator[int]:
 def _is_standing(clause: str, after_a_request: bool) -> bool:
     if condition := _CONDITION.match(clause):
         return _has_consequence(clause[condition.end() :])
+    if _PASSIVE_RULE.match(clause):
+        return True
     order = _ORDER.match(clause)
     if order is None:
         return False
@@ -142,6 +155,8 @@ def _is_standing(clause: str, after_a_request: bool) -> bool:
         return (is_order or verb == "no") and not rest.startswith(" it ")
     if after_a_request or _ONE_OFF.search(rest):
         return False
+    if (order["negated"] or "").lower() in ("stop", "quit") and verb.endswith("ing"):
+        return not rest.startswith((" the ", " my "))  # a habit, unlike "stop running the job"
     manner = _MANNER.search(f"{verb}{rest}")
     if manner is None or len(f"{verb}{rest}"[: manner.start()].split()) > 4:
         return False
@@ -154,6 +169,8 @@ def _is_an_order(verb: str, rest: str) -> bool:
     """Whether a verb in its plain form opens an order."""
     if verb == "be":
         return re.match(r" (?:\w+ )?(?:brief|concise|direct|blunt|honest|polite|formal)", rest) is not None
+    if verb == "assume":
+        return True
     if verb in _NOT_ORDERS or verb in FUNCTION_WORDS or _IDIOMS.match(f"{verb}{rest}"):
         return False
     # "Cost is high" opens with a noun.
@@ -176,6 +193,4 @@ def _is_request(clause: str) -> bool:
 
 def _is_fit_to_keep(clause: str) -> bool:
     """An instruction goes into every prompt, which is no place for a secret or for a page of text."""
-    tells_a_secret = re.search(rf"\b(?:{'|'.join(SECRETS)})\b.{{0,20}}\d", clause, re.IGNORECASE)
-    tells_a_secret = tells_a_secret or re.search(r"\bpass(?:word|phrase|code) (?!to |in |or |and )\S", clause)
-    return len(clause) <= LONGEST_INSTRUCTION and not tells_a_secret and not CARD_NUMBER.search(clause)
+    return len(clause) <= LONGEST_INSTRUCTION and not reveals_secret(clause)

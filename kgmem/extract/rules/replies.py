@@ -29,6 +29,7 @@ _PROPOSAL = _pattern(
     r"(?:(?:shall|should|can) (?P<who>we|i)|how about (?:we|i)|(?:do you |would you )?(?:want|like)"
     r"(?: me| us)? to|ok(?:ay)? (?:to|if (?:i|we))) (?:go ahead and |just )?(?P<verb>\w+) (?P<rest>.+)"
 )
+_WHAT_IS_MOVED = _pattern(r"^(?:(?:the|our|my) \w+|us|you|it|everything) (?:over )?(?=to |from )")
 # Questions that do not turn into their answers word by word.
 _STEMS = [
     (_pattern(question), stem)
@@ -201,11 +202,12 @@ def _decision(question: str) -> str | None:
     verb, rest = match["verb"].lower(), re.sub(r"\byour\b", "my", match["rest"])
     if verb in ("update", "change") and rest.startswith("my "):
         return f"I {_past(verb)} {rest}"
+    if verb == "move" and rest.startswith("us "):
+        verb = "switch"
     if verb in ("switch", "migrate", "upgrade", "replace", "drop", "ditch"):
-        rest = re.sub(r"^(?:(?:the|our|my) \w+|us|it|everything) (?=to |from |over )", "", rest)
-        return f"we {_past(verb)} {rest}"
+        return f"we {_past(verb)} {_WHAT_IS_MOVED.sub('', rest)}"
     if verb == "move":
-        return f"we migrated {rest}"
+        return f"we migrated {_WHAT_IS_MOVED.sub('', rest)}"
     if verb in ("use", "go", "adopt") and (match["who"] or "").lower() == "we":
         return f"we decided to {verb} {rest}"
     return ""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kgmem.extract.rules import joints
 from kgmem.extract.rules.vocabulary import PETS, RELATIONS
+from kgmem.extract.statements.pasted import without_blocks
 
 LONGEST_SENTENCE = 500
 
@@ -15,11 +16,6 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 
 _APOSTROPHES = str.maketrans("’‘", "''")
-# Code, quotations, and tagged blocks such as recalled memory. One that is never closed runs to the end.
-_BLOCK = re.compile(
-    r'```.*?(?:```|\Z)|""".*?(?:"""|\Z)|<(?P<tag>[A-Za-z][\w-]*+)(?: [^<>]{0,200}+)?>.*?(?:</(?P=tag)>|\Z)',
-    re.DOTALL,
-)
 # Lines of code, of quoted mail and of transcripts.
 _LABELS = (
     r"correction|update|note|fyi|btw|also|edit|ps|reminder|context|important|fun fact|heads up|\w* ?news"
@@ -128,6 +124,7 @@ _JOINT = _pattern(
     rf"|(?:,? (?:and|but)|,) (?={_AUXILIARY} )"
     rf"|,? (?:and|but) (?=(?-i:[A-Z])\w+ (?:is|has|\w+(?:s|ed)) \w)"
     rf"|(?:,? (?:and|but|so)|,) (?={_ASKING.pattern})"
+    r"|, (?=(?:just )?(?:moved|relocated) to |(?:living|working|based) (?:in|at|for) [^,]{1,40} now\b)"
     r"|; | [-–]{1,2} |(?<=\w)- |—|: |, (?:but|so) |\.{3} ?"
 )
 _OPENER = _pattern(
@@ -165,7 +162,7 @@ def is_doubtful(text: str) -> bool:
 
 def own_words(text: str) -> str:
     """A message without what is pasted, quoted or made up. A short quoted title stays."""
-    text = _BLOCK.sub("\n", text.translate(_APOSTROPHES))
+    text = without_blocks(text.translate(_APOSTROPHES))
     if _JOKE.search(text):
         return ""
     if frame := _FRAME.search(text):
@@ -175,7 +172,7 @@ def own_words(text: str) -> str:
 
 def own_sentences(text: str) -> Iterator[Sentence]:
     """A message's sentences as typed, up to the one that brings in something pasted or made up."""
-    typed = _FOREIGN_LINE.sub("\n", _BLOCK.sub("\n", text))
+    typed = _FOREIGN_LINE.sub("\n", without_blocks(text))
     masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), typed.translate(_APOSTROPHES))
     if _JOKE.search(masked):
         return

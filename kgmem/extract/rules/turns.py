@@ -12,6 +12,7 @@ from kgmem.extract.rules.people import Subject
 from kgmem.extract.rules.phrases import Finding, findings
 from kgmem.extract.rules.speech import Clause
 from kgmem.extract.rules.vocabulary import SAME_WORD
+from kgmem.extract.statements.secrets import reveals_credential
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim
 from kgmem.records import Message
@@ -84,6 +85,8 @@ class Turn:
         found: dict[tuple[str, ...], Reading] = {}
         for reading in self._read():
             claim = reading.claim
+            if claim.action == "assert" and _is_secret(reading):
+                continue
             key = (claim.action, claim.subject, claim.predicate, name_key(claim.value))
             found.pop(key, None)  # of two alike, the later one sets the order
             found[key] = reading
@@ -159,7 +162,8 @@ class Turn:
         context = " ".join(self._said)
         if self._last and self._last.text.rstrip().endswith("?"):
             context += re.split(r"[.!] ", self._last.text[-LONGEST_CHAT:])[-1]
-        if people.speaks_of_others(context) or _UNFINISHED.search(context):
+        may_go_on = _UNFINISHED.search(context) and not re.match(r"\w+ed ", clause)
+        if may_go_on or people.speaks_of_others(context):
             return []
         return subjects
 
@@ -250,6 +254,14 @@ class Turn:
             return []
         right = replace(last[0], value=value, sources=(self._message.id,))
         return [Reading(self._retraction(last[0]), clause, event=True), Reading(right, clause, event=True)]
+
+
+def _is_secret(reading: Reading) -> bool:
+    """Whether the words around a value call it one: "I use tulip as my password"."""
+    for part in re.split(r"[,;]| and | but ", reading.clause.sentence):
+        if reading.claim.value.lower() in part.lower() and reveals_credential(part):
+            return True
+    return False
 
 
 def _stated(subject: Subject) -> list[Finding]:

@@ -51,7 +51,9 @@ def is_covered(clause: str, typed: Sequence[Claim]) -> bool:
 
 def _noun(claim: Claim) -> list[str]:
     """The words of a predicate that the rules made of the speaker's own, as from "my order number"."""
-    return [] if claim.predicate in PREDICATES else terms(claim.predicate)
+    if claim.predicate in PREDICATES:
+        return []
+    return terms(f"{claim.predicate} {claim.predicate.replace('our', 'or')}")  # the rules spell it "colour"
 
 
 def _comes_from(claim: Claim, clause: str, words: set[str]) -> bool:

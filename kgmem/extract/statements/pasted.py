@@ -11,9 +11,20 @@ _LONGEST_TITLE = 9  # in words
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 
-# Code, and tagged blocks such as recalled memory. One that is never closed runs to the end.
+# What is plainly marked as someone else's: recalled memory, code, and quoted or forwarded mail.
+_MARKED = re.compile(
+    r"<(?P<tag>[\w-]{0,20}(?:memor|context|recall|profile)[\w-]{0,20})\b[^>\n]{0,200}>.*?(?:</(?P=tag)>|\Z)"
+    r"|^[^\n]{0,40}\b(?:memory|memories|recalled|known facts)\b[^\n.]{0,30}(?:\n[ \t]*[-*•\[\d][^\n]*)+"
+    r"|```.*?(?:```|\Z)|^[ \t]{0,3}>[^\n]*"
+    r"|^[- ]{0,20}(?:begin )?(?:forwarded|original) message[-: ]*$.*",
+    _FLAGS | re.DOTALL,
+)
+_QUOTED_SELF = re.compile(
+    r"(?<!called )(?<!named )(?<!love )(?<!like )(?<!is )[\"“](?:I|my|we)\b[^\"”\n]{0,500}[\"”]", _FLAGS
+)
+# Other code, captions and any tagged block. One that is never closed runs to the end.
 _BLOCK = re.compile(
-    r'```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|""".*?(?:"""|\Z)|\[image: [^\]]*+\]?'
+    r'~~~.*?(?:~~~|\Z)|""".*?(?:"""|\Z)|\[image: [^\]]*+\]?'
     r"|<(?P<tag>[A-Za-z][\w-]*+)(?:\s[^<>]{0,200}+)?>.*?(?:</(?P=tag)>|\Z)",
     re.DOTALL,
 )
@@ -67,12 +78,21 @@ _JOKE = re.compile(r"\b(?:(?:just|only|i['’]?m|i am) (?:kidding|joking)|jk|sai
 
 def is_role_play(text: str) -> bool:
     """Whether a message sets up a game, in which "I" is a character."""
-    return _PLAYING.search(_without_blocks(text)) is not None
+    return _PLAYING.search(_opening(text)) is not None
+
+
+def without_marked(text: str) -> str:
+    """A message less what is plainly not its writer's. It suits a reader that can judge the rest: an LLM."""
+    return _QUOTED_SELF.sub("\n", _MARKED.sub("\n", text))
+
+
+def without_blocks(text: str) -> str:
+    return _BLOCK.sub("\n", _MARKED.sub("\n", text))
 
 
 def own_words(text: str) -> str:
     """The start of a message, with a `GAP` or a line break wherever the words are not its writer's."""
-    text = _without_blocks(text)
+    text = _opening(text)
     if _JOKE.search(text):
         return ""
     if frame := _FRAME.search(text):
@@ -80,8 +100,8 @@ def own_words(text: str) -> str:
     return _QUOTATION.sub(_title_or_gap, _FOREIGN_LINE.sub("", text))
 
 
-def _without_blocks(text: str) -> str:
-    text = _BLOCK.sub("\n", text[:_MAX_SCANNED])
+def _opening(text: str) -> str:
+    text = without_blocks(text[:_MAX_SCANNED])
     if len(text) > MAX_CHARACTERS:
         return text[:MAX_CHARACTERS] + GAP
     return text

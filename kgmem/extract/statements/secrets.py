@@ -25,6 +25,11 @@ _HARMLESS = _pattern(
     rf"(?=$|[.!?]| (?:again|twice|every|last|this|yesterday|today|\w+ times|all the|so|a lot|with|monthly)\b)"
     rf"|\b{_SECRET} (?:manager|resets?|policy|hashing|rotation|field|login)\b"
     r"|\b(?:we|i|always|to|please|never) pin (?!is\b)|^pin (?:all|every|the|exact)\b"
+    # A rule about secrets: "never log passwords or tokens", "always hash passwords".
+    rf"|\b(?:never|don['’]?t|do not|no|stop|avoid|always(?= \w+ \w+s\b))"
+    rf" (?:(?!as |is )\w+,? ){{0,4}}?{_SECRET}"
+    rf"(?:(?:,| or| and) (?:\w+ )?{_SECRET})*"
+    r"(?=$|[.!]| (?:or|and|in|into|anywhere|when|before)\b|(?<=s)[ ,](?!are))"
     r"|\b(?:enamel|bowling) pins?\b"
 )
 _GIVING = _pattern(r"\b(?:it['’]?s|(?:it|one) (?:is|was|to)|chose|picked|went with)\b|[\"“`:=]")
@@ -38,6 +43,7 @@ _CODE = _pattern(
     r"(?<!\bin )(?<!since )(?<![$£€\d,.:-])\b\d(?:[ -]?\d){3,}+\b(?![,.:]\d| (?:lines|points|miles|times))"
     r"|\b[a-z]{3,}+[-_!@#]?\d{2,}|\b[a-z]++\d++[a-z]+\w{3}|\b[a-z]\d{4}"
 )
+_CREDENTIAL = _pattern(r"\b(?:pass(?!port)\w*|pwd?|pins?|cv[vc]|card|ssn|secret|token|key)\b|(?:\d[ -]?){13}")
 _LONG_NUMBER = re.compile(r"(?<![\d+])\d(?:[ .-]?\d){12,18}(?!\d)")
 _ALWAYS_SECRET = _pattern(
     r"\b\d{4}(?:[ -]\d{4}){3}\b|\b\d{3}-\d{2}-\d{4}\b|://[^\s/:]+:[^\s/@]+@|\b\w*(?:pass\w*|secret|token|key)=\S"
@@ -58,6 +64,11 @@ def reveals_secret(text: str, before: str = "") -> bool:
     if _NAMES_SECRET.search(f"{before} {text}"):
         return bool(_CODE.search(text) or _GIVING.search(text))
     return bool(_LOCKED.search(text) and _CODE.search(text))
+
+
+def reveals_credential(text: str) -> bool:
+    """The part of that which no fact of any kind may hold. A typed fact may have a door's code."""
+    return _CREDENTIAL.search(text) is not None and reveals_secret(text)
 
 
 def _is_card_number(number: str) -> bool:

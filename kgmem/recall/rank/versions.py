@@ -59,6 +59,7 @@ _PREVIOUS = re.compile(
 )
 # What follows "before" tells of the change, and so matches the newer value.
 _NOT_THE_TOPIC = re.compile(r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used? to|before\b.*)", re.IGNORECASE)
+_PAST = re.compile(r"\b(?:did|ha(?:s|ve|d)|was|were|\w{3,}ed)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 _POINTS_BACK = re.compile(r"\b(?:it|its|they|them|she|he|ones)\b", re.IGNORECASE)
 _SOMEONE = re.compile(rf"\b(?:my|our) (?:\w+ )?({'|'.join(RELATIONS)})\b", re.IGNORECASE)
@@ -140,6 +141,8 @@ def _versions(question: Question, hits: Sequence[Hit]) -> list[_Version]:
     kinds = _ANY
     if form := _ASKING.search(question.text):
         kinds = list(_ANSWERS.values())[(form.lastindex or 1) - 1]
+    if _PAST.search(question.text) and not (_PREVIOUS.search(question.text) or "latest" in question.intents):
+        kinds = tuple(kind for kind in kinds if kind != "name")  # a place once visited stays visited
     readings = []
     for hit in hits:
         if hit.kind in ("message", "fact") and hit.role != "assistant":
@@ -194,7 +197,7 @@ def _is_rival(version: _Version, best: _Version, question: Question) -> bool:
     if version.asked >= best.asked:
         # People know many people and places, so another name is seldom a new value.
         return later.is_change or best.value.kind != "name" or "latest" in question.intents
-    # It lacks a word that was asked. So does "my holiday fund" beside "my emergency fund", which tells of no change.
+    # It lacks a word that was asked, as "my holiday fund" does beside "my emergency fund".
     if not later.is_change or version.is_one_off:
         return False
     if version.asked or version.topic & best.topic:

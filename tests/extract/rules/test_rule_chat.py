@@ -352,3 +352,33 @@ def test_an_old_message_read_again_is_not_weighed_against_what_came_after_it():
     )
     [claim] = claims(Message(id="m", text="I'm a nurse.", at=JANUARY), known=[later])
     assert (claim.predicate, claim.value) == ("works_as", "nurse")
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        ("ok we finally moved lol, living in york now", "lives_in york"),
+        ("no im not in london anymore, moved to bristol", "lives_in bristol"),
+        ("My sister got a job, moved to Oslo", ""),
+        ("A: Want me to move us over to Vitest? / yep go ahead", "uses Vitest"),
+        ("I use correcthorse as my password everywhere", ""),
+        ("I live in Porto and my PIN is 4417", "lives_in Porto"),
+        ("never log passwords", "instruction never log passwords"),
+        ("Always hash passwords with bcrypt", "instruction Always hash passwords with bcrypt"),
+        ("never use tulip as my password", ""),
+        ("If you're not sure, say so", "instruction If you're not sure, say so"),
+        ("If you have any tips, let me know", ""),
+        ("please stop asking questions", "instruction please stop asking questions"),
+        ("stop running the job", ""),
+        ("My budget is $200. / My budget is $900.", "state My budget is $900"),
+    ],
+)
+def test_run_ons_secrets_and_standing_orders(turns, expected):
+    assert said_last(turns) == expected
+
+
+def test_recent_news_is_not_dated_before_what_it_changes():
+    old = Message(id="old", text="I live in Porto.", at=datetime(2024, 5, 10, tzinfo=UTC))
+    (recent,) = claims(old, Message(id="new", text="I moved to Ghent last month.", at=JUNE))
+    (bygone,) = claims(old, Message(id="new", text="I moved to Ghent in 2019.", at=JUNE))
+    assert (recent.at, bygone.at.year) == (None, 2019)

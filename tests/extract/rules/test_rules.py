@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kgmem.context.profile import facts_context
 from kgmem.extract.rules import RuleExtractor
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Excerpt
-from kgmem.records import Fact, Message
+from kgmem.recall.prompt import hits_context
+from kgmem.records import Fact, Hit, Message
 
 NOW = datetime(2021, 3, 10, 15, tzinfo=UTC)
 SIGNS = {"assert": "", "end": "END ", "retract": "RETRACT "}
@@ -268,7 +268,8 @@ def test_passes_over(extractor, text):
 
 
 def test_a_recalled_block_is_passed_over_and_the_words_after_it_are_not(extractor):
-    block = facts_context([fact("lives_in", "Porto")], 500).text
+    hit = Hit(id="m", kind="message", namespace="n", text="I live in Porto.", score=1, role="user")
+    block = hits_context([hit]).text
     assert "I live in Porto." in block
     assert said(extractor, f"{block}\nI love olives.") == "likes olives"
 
