@@ -49,7 +49,7 @@ _ORDER = _pattern(
 _CONDITION = _pattern(rf"(?:{_PLEASE} )?{_EACH_TIME} (?:i|we|{_YOU}) |{_IN_THAT_CASE}")
 _STANDING = _pattern(
     rf"\b(?!in the future)(?:{_FROM_NOW}|whenever (?:i|{_YOU}) |(?:every time|always|ever)\W*$"
-    r"|(?:before|after|with) (?:every|each) \w|unless i (?:ask|say|tell))"
+    r"|(?:before|after|with) every \w|unless i (?:ask|say|tell))"
 )
 _ONE_OFF = _pattern(
     r"\b(?:this (?:time|one|once)|for (?:now|this|today)|in (?:this|that|the)|here|today|right now|yet)\b"

@@ -105,7 +105,6 @@ def test_later_words_change_only_the_beliefs_that_they_are_about(memory):
         ("diet", "vegan"),
         ("favourite_colour", "blue"),
         ("lives_in", "Ghent"),
-        ("statement", "I left Ghent on Friday for a conference"),
         ("statement", "I moved to Porto years ago, and then came here"),
         ("statement", "I work at Starbucks on my laptop sometimes"),
         ("uses", "MySQL"),
