@@ -16,7 +16,7 @@ FIELDS = ("text", "reply", "speaker", "role", "direction", "time", "date", "sess
 # Headers that only tables have, best first. The rest are in `fields`.
 _NAMES = {
     "text": "usermessage usertext userinput userquery userprompt userquestion customermessage humanmessage "
-    "prompt question query input instruction request human user customer",
+    "prompt question query instruction input request human user customer",
     "reply": "airesponse botresponse assistantresponse agentresponse modelresponse chatbotresponse "
     "gptresponse llmresponse aireply botreply assistantreply agentreply aianswer botanswer aimessage "
     "botmessage assistantmessage modeloutput response reply answer completion output assistant bot ai "
@@ -79,7 +79,8 @@ def settle(file: File, names: Sequence[str], sample: Sequence[Row]) -> dict[str,
     given = file.given_columns
     found = by_header(names, given)
     values = {name: _values(sample, name) for name in names if name}
-    if "reply" in found and "reply" not in given and not _holds_words(values[found["reply"]]):
+    is_inferred = "reply" in found and "reply" not in given
+    if is_inferred and ("role" in found or not _holds_words(values[found["reply"]])):
         del found["reply"]
     for name in values:
         field = _shown_by_values(name, values[name], found)
@@ -104,7 +105,7 @@ def settle(file: File, names: Sequence[str], sample: Sequence[Row]) -> dict[str,
 
 def is_outgoing(column: str, cell: str) -> bool | None:
     """Whether a cell says that the phone's owner wrote its row. None if it says neither."""
-    value = cell.lower()
+    value = plain(cell)
     if plain(column) in _FROM_ME:
         return _BOOLEANS.get(value)
     if plain(column) == "type" and value in _ANDROID_TYPES:
@@ -163,7 +164,7 @@ def _shown_by_values(name: str, values: set[str], found: Mapping[str, str]) -> s
     if not values:
         return None
     if "direction" not in found:
-        lowered = {value.lower() for value in values}
+        lowered = set(map(plain, values))
         is_android = plain(name) == "type" and plain(found.get("text", "")) == "body"
         # A status of "sent" or "received" tells of delivery.
         says_so = "status" not in plain(name) and not lowered.isdisjoint(_DIRECTIONS.keys() - _UNSENT.split())

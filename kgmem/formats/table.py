@@ -22,6 +22,7 @@ UNKNOWN_SPEAKER = "Unknown"
 
 _ROWS_SAMPLED = 200
 _CLOCK = re.compile(r"\d{1,3}:\d\d")
+_UNIX_TIME = re.compile(r"\d{9,}(?:\.\d+)?")
 # 18.45 or 18h45. A spreadsheet that takes 18.40 for a number saves 18.4 or 18,4, and 18 for 18.00.
 _DOTTED_CLOCK = re.compile(r"(\d\d?)(?:[.,h](\d\d?)?(?:\.(\d\d))?)?(?: ?(?:Uhr|h))?( ?[ap]\.? ?m\.?)?", re.I)
 _DATE_AND_DOTTED_CLOCK = re.compile(r"(.*\d[./-]\d+[./-]\d+|.*\d{4}),?[ T](\d\d?[.h]\d\d\D*(?:\d\d\D*)?)")
@@ -37,7 +38,10 @@ def recognises(file: File) -> bool:
         return True
     # In any other file it may be a sentence with commas, or a Markdown table.
     found = columns.by_header(header.names, {})
-    return header.delimiter != "|" and len(found) >= max(2, len(header.names) / 2) and header.line <= 6
+    if header.delimiter == "|" or len(found) < max(2, len(header.names) / 2) or header.line > 6:
+        return False
+    below = [line for line in file.head.split("\n")[header.line :] if line.strip()]
+    return not below or header.delimiter in below[0]
 
 
 def read(file: File) -> Results:
@@ -173,6 +177,8 @@ def _who(cell: Row, found: Mapping[str, str], extra: dict[str, str]) -> dict[str
 def _when(file: File, date: str, time: str) -> Any:
     """The date and the time of day as one value. Either column may hold both."""
     date, time = _with_colon(date), _with_colon(time)
+    if _CLOCK.search(re.sub(r"[T ]00:00(:00)?$", "", date)) or _UNIX_TIME.fullmatch(date):
+        return date
     if date and re.fullmatch(r"0[.,]\d{3,}", time):  # a spreadsheet's fraction of a day
         minutes, seconds = divmod(min(round(float(time.replace(",", ".")) * 86_400), 86_399), 60)
         time = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
@@ -182,8 +188,6 @@ def _when(file: File, date: str, time: str) -> Any:
         return time or date
     if not date:
         return fields.when({"time": time})
-    if _CLOCK.search(re.sub(r"[T ]00:00(:00)?$", "", date)):
-        return date
     day = file.clock(date)
     return day and f"{day:%Y-%m-%d} {time}"
 

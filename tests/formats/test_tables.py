@@ -144,3 +144,8 @@ def test_in_a_folder_an_unclear_table_is_passed_over(tmp_path, table):
     (tmp_path / "t.csv").write_text(table)
     [passed] = [each for each in sources(tmp_path) if isinstance(each, PassedOver)]
     assert "--columns" in passed.problem.reason
+
+
+def test_a_note_that_opens_like_a_header_is_a_note(load):
+    [note] = load("n.txt", "Question, answer\nThat is how the lesson goes.\n")
+    assert note.text.endswith("lesson goes.")

@@ -39,6 +39,15 @@ def of_session(conversation: Conversation, stored: Stored) -> Verdict:
     return Verdict(False, set())
 
 
+def has_longest_turn(conversation: Conversation, stored: Stored) -> bool:
+    """Whether it holds the longest turn of a namesake that release 0.1.0 forgot."""
+    for session_id in _forgotten_ids(conversation, stored):
+        for message in conversation.session.messages:
+            if stored.any_tombstone(_longest_turn_tombstones(session_id, message)):
+                return True
+    return False
+
+
 def message_tombstones(conversation: Conversation, session_id: str, index: int) -> list[str]:
     """Those by which one of its messages may be known, if the conversation goes into that session."""
     provenance = conversation.provenance

@@ -122,9 +122,12 @@ def _judged_turns(graph: Graph, conversation: Conversation) -> Iterator[tuple[Re
     stored, ids = Stored(), [conversation.name, conversation.id_by_source]
     stored.tombstones = _existing(graph, map(tombstones.of_session_id, ids))
     stored.tombstones |= _existing(graph, forgotten.tombstones_to_look_up(conversation, ids[:1], stored))
-    verdict = forgotten.of_session(conversation, stored)
+    # A later release forgets one of the many sessions that it makes of a long chat, and leaves no such mark.
+    is_whole = (
+        forgotten.has_longest_turn(conversation, stored) and forgotten.of_session(conversation, stored).whole
+    )
     for place, message in enumerate(conversation.session.messages):
-        is_gone = verdict.whole or message.text in verdict.texts
+        is_gone = is_whole
         if stored.tombstones and not is_gone:
             is_gone = stored.any_tombstone(forgotten.message_tombstones(conversation, ids[0], place))
         yield message, is_gone
