@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import TypeAlias
 
+from kgmem.formats.secrets import mask
 from kgmem.records import Document, Message
 
 Record: TypeAlias = Message | Document
@@ -15,7 +16,8 @@ _WORD = re.compile(r"\w+|[\u2600-\U0010ffff]")  # or an emoji
 
 
 def words(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(text.casefold()))
+    """Releases differ in what they mask, so no secret counts."""
+    return tuple(_WORD.findall(mask(text)[0].casefold()))
 
 
 def phrases(lines: Iterable[str]) -> set[int]:
