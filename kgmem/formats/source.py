@@ -24,6 +24,7 @@ class Source:
     encoding: str = ""  # none for a file that is not text
     columns: Mapping[str, str] = field(default_factory=dict)
     session_starts: dict[str, datetime | None] = field(default_factory=dict)
+    first_session_size: int = 0
     document_ids: set[str] = field(default_factory=set)
 
     @property
@@ -43,6 +44,7 @@ class Spool:
         if isinstance(result, Problem):
             self._source.whole = False
         elif isinstance(result, Session):
+            self._source.first_session_size = self._source.first_session_size or len(result.messages)
             self._source.session_starts[result.id] = result.at
         elif isinstance(result, Document):
             self._source.document_ids.add(result.id)

@@ -1,13 +1,14 @@
 """Importing again what release 0.1.0 misread corrects it, doubles nothing and brings nothing back."""
 
 import runpy
+from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from kgmem.formats import walking
-from tests.support.chats import exported, notes
+from tests.support.chats import exported, notes, saved
 
 SAVED = Path(__file__).with_name("misread-by-0.1.0")
 steps = SimpleNamespace(**runpy.run_path(str(SAVED / "steps.py")))
@@ -88,3 +89,14 @@ def test_another_file_at_the_same_path_removes_nothing(memory, folder):
     for name in ("house.txt", "dotted.csv"):
         report = memory.ingest(folder / name)
         assert (len(report.ids), report.removed) == (1, 0)
+
+
+def test_a_later_export_at_another_path_corrects_a_long_chat(memory, tmp_path):
+    saved_chats = Path(__file__).parents[1] / "formats/read-by-0.1.0"
+    chat = runpy.run_path(str(saved_chats / "steps.py"))["long_chat"]()
+    memory.restore(saved_chats / "export.jsonl")
+    before = Counter(turn.text for turn in memory.messages())
+    later = saved(tmp_path / "long (1).txt", chat + "14/03/2024, 10:00 - Ana: I am back.\n")
+    assert memory.ingest(later).removed == 3  # from the one session that 0.1.0 made
+    assert Counter(turn.text for turn in memory.messages()) == before + Counter(["I am back."])
+    assert memory.ingest(saved(tmp_path / "long.txt", chat)).ids == ()

@@ -51,6 +51,10 @@ def turns_given_by(former: Session, held: Session, turns: Sequence[Turn]) -> lis
     shared = [turn for turn in turns if turn.text in texts]
     if len(shared) == len(turns) or (former.at and former.at == held.at):
         return shared
-    # Files of one name in a zip were stored as one session.
+    return turns_said_in(former, shared)  # files of one name in a zip were stored as one session
+
+
+def turns_said_in(former: Session, turns: Sequence[Turn]) -> list[Turn]:
+    """Those that it has word for word, and at the same instant."""
     sayings = {(message.text, floor(message.at.timestamp())) for message in former.messages if message.at}
-    return [turn for turn in shared if (turn.text, turn.instant) in sayings]
+    return [turn for turn in turns if (turn.text, turn.instant) in sayings]

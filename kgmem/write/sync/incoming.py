@@ -96,7 +96,7 @@ class AbsentSession(NamedTuple):
 
 
 class Adoption(NamedTuple):
-    """Turns that release 0.1.0 stored under the name of a zip, and the file in it that gave them."""
+    """Turns that release 0.1.0 stored under the name of a zip or of an earlier export, and their file now."""
 
     id: str  # the session's
     turn_ids: frozenset[str]

@@ -9,9 +9,10 @@ from kgmem.formats.source import Source
 from kgmem.records import Document, Session
 from kgmem.store import sessions
 from kgmem.store.graph import Graph
-from kgmem.write.sync.former import FormerReading, turns_given_by
+from kgmem.write.sync.former import FormerReading, turns_given_by, turns_said_in
+from kgmem.write.sync.identity import ENOUGH_TURNS
 from kgmem.write.sync.incoming import AbsentDocument, AbsentSession, Adoption
-from kgmem.write.tombstones import name_of
+from kgmem.write.tombstones import CALLER, name_of
 
 
 @dataclass
@@ -36,13 +37,16 @@ class Finder:
         suspects = _by_name([session for session in held if not _is_given_again(session, source)])
         # Release 0.1.0 named only the zip.
         of_zip = self._held_by_zip(source.outer) if source.outer != source.name else {}
+        earlier = self._earlier_export(source) if former.differs and not held else None
         misread = Misread()
-        if not (of_zip or (former.differs and (suspects or has_other_documents))):
+        if not (of_zip or earlier or (former.differs and (suspects or has_other_documents))):
             return misread
         for record in former:
             if isinstance(record, Session):
                 for session in (*suspects.get(record.id, ()), *of_zip.get(record.id, ())):
                     self._claim(session, record, source, misread)
+                if earlier and earlier.id == record.id:
+                    self._supersede(earlier, record, source, misread)
             elif source.whole:
                 misread.absent += _absent_document(record, source)
         return misread
@@ -61,6 +65,25 @@ class Finder:
             misread.adoptions.append(Adoption(held.id, of_zip, source.name))
         if source.whole and source.session_starts.keys().isdisjoint((held.id, name_of(held.id))):
             misread.absent.append(AbsentSession(held.id, source.name, len(given), remove=True))
+
+    def _earlier_export(self, source: Source) -> Session | None:
+        """A namesake from another path that today's reader cannot have made of the same chat."""
+        if not (source.whole and source.session_starts):
+            return None
+        name, start = next(iter(source.session_starts.items()))
+        for session, _ in sessions.heads(self._graph, [name]):
+            is_unlike = session.at != start or session.message_count > source.first_session_size
+            if is_unlike and session.source not in (None, CALLER, source.outer):
+                return session
+        return None
+
+    def _supersede(self, held: Session, former: Session, source: Source, misread: Misread) -> None:
+        """A later export that holds every turn of an earlier one corrects it, as the same file would."""
+        turns = [turn for turn in sessions.turns(self._graph, [held.id]).get(held.id, []) if turn.source]
+        is_misread = former.at != source.session_starts[held.id] or len(turns) > source.first_session_size
+        if is_misread and len(turns) >= ENOUGH_TURNS and turns_said_in(former, turns) == turns:
+            misread.session_ids.add(held.id)
+            misread.adoptions.append(Adoption(held.id, frozenset(turn.id for turn in turns), source.name))
 
     def _held_by_name(self, source: str) -> dict[str, list[Session]]:
         return _by_name(self.held(source))
