@@ -31,16 +31,17 @@ _ALL = _pattern(
     r"|(?<!\bat )(?<!after )\ball (?:of )?(?:my|our|your|his|her|their|the(?! time| way)|\w+['’]s|\w{3,}s)\b"
     r"|\b(?:every|each) (?!other|day|night|morning|evening|week|month|year|time|\w+day)\w"
     r"|\bhow many (?!(?:minute|hour|day|week|month|year)s)|\b(?:what|who|where) else\b"
+    r"|\b(?:what|which) (?:kinds|types|sorts|ways)\b|\bin common\b|\bboth\b(?! of)"
 )
 # "What has she painted?" asks for all so far. "Do I have a dog?" and "What do I have to bring?" do not.
 _SO_FAR = _pattern(
-    r"\b(?:what|which|where|who)\b[\w ]{0,40}? ha(?:s|ve) (?!to |an? )(?:[\w'’]+ ){1,3}?"
+    r"\b(?:what|which|where|who)\b[\w+ -]{0,40}? ha(?:s|ve) (?!to |an? )(?:[\w'’]+ ){1,3}?"
     r"(?:\w{2,}ed|been|done|made|seen|read|had|met|won|bought|taken|written|given|gone|eaten|tried)\b"
 )
 # The words that name what is asked for: "What [board games] does...", "What are Ana's [hobbies]?"
 _ASKED_FOR = _pattern(
     r"(?:^|[.,?!] )(?:\w+ )?(?:what|which|who) (?:(?:are|were) (?P<plural>)"
-    r"|(?:(?:kind|type|sort)s? of )?(?P<words>(?:[\w/'’-]+ ){1,4}?)"
+    r"|(?:(?:kind|type|sort)s? of )?(?P<words>(?:[\w/+'’-]+ ){1,4}?)"
     r"(?:do|does|did|has|have|are|were|can|will|should) )"
 )
 _NOT_PLURAL = _pattern(r"(?:ss|us|is|ics|['’]s|^news|^series|^species|^lens|^gas)$")

@@ -54,14 +54,15 @@ class Plan:
             where=request.where,
         )
         sessions = [said, *self._focuses(said)]
-        if request.scope == "session":
-            return Selection(searched=sessions, admitted=[said])
-
         known = replace(said, namespaces=(namespace, *shared), limit=self._depth(KNOWLEDGE_PER_INDEX) * widen)
         facts = replace(known, namespaces=(namespace,), kinds=("fact",), moment=moment)
         # A document's date is when it was written, and does not end: one dated ahead is still found.
         documents = replace(known, kinds=("document",))
-        if request.session_id or request.speaker or request.where:
+        tests_messages = request.session_id or request.speaker or request.where
+        if request.scope == "session":
+            # No fact can win, but each is a further key to its messages.
+            return Selection(searched=sessions if tests_messages else [*sessions, facts], admitted=[said])
+        if tests_messages:
             # A fact has no session, speaker or metadata, so these filters test the messages behind it.
             facts = replace(facts, session_id=None, speaker=None, where={})
             if not (request.session_id or request.speaker):

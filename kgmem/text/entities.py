@@ -55,16 +55,24 @@ def other_names(name: str, names: Iterable[str]) -> list[str]:
     found = []
     for other in known.values():
         for short, long in ((name, other), (other, name)):
-            if _is_short_for(name_key(short).split(), long) and _has_one_owner(short, known.values()):
+            if _may_stand_for(short, long) and _has_one_owner(short, known.values()):
                 found.append(other)
     return sorted(found)
 
 
 def _has_one_owner(short: str, names: Iterable[str]) -> bool:
     """Kat may be both Katarina and Katarina Novak, but not both Katarina and Katherine."""
-    fitting = [name for name in names if _is_short_for(name_key(short).split(), name)]
+    fitting = [name for name in names if _may_stand_for(short, name)]
     longest = max(fitting, key=len)
-    return all(name == longest or _is_short_for(name_key(name).split(), longest) for name in fitting)
+    return all(name == longest or _may_stand_for(name, longest) for name in fitting)
+
+
+def _may_stand_for(short: str, name: str) -> bool:
+    """Looser than `full_name`, as nothing is stored on it: Philippa for Philippa Strand, a common word."""
+    words, full = name_key(short).split(), name_key(name).split()
+    if len(words) == 1 and len(full) == 2 and words[0] == full[0] and not is_common(full[0]):
+        return full[1].isalpha()
+    return _is_short_for(words, name)
 
 
 def _is_short_for(short: list[str], name: str) -> bool:

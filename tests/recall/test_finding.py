@@ -1,5 +1,7 @@
 """What recall finds, with the real models."""
 
+import uuid
+
 import pytest
 
 from kgmem import Document, InvalidInputError, Message, NotFoundError, Session
@@ -279,24 +281,37 @@ def test_an_echo_is_of_another_speakers_turn_even_if_that_is_no_candidate(memory
         )
 
 
+ORDERS = [
+    "I ordered a desk lamp.",
+    "My order of printer ink came today.",
+    "Just placed an order for hiking boots, size 9.",
+    "I bought a kettle from your shop.",
+    "I've ordered two tickets for the ballet.",
+    "Order 5521 is the blue rug.",
+    "I purchased a tent last night.",
+]
+CHATS = [
+    ["{}", "Noted. Anything else?", "No, that is all."],
+    ["Hi, I need help with my order", "What is the order about?", "{}", "Your order is on its way."],
+]
+
+
+@pytest.fixture(scope="module", params=CHATS, ids=["brief", "repetitive"])
+def orders(request, shared_client):
+    memory = shared_client.for_namespace(f"orders-{uuid.uuid4().hex}")
+    sessions = [Session(id="garden", messages=GARDEN)]
+    for order in ORDERS:
+        turns = zip(request.param, ["user", "assistant"] * 2, strict=False)
+        sessions.append(Session(id=order, messages=[Message(text=t.format(order), role=r) for t, r in turns]))
+    memory.ingest(sessions)
+    return memory
+
+
 @pytest.mark.parametrize(
     "question", ["List all my orders", "What have I ordered?", "Show me everything I have bought"]
 )
-def test_a_list_holds_every_item(memory, question):
-    orders = [
-        "I ordered a desk lamp.",
-        "My order of printer ink came today.",
-        "Just placed an order for hiking boots, size 9.",
-        "I bought a kettle from your shop.",
-        "I've ordered two tickets for the ballet.",
-        "Order 5521 is the blue rug.",
-        "I purchased a tent last night.",
-    ]
-    for number, order in enumerate(orders):
-        turns = [("user", order), ("assistant", "Noted. Anything else?"), ("user", "No, that is all.")]
-        memory.add([{"role": role, "content": text} for role, text in turns], session_id=str(number))
-    store(memory, *GARDEN)
-    assert set(orders) <= set(texts(memory.recall(question)))
+def test_a_list_holds_every_item(orders, question):
+    assert set(ORDERS) <= set(texts(orders.recall(question)))
 
 
 def test_the_last_place_goes_to_a_belief_only_if_it_matches_as_well_as_the_message_it_outdates(memory):

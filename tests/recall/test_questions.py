@@ -156,6 +156,8 @@ def test_answers_and_recall_read_a_question_alike():
         ("Katarina", ["Kat"], ["Kat"]),
         ("Kat", ["Katarina", "Katarina Novak"], ["Katarina", "Katarina Novak"]),
         ("Ilse Varga", ["Ilse"], ["Ilse"]),
+        ("Philippa", ["Philippa Strand"], ["Philippa Strand"]),
+        ("Green", ["Green Tea"], []),
         ("Kat", ["Katarina", "Katherine"], []),
         ("Katarina", ["Kat", "Katherine"], []),
         ("Ilse Varga", ["Ilse", "Ilse Brandt"], []),

@@ -164,6 +164,13 @@ def test_a_place_in_a_session_counts_the_strictly_better():
     assert c.place_in_session(np.array([0.2, 0.9, 0.2, 0.1, 0.1, 0.5])).tolist() == [1, 0, 1, 3, 1, 0]
 
 
+def test_said_again():
+    sessions = apart("Help with my order", "I ordered figs.", "Help with my order!")
+    assert raised("said_again", candidates("List my orders", *sessions)) in ([0], [2])
+    for query in ("Where is my order?", "How many orders did I place?"):
+        assert not raised("said_again", candidates(query, *sessions))
+
+
 def test_current_session():
     assert raised("current_session", candidates("figs", *apart("Figs.", "Figs."), current_session="1")) == [1]
     assert not raised("current_session", candidates("figs", *apart("Figs.", "Figs.")))
@@ -210,6 +217,16 @@ def test_supports_fact():
     sessions = apart("Ana owns a kayak.", "I bought it.", "I bought it.")
     assert raised("supports_fact", candidates("kayak", *sessions, changes=changes)) == [1]
     assert not raised("supports_fact", candidates("passport", *sessions, changes=changes))
+
+
+def test_closer_statement():
+    sessions = apart(
+        "I own a kayak", "Figs are ripe, and I own a kayak.", "Figs are ripe, and I own a kayak."
+    )
+    changes = {0: {"kind": "fact", "is_statement": True}, 1: linked("SUPPORTED_BY")}
+    c = candidates("Who owns a kayak?", *sessions, changes=changes)
+    assert (raised("closer_statement", c), raised("supports_fact", c)) == ([1], [])
+    assert not raised("closer_statement", candidates("Are the figs ripe?", *sessions, changes=changes))
 
 
 # Who and when
@@ -303,6 +320,12 @@ def test_tells_when():
 def test_tells_how_many():
     assert raised("tells_how_many", sailing("How many sailed?")) == [2]
     assert not raised("tells_how_many", sailing("Why did we sail when it rained?"))
+
+
+def test_tells_an_item():
+    sessions, changes = apart("Pets are great.", "We got a dog."), {1: {"fact_count": 1}}
+    assert raised("tells_an_item", candidates("What pets do I have?", *sessions, changes=changes)) == [1]
+    assert not raised("tells_an_item", candidates("Do I have a pet?", *sessions, changes=changes))
 
 
 # Reciprocal ranks

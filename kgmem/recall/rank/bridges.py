@@ -13,11 +13,13 @@ from kgmem.recall.rank.columns import Column
 from kgmem.text.terms import terms
 
 FULL_LIFT = 16.0  # of the weighted sum. With this as its weight, the signal gives the whole lift
-LEADERS = 3
+LEADERS = 8
 MOST_LIFTED = 4
 _STEP = 2.0  # how far below its leader a row lands, if only those two name the entity
 _PER_FAN_OUT = 1.5  # and how much further, by the logarithm of the number of others that do
 _GUESS = 0.5  # and if it only has a like name
+_COMPLETION = 6.0  # how much it gains by having the words that its leader lacks
+_LEAST_STEP = 0.3
 
 
 def lift(c: Candidates) -> Column:
@@ -44,5 +46,6 @@ def _reached(c: Candidates, levels: dict[int, float]) -> dict[int, float]:
             if c.question.terms.keys() & terms(link.hub_name or ""):
                 continue  # the question names it, so its mentions were found and weighed already
             cost = _STEP + _PER_FAN_OUT * math.log(link.fan_out) + _GUESS * bool(link.guessed_from)
-            reached[i] = max(reached.get(i, -math.inf), levels[seed] - cost)
+            cost -= _COMPLETION * np.maximum(c.match.likeness[i] - c.match.likeness[seed], 0).sum()
+            reached[i] = max(reached.get(i, -math.inf), levels[seed] - max(cost, _LEAST_STEP))
     return reached

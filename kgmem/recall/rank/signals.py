@@ -18,6 +18,8 @@ from kgmem.recall.rank.columns import Column, column
 
 RRF_K = 60
 _MANY_NAMES = 4
+_MANY_FACTS = 3
+_FAR_CLOSER = 1 / 3  # in similarity
 _TYPICAL_SIMILARITY = 0.6  # of a text that holds all of a question's words
 
 Measure: TypeAlias = Callable[[Candidates], Column]
@@ -169,6 +171,20 @@ def crowded(c: Candidates) -> Column:
     return np.minimum(np.log1p(c.place_in_session(c.rough_score)) / 3, 1)
 
 
+@signal(Group.CONVERSATION, "It repeats a better hit, and a list is asked for", by_hand=True, follows=True)
+def said_again(c: Candidates) -> Column:
+    """Every support chat opens with "I need help with my order". To count, though, each time is needed."""
+    repeats = np.zeros(len(c))
+    if "several" in c.question.intents and "how_many" not in c.question.intents:
+        seen = set()
+        for i in np.argsort(-c.standing, kind="stable").tolist():
+            if c.eligible[i] and c.is_message[i]:
+                wording = c.rows[i].speaker, c.rows[i].terms
+                repeats[i] = wording in seen
+                seen.add(wording)
+    return repeats
+
+
 @signal(Group.CONVERSATION, "It is in the current session", by_hand=True)
 def current_session(c: Candidates) -> Column:
     current = c.question.current_session or ""
@@ -193,9 +209,19 @@ def bridge(c: Candidates) -> Column:
     return bridges.lift(c)
 
 
-@signal(Group.GRAPH, "A fact that matches was drawn from it", by_hand=True)
+@signal(Group.GRAPH, "A typed fact that matches was drawn from it", by_hand=True)
 def supports_fact(c: Candidates) -> Column:
-    return c.through("SUPPORTED_BY", c.match.overall * c.match.coverage) * c.is_message
+    """Such a fact has words of its own, where a statement only repeats its message's."""
+    is_typed = column([not row.is_statement for row in c.rows])
+    return c.through("SUPPORTED_BY", c.match.overall * c.match.coverage * is_typed) * c.is_message
+
+
+@signal(Group.GRAPH, "A statement or a fact drawn from it is closer to the question than it is")
+def closer_statement(c: Candidates) -> Column:
+    """One vector for a whole turn blurs the clause that answers."""
+    similarity = np.nan_to_num(c.match.similarity)
+    closer = c.through("SUPPORTED_BY", similarity) - similarity
+    return np.asarray(np.clip(closer / _FAR_CLOSER, 0, 1) * c.is_message)
 
 
 # Who and when
@@ -300,6 +326,13 @@ def tells_when(c: Candidates) -> Column:
 def tells_how_many(c: Candidates) -> Column:
     has_number = column([row.features.has_number for row in c.rows]) * c.is_said
     return has_number * ("how_many" in c.question.intents)
+
+
+@signal(Group.KIND_OF_ANSWER, "Facts were drawn from it, and the question asks for a list")
+def tells_an_item(c: Candidates) -> Column:
+    """Otherwise small talk about "pets" beats the turn about a new dog."""
+    facts = np.minimum(column([row.fact_count for row in c.rows]), _MANY_FACTS) * c.is_said
+    return np.asarray(np.log1p(facts) / np.log1p(_MANY_FACTS) * ("several" in c.question.intents))
 
 
 # Reciprocal ranks, for the baseline
