@@ -26,10 +26,25 @@ from kgmem.evaluation.retrieval import DEFAULT_BUDGET, hits_to_fill
 from kgmem.models.embedders import DEFAULT_EMBEDDER
 from kgmem.recall import Ranking, load_ranking
 from kgmem.recall.rank import rank
-from kgmem.recall.rank.signals import SIGNALS, Group
 
 K = 10
 FOLDS = 6
+# What the ablation leaves out, in turn. These are finer than the groups in which signals are shown.
+LEFT_OUT = {
+    "nothing": "",
+    "exact_words": "coverage exact coverage_before session_coverage",
+    "like_words": "like_words like_words_nearby answers_like_words",
+    "vector": "vector",
+    "neighbours": "like_words_nearby coverage_before answers_match answers_like_words next_turn "
+    "two_turns_back echo",
+    "session": "session_coverage session_focus crowded",
+    "speaker": "speaker first_speaker role",
+    "period": "said_in_period near_period about_period",
+    "kind_of_answer": "asks has_question has_date has_names tells_which tells_when tells_how_many",
+    "statements": "closer_statement tells_an_item",
+    "bridge": "bridge",
+    "latest": "latest",
+}
 
 Folds = Sequence[Sequence[Example]]
 
@@ -105,16 +120,15 @@ def by_set(results: Sequence[tuple[Example, float]], sets: Mapping[str, Sequence
 
 
 def ablation(folds: Folds, start: Ranking, sets: Mapping[str, Sequence[Corpus]]) -> dict[str, Any]:
-    def without(group: Group | None) -> dict[str, Any]:
-        rest = {name: weight for name, weight in start.weights.items() if SIGNALS[name].group is not group}
+    figures = {}
+    for group, names in LEFT_OUT.items():
+        rest = dict(start.weights)
+        for name in names.split():
+            del rest[name]
         results = []
         for fold, ranking in held_out(folds, replace(start, weights=rest)):
             results += [(example, recall_of(example, ranking)) for example in fold]
-        return by_set(results, sets)
-
-    figures = {"nothing": without(None)}
-    for group in Group:
-        figures[group.name.lower()] = without(group)
+        figures[group] = by_set(results, sets)
     return figures
 
 
