@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from kgmem.recall.question import possible_names
 from kgmem.store.search import Search
+from kgmem.text.english import is_also_a_name, is_common
 from kgmem.text.entities import name_key, other_names
+from kgmem.text.terms import STOP_WORDS
 
 _SHORTEST_NAME = 3
 
@@ -49,6 +51,7 @@ def _whole_names(asked: Sequence[str]) -> list[str]:
     """The capitalised ones, without the parts of a longer one: Ilse Varga is not any other Ilse."""
     parts = set()
     for name in asked:
-        if " " in name:
-            parts.update(name.split())
+        first, *rest = name.split()
+        if rest and first.lower() not in STOP_WORDS and (is_also_a_name(first) or not is_common(first)):
+            parts.update((first, *rest))  # not "Does Kat" or "Remind Kat"
     return [name for name in asked if name[0].isupper() and len(name) >= _SHORTEST_NAME and name not in parts]

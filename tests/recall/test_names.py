@@ -4,7 +4,13 @@ import unicodedata
 
 import pytest
 
-from kgmem import Message
+from kgmem import Memory, Message
+
+
+@pytest.fixture
+def no_facts(memory, server):
+    with Memory(memory.namespace, extractor="none", **server) as client:
+        yield client
 
 
 def store(memory, *texts):
@@ -26,7 +32,7 @@ def test_a_speaker_is_matched_whatever_the_accents(memory, speaker, asked):
 @pytest.mark.parametrize(("asked", "stored"), [("Kat", "Katarina"), ("Katarina", "Kat")])
 def test_a_question_finds_the_other_form_of_a_name(memory, asked, stored):
     store(memory, f"I hear {stored} plays the oboe.", "I hear Oren plays the tuba.")
-    first, second = memory.recall(f"What does {asked} play?", scope="session")
+    first, second = memory.recall(f"Does {asked} play?", scope="session")
     assert stored in first.text
     assert first.signals["coverage"] > second.signals["coverage"]
     assert [near.text for near in memory.neighbours(first.id) if near.kind == "entity"] == [stored]
@@ -47,12 +53,12 @@ def test_no_guess_is_made_between_two_full_names(memory):
 @pytest.mark.parametrize(
     ("one", "other"), [("Ilse", "Ilse Varga"), ("Ilse Varga", "Ilse"), ("Kat", "Katarina")]
 )
-def test_the_graph_passes_between_two_forms_until_another_name_fits(memory, one, other):
+def test_the_graph_passes_between_two_forms_until_another_name_fits(no_facts, one, other):
     def is_bridged():
-        hits = memory.recall("What instrument does my landlady play?", scope="session", explain=True)
+        hits = no_facts.recall("What instrument does my landlady play?", scope="session", explain=True)
         return hits.explanation.candidates["graph"] > 0
 
-    store(memory, f"I paid my landlady, {one}.", f"We saw {other} carry a cello.")
+    store(no_facts, f"I paid my landlady, {one}.", f"We saw {other} carry a cello.")
     assert is_bridged()
-    store(memory, "We met Ilse Brandt and Katherine.")
+    store(no_facts, "We met Ilse Brandt and Katherine.")
     assert not is_bridged()
