@@ -26,6 +26,7 @@ _NAMES = {
     "date": "datesent dateposted datecreated datereceived",
     "time": "timesent timeposted messagetime receivedat",
 }
+_IN_JSON = {"text": "content", "speaker": "name", "time": "at"}
 _SPEAKER_IDS = "speakerid senderid authorid fromid userid customerid"
 _ADDRESSES = "address phonenumber phone number mobile"
 # In a phone's export these name the other party, whoever wrote the message.
@@ -63,9 +64,10 @@ def by_header(names: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
             chosen[field] = name
     free = [name for name in names if len(name) < 40 and name not in chosen.values()]
     found = _known(free, has_text="text" in chosen, has_reply="reply" in chosen)
-    return {
-        field: name for field, name in found.items() if field not in chosen and given.get(field) != ""
-    } | chosen
+    for field, wanted in given.items():
+        if not wanted:
+            found.pop(field, None)
+    return found | chosen
 
 
 def find(names: Sequence[str], wanted: str) -> str | None:
@@ -123,12 +125,9 @@ def line_to_type(file: File, **more: str) -> str:
 def _known(names: Sequence[str], *, has_text: bool, has_reply: bool) -> dict[str, str]:
     general = fields.locate(names)
     found = {}
-    for field, general_field in (("text", "content"), ("speaker", "name"), ("time", "at")):
-        if general_field in general:
-            found[field] = general[general_field]
-    for field in ("role", "date", "time", "session", "title", "id"):
-        if field in general:
-            found.setdefault(field, general[field])
+    for field in FIELDS:
+        if name := general.get(_IN_JSON.get(field, field)) or general.get(field):
+            found[field] = name
     if "at" in general and "time" in general:  # such as "Sent" beside "Time"
         found.setdefault("date", general["at"])
         found["time"] = general["time"] if found["date"] == general["at"] else general["at"]
@@ -140,11 +139,10 @@ def _known(names: Sequence[str], *, has_text: bool, has_reply: bool) -> dict[str
     is_side_note = plain(found.get("text", "note")) in ("note", "notes", "comment", "value", "line")
     if prompt and not has_text and is_side_note and (has_reply or "reply" in found):
         found["text"] = prompt
-    others = [name for name in names if name != found.get("text") and plain(name) != "name"]
-    if found.get("speaker") == found.get("text") or plain(found.get("speaker", "")) == "name":
-        # "User" may hold the words themselves, and "Name" beside "Sender" is the chat's.
-        if found.get("speaker") == found.get("text"):
-            found.pop("speaker", None)
+    if found.get("speaker") == found.get("text"):  # "User" may hold the words themselves
+        found.pop("speaker", None)
+    if plain(found.get("speaker", "name")) == "name":  # beside "Sender", it is the chat's
+        others = [name for name in names if name != found.get("text") and plain(name) != "name"]
         if sender := fields.locate(others).get("name") or _first(others, "sentby saidby writtenby postedby"):
             found["speaker"] = sender
     return found
@@ -152,7 +150,10 @@ def _known(names: Sequence[str], *, has_text: bool, has_reply: bool) -> dict[str
 
 def _first(names: Sequence[str], wanted: str) -> str | None:
     by_plain = {plain(name): name for name in reversed(names)}
-    return next((by_plain[each] for each in wanted.split() if each in by_plain), None)
+    for each in wanted.split():
+        if each in by_plain:
+            return by_plain[each]
+    return None
 
 
 def _values(sample: Sequence[Row], name: str) -> set[str]:
@@ -205,7 +206,10 @@ def _settle_direction(file: File, found: dict[str, str], free: Sequence[str], sa
 
 def _holds_words(values: set[str]) -> bool:
     """A column named "Reply" may hold a row's number, or TRUE."""
-    return not values or any(re.search(r"[^\W\d]{2}", v) and v.lower() not in _BOOLEANS for v in values)
+    for value in values:
+        if re.search(r"[^\W\d]{2}", value) and value.lower() not in _BOOLEANS:
+            return True
+    return not values
 
 
 def _may_name_people(name: str, values: set[str]) -> bool:

@@ -48,7 +48,7 @@ def role_of(label: object) -> str | None:
     """The role that a speaker's label stands for, if it is not a name. Ai is a name; AI is not."""
     if not isinstance(label, str) or label == "Ai":
         return None
-    return _ROLE_LABELS.get(label.strip().lower())
+    return _ROLE_LABELS.get(unicodedata.normalize("NFKC", label).strip().removesuffix(".").lower())
 
 
 def plain(key: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import groupby, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
 from typing import Any
 
 from kgmem.errors import InvalidInputError
@@ -40,8 +40,10 @@ def recognises(file: File) -> bool:
     found = columns.by_header(header.names, {})
     if header.delimiter == "|" or len(found) < max(2, len(header.names) / 2) or header.line > 6:
         return False
-    below = [line for line in file.head.split("\n")[header.line :] if line.strip()]
-    return not below or header.delimiter in below[0]
+    for line in file.head.split("\n")[header.line :]:
+        if line.strip():
+            return header.delimiter in line
+    return True
 
 
 def read(file: File) -> Results:
@@ -103,7 +105,9 @@ def _header(file: File) -> Header | None:
 
 def _fields_named(names: list[str], given: Mapping[str, str]) -> int:
     found = columns.by_header(names, given)
-    return len(found) if "text" in found and _fits(names, given) else 0
+    if "text" in found and _fits(names, given):
+        return len(found)
+    return 0
 
 
 def _fits(names: list[str], given: Mapping[str, str]) -> bool:
@@ -223,4 +227,4 @@ def _oldest_first(messages: Iterable[Message], *, has_replies: bool) -> list[Mes
                 turned[-1].append(message)
             else:
                 turned.append([message])
-    return [message for row in reversed(turned) for message in row]
+    return list(chain.from_iterable(reversed(turned)))

@@ -15,6 +15,8 @@ from kgmem.records import Document, Session
 
 # Their readers keep the ids of then, and say themselves what a turn was: see `reread`.
 UNCHANGED = ("chatgpt", "claude-ai", "claude-code", "codex", "locomo", "longmemeval", "sharegpt", "chat")
+# A file may now give turns that 0.1.0 took from another in its folder: a reply goes to its thread's day.
+SPANS_FILES = ("slack",)
 
 _FORCED = {"csv": table.read, "transcript": transcript.read, "markdown": markdown.read}
 
@@ -27,11 +29,6 @@ def read(file: File, format: str | None = None) -> Iterator[Session | Document]:
         for result in _results(file, format):
             if isinstance(result, Session | Document):
                 yield result
-
-
-def neighbours(file: File, format: str) -> list[str]:
-    """The files in its folder whose turns it may now give: a Slack reply goes to the day of its thread."""
-    return file.names_beside() if format == "slack" else []
 
 
 def _results(file: File, format: str | None) -> Iterable[object]:

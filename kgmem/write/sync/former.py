@@ -10,7 +10,7 @@ from kgmem.formats.reader import Read
 from kgmem.formats.reread import formerly
 from kgmem.formats.secrets import mask_keys
 from kgmem.formats.sessions import is_random
-from kgmem.records import Document, Session
+from kgmem.records import Document, Message, Session
 from kgmem.store.sessions import Turn
 from kgmem.write.checks import Masker
 
@@ -29,9 +29,9 @@ class FormerReading:
             return
         for result in self._read.results:
             if isinstance(result, Session):
-                messages = [
-                    former for message in result.messages for former in formerly(message) or [message]
-                ]
+                messages: list[Message] = []
+                for message in result.messages:
+                    messages += formerly(message) or [message]
                 yield self._masked(replace(result, messages=messages))
 
     def of(self, file: File) -> Iterator[Session | Document]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import filterfalse
 from pathlib import Path, PurePath
 
@@ -160,21 +161,28 @@ class Files:
         source, file = read.source, read.file
         if not (self._any_forgotten and former.differs and file) or source.is_passed_over:
             return None
-        names = first_release.neighbours(file, source.format)
-        if not names:
-            return Traces(self._graph, lambda: ((each, self._provenance(source, each.id)) for each in former))
-
-        def parse(neighbour: File) -> list[tuple[Session | Document, Provenance]]:
-            own = Source(name=neighbour.source, outer=neighbour.outer)
-            return [(each, self._provenance(own, each.id)) for each in former.of(neighbour)]
-
+        if source.format not in first_release.SPANS_FILES or not file.names_beside():
+            return Traces(self._graph, partial(self._with_provenance, former, source))
         folder = PurePath(source.name).parent
         if folder not in self._folder_traces:
-            traces = Traces(
-                self._graph, lambda: (each for n in names for each in file.beside(n, parse) or ())
-            )
-            self._folder_traces = {folder: traces}
+            self._folder_traces = {folder: Traces(self._graph, partial(self._of_folder, file, former))}
         return self._folder_traces[folder]
+
+    def _of_folder(
+        self, file: File, former: FormerReading
+    ) -> Iterator[tuple[Session | Document, Provenance]]:
+        def parse(neighbour: File) -> list[tuple[Session | Document, Provenance]]:
+            source = Source(name=neighbour.source, outer=neighbour.outer)
+            return list(self._with_provenance(former.of(neighbour), source))
+
+        for name in file.names_beside():
+            yield from file.beside(name, parse) or ()
+
+    def _with_provenance(
+        self, records: Iterable[Session | Document], source: Source
+    ) -> Iterator[tuple[Session | Document, Provenance]]:
+        for record in records:
+            yield record, self._provenance(source, record.id)
 
     def _checked(self, record: Session | Document) -> Session | Document:
         if isinstance(record, Document):
