@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kgmem.errors import InvalidInputError
 from kgmem.formats import markdown, sittings
 from kgmem.formats.files import File
-from kgmem.formats.speakers import UNKNOWN, may_be_display_name, role_and_speaker
+from kgmem.formats.speakers import UNKNOWN, may_be_display_name, names_a_thing, role_and_speaker
 from kgmem.formats.transcript import tidy
 from kgmem.records import Document, Message, Session
 from kgmem.reports import Problem
@@ -19,9 +19,11 @@ from kgmem.validation import as_text
 SUFFIXES = (".vtt", ".srt")
 
 _TIMING = re.compile(r"\s*(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,]\d+)?\s*--?>\s*\d+:\d[\d:.,]*(?: .*)?\s*")
+_DAMAGED_TIMING = re.compile(r"\d\d?:\S{1,15} ?--> ?\S{0,15}")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>")
 _TAG = re.compile(r"</?(?:[cibuv]|ruby|rt|lang|font)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\an?\d+\}", re.IGNORECASE)
 _LABEL = re.compile(r"(?:(?:>>|-) ?)?\[?([^:：\[\]]{1,80}?)\]?(?::(?: |$)|：)")
+_BRACKETED_LABEL = re.compile(r"\[([^\[\]]{1,80})\] (?=\S)")
 _BRACKETED_NAME = re.compile(r"\(([^()]{1,80})\)|\[([^\[\]]{1,80})\]")
 _IDENTIFIER = re.compile(r"\d+|[0-9a-f-]{36}\S*")
 _SENTENCE_END = re.compile(r"[.!?…。！？؟][\"”’)]?\Z")
@@ -41,16 +43,18 @@ class _Style:
     def __init__(self, file: File) -> None:
         cues = [cue.lines for cue in _cues(file.head.split("\n")) if cue.lines]
         self.has_voices = bool(_VOICE.search(file.head))
-        labels = [found[1] for lines in cues if (found := _LABEL.match(_plain(lines[0])))]
+        labels = [found[1] for lines in cues if (found := _label(_plain(lines[0])))]
         names = list(filter(may_be_display_name, labels))
         # Zoom names the speaker in every cue, and people there have any name.
-        self.labels_all = bool(names) and 2 * len(labels) > len(cues)
+        is_each_labelled = 1 < len(cues) == sum(len(label.split()) <= 3 for label in labels)
+        self.labels_all = is_each_labelled or (bool(names) and 2 * len(labels) > len(cues))
         self.labels_some = len(set(names)) > 1 and (
             len(names) > len(set(names)) or len(cues) <= 4 * len(names)
         )
         # Teams' Word file, and Meet, put the name on a line above the words.
         tops = [_unbracketed(lines[0]) for lines in cues if len(lines) > 1]
         tops = [top for top in tops if may_be_display_name(top) and not _SENTENCE_END.search(top)]
+        tops = [top for top in tops if not names_a_thing(top)]
         self.names_above = bool(tops) and len(tops) >= 0.8 * len(cues) and not self.labels_all
 
     @property
@@ -73,7 +77,7 @@ class _Style:
         name: str | None = None
         words: list[str] = []
         for number, line in enumerate(lines):
-            found = _LABEL.match(line)
+            found = _label(line)
             is_sure = found and self.labels_all and number == 0 and len(found[1].split()) <= 3
             if found and (is_sure or may_be_display_name(found[1])):
                 yield name, " ".join(words)
@@ -101,19 +105,20 @@ def read(file: File) -> Iterator[Session | Document | Problem]:
 
 def _cues(lines: Iterable[str]) -> Iterator[_Cue]:
     """What stands before the first cue is the header, or a title."""
-    cue = None
+    cue, start = None, timedelta()
     block: list[str] = []  # after a blank line: a comment, the next cue's identifier, or more of this cue
     is_past_blank = False
     for number, line in enumerate(lines, 1):
         line = tidy(line).strip()
-        if timing := _TIMING.fullmatch(line):
+        if (timing := _TIMING.fullmatch(line)) or _DAMAGED_TIMING.fullmatch(line):
             if cue:
                 if not is_past_blank and cue.lines and _IDENTIFIER.fullmatch(cue.lines[-1]):
                     cue.lines.pop()
                 yield _with(cue, block[:-1])
-            hours, minutes, seconds = (int(part or 0) for part in timing.groups())
-            cue = _Cue(number, timedelta(hours=hours, minutes=minutes, seconds=seconds), [])
-            block, is_past_blank = [], False
+            if timing:
+                hours, minutes, seconds = (int(part or 0) for part in timing.groups())
+                start = timedelta(hours=hours, minutes=minutes, seconds=seconds)
+            cue, block, is_past_blank = _Cue(number, start, []), [], False
         elif not line and cue and cue.lines:
             is_past_blank = True
             if block and not _IDENTIFIER.fullmatch(block[-1]):
@@ -128,6 +133,14 @@ def _with(cue: _Cue, block: list[str]) -> _Cue:
     if block and not re.match(r"(?:NOTE|STYLE|REGION)\b", block[0]):
         cue.lines.extend(block)
     return cue
+
+
+def _label(line: str) -> re.Match[str] | None:
+    """Such as "Ana: " or "[Ana] ", and not "[Music] "."""
+    found = _BRACKETED_LABEL.match(line)
+    if found and found[1][0].isupper() and not names_a_thing(found[1]):
+        return found
+    return _LABEL.match(line)
 
 
 def _plain(text: str) -> str:
@@ -148,7 +161,7 @@ def _messages(file: File, style: _Style) -> Iterator[Message | Problem]:
         for name, words in style.parts(cue.lines):
             if name is not None:
                 previous = name or UNKNOWN
-            elif words and names_all and not is_mid_sentence:
+            elif words and names_all and not (is_mid_sentence and not words[0].isupper()):
                 previous = UNKNOWN
             if not words.strip():
                 is_mid_sentence |= name is not None

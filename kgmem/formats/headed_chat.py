@@ -12,7 +12,7 @@ from kgmem.formats import front_matter, sittings
 from kgmem.formats.files import JSON_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.markdown import with_fences
 from kgmem.formats.sessions import Results
-from kgmem.formats.transcript import DATE
+from kgmem.formats.transcript import ADDRESS, DATE
 from kgmem.records import Message
 from kgmem.reports import Problem
 from kgmem.validation import as_text
@@ -57,7 +57,7 @@ def recognises(file: File) -> bool:
     others = [line for turn in (above, *turns) for line in turn.lines if line.startswith(rank)]
     is_title = rank == "# " and others == lead_in[:1]
     in_reply = [line for line in spoken[-1].lines if line.startswith(rank)]
-    is_asked = any("?" in line for line in spoken[0].lines)
+    is_asked = any(map(ADDRESS.search, spoken[0].lines))
     return spoken[0].role == "user" and (not others or is_title or (is_asked and others == in_reply))
 
 

@@ -12,14 +12,14 @@ from kgmem.formats import sittings
 from kgmem.formats.files import JSON_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.sessions import Results
 from kgmem.formats.speakers import UNKNOWN, may_be_display_name, names_a_thing, role_and_speaker
-from kgmem.formats.transcript import DATE, tidy
+from kgmem.formats.transcript import ADDRESS, DATE, tidy
 from kgmem.records import Message
 from kgmem.reports import Problem
 from kgmem.validation import as_text
 
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d)?(?:\.\d+)?(?: ?[AaPp]\.?[Mm]\.?)?"
 _TIME = rf"[\[(]?(?P<time>(?:{DATE},? (?:at )?)?{_CLOCK})(?: ?[-–] ?{_CLOCK})?[\])]?"
-_NAME = r"\[?(?P<name>[^\W\d_][^\t:]{0,79}?)\]?"
+_NAME = r"\[?(?P<name>[^\W\d_][^\t:]{0,79}?|\+\d[\d ()*-]{5,20}?)\]?"
 # A file keeps to one layout, so a spoken "Around 10:30" opens no turn.
 _LAYOUTS = tuple(
     map(
@@ -34,7 +34,7 @@ _LAYOUTS = tuple(
     )
 )
 _ELAPSED = re.compile(r"[\d:]+(?:\.\d+)?")
-_TIME_BELOW = re.compile(rf"{_NAME}\n(?!{DATE}){_TIME}")
+_ON_TWO_LINES = re.compile(rf"{_NAME}\n(?!{DATE}){_TIME}"), re.compile(rf"{_TIME}\n{_NAME}")
 _NOTICE = re.compile(r".{1,80} (?:started|stopped) transcription|Transcribed by https://otter\.ai")
 _DATE_LINE = re.compile(rf"(?:Date: )?({DATE}(?:,? (?:at |• )?{_CLOCK})?)(?: [•·].*)?")
 _LEAD_IN = 25  # lines of title, date, keywords and speakers
@@ -65,7 +65,7 @@ def read(file: File) -> Results:
 def _layout(file: File) -> re.Pattern[str] | None:
     """The layout under which the file's first lines read as the most turns."""
     best, most = None, 0
-    for layout in (*_LAYOUTS, _TIME_BELOW):
+    for layout in (*_LAYOUTS, *_ON_TWO_LINES):
         above, *turns = _turns(file.head.split("\n"), layout)
         if len(turns) > most and len("".join(above.lines).split("\n\n")) <= _LEAD_IN and _is_talk(turns):
             is_mostly_talk = len("".join(above.lines)) < max(len(file.head) / 2, 500)
@@ -90,10 +90,12 @@ def _has_evidence(turns: list[_Turn], layout: re.Pattern[str]) -> bool:
     voices = [name for name, _ in groupby(turn.name for turn in turns)]
     if len(voices) >= 1.25 * len(set(voices)):
         return True
-    # Too short for that: it must start where a recording does, or be laid out as no one types.
+    # Too short for that: it must start where a recording does, be plainly talk, or count seconds.
     starts_at_zero = turns[0].time.startswith(("0:", "00:")) and layout.pattern.startswith(_NAME)
-    is_by_machine = len(voices) > 1 and all(turn.time.count(":") == 2 for turn in turns)
-    return is_by_machine or (starts_at_zero and (len(voices) > 1 or layout is _LAYOUTS[0]))
+    if len(voices) == 1:
+        return starts_at_zero and layout is _LAYOUTS[0]
+    addressed = sum(bool(ADDRESS.search("".join(turn.lines))) for turn in turns)
+    return starts_at_zero or addressed == len(turns) or all(turn.time.count(":") == 2 for turn in turns)
 
 
 def _turns(lines: Iterable[str], layout: re.Pattern[str]) -> Iterator[_Turn]:
@@ -101,13 +103,13 @@ def _turns(lines: Iterable[str], layout: re.Pattern[str]) -> Iterator[_Turn]:
     turn, is_used = _Turn(1, "", "", []), False
     for number, (line, following) in enumerate(pairwise(chain(map(tidy, lines), [""])), 1):
         bare = _bare(line)
-        found = _opening(f"{bare}\n{_bare(following)}" if layout is _TIME_BELOW else bare, layout)
+        found = _match(f"{bare}\n{_bare(following)}" if layout in _ON_TWO_LINES else bare, layout)
         if is_used:
             is_used = False
-        elif found:
+        elif found and _opens_turn(found, turn, following):
             yield turn
             turn = _Turn(number, " ".join(found["name"].split()), found["time"], [])
-            is_used = layout is _TIME_BELOW
+            is_used = layout in _ON_TWO_LINES
         elif turn.name and _NOTICE.fullmatch(bare):
             yield turn
             turn = _Turn(number, "", "", [f"{bare}\n"])
@@ -121,17 +123,27 @@ def _turns(lines: Iterable[str], layout: re.Pattern[str]) -> Iterator[_Turn]:
 
 def _is_new_voice(turn: _Turn, line: str, following: str) -> bool:
     """Otter gives only the time where it could not tell who spoke."""
-    opens_paragraph = bool(turn.lines) and not turn.lines[-1].strip() and bool(following.strip())
-    return opens_paragraph and bool(re.fullmatch(_CLOCK, line))
+    return _opens_paragraph(turn, following) and bool(re.fullmatch(_CLOCK, line))
 
 
-def _opening(line: str, layout: re.Pattern[str]) -> re.Match[str] | None:
+def _opens_paragraph(turn: _Turn, following: str) -> bool:
+    return bool(turn.lines) and not turn.lines[-1].strip() and bool(following.strip())
+
+
+def _match(line: str, layout: re.Pattern[str]) -> re.Match[str] | None:
     found = layout.fullmatch(line) if len(line) < 150 and ":" in line else None
-    if found is None or re.search(r"[!?]|[a-z]{3}\.$", found["name"]):
-        return None
-    # Nobody types two spaces before a time, so there any few words are a name.
-    is_sure = layout is _LAYOUTS[0] and len(found["name"].split()) <= 6
-    return found if is_sure or may_be_display_name(found["name"]) else None
+    return None if found and re.search(r"[!?]|[a-z]{3}\.$", found["name"]) else found
+
+
+def _opens_turn(found: re.Match[str], turn: _Turn, following: str) -> bool:
+    name = found["name"]
+    if found.re is _LAYOUTS[0]:  # nobody types two spaces before a time
+        return len(name.split()) <= 8
+    if turn.name and not turn.lines and names_a_thing(name):  # the reply is "Around 10:30"
+        return False
+    # Once the talk has begun, a line in the place of a name is one, however it is spelled.
+    is_in_place = bool(turn.name) and _opens_paragraph(turn, following) and found.re not in _ON_TWO_LINES
+    return may_be_display_name(name) or (is_in_place and len(name.split()) <= 8)
 
 
 def _bare(line: str) -> str:

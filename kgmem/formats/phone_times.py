@@ -12,7 +12,12 @@ DIRECTION_MARKS = "\u200e\u200f\u061c\u202a\u202b\u202c\u2066\u2067\u2068\u2069\
 
 # `\d` and `int` take the digits of every script.
 _MARKS = f"[{DIRECTION_MARKS}]{{0,3}}"
-_DATE = rf"(?P<date>\d{{1,4}}{_MARKS}[/.-] ?\d\d?{_MARKS}[/.-] ?\d{{1,4}})"
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH = rf"(?i:{_MONTHS})[a-z]{{0,6}}\.?"
+_DATE = (
+    rf"(?P<date>\d{{1,4}}{_MARKS}[/.年년-] ?\d\d?{_MARKS}[/.月월-] ?\d{{1,4}}[日일]?"
+    rf"|(?:\d\d?[ -]{_MONTH}|{_MONTH} \d\d?),?[ -]\d{{4}})"
+)
 _WORDS = r"[^\d\[\]:\n]"
 _TIME = rf"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<after>{_WORDS}{{0,20}}?)"
 _END = r"(?(bracket)\]:? ?|(?: [-–—] |(?(second): |(?!))))"
@@ -108,24 +113,29 @@ def _words(around: str) -> str:
 def _orders(steps: set[tuple[str, str]], is_east_asian: bool) -> list[str]:
     """The orders of day, month and year that fit the file best."""
     dates = {written for _, written in steps}
-    readings = {order: _days(dates, order) for order in ("dmy", "mdy", "ymd")}
-    most = max(map(len, readings.values()))
-    orders = [order for order in readings if len(readings[order]) == most]
-    if orders == ["ymd"] or (
-        "ymd" in orders and (is_east_asian or _only_the_year_moves(readings[orders[0]]))
-    ):
-        return ["ymd"]
+    readings, unread = {}, {}
+    for order in ("dmy", "mdy", "ymd"):
+        readings[order] = {written: day for written in dates if (day := _day(written, order))}
+        unread[order] = len(dates) - len(readings[order])
+    orders = _least(unread)
     steps_back = {order: _steps_back(steps, readings[order]) for order in orders}
-    if [order for order in orders if not steps_back[order]] == ["ymd"] and len(dates) > 10:
-        return ["ymd"]
-    steps_back.pop("ymd", None)  # few locales write a short year first
+    if "ymd" in orders:  # few locales write a short year first, so that needs evidence
+        is_alone_in_order = _least(steps_back) == ["ymd"] and len(dates) > 10
+        if (
+            len(orders) == 1
+            or is_east_asian
+            or is_alone_in_order
+            or _only_the_year_moves(readings[orders[0]])
+        ):
+            return ["ymd"]
+        del steps_back["ymd"]
     if "dmy" in orders and all("." in written for written in dates):  # with dots, the day comes first
         return ["dmy"]
-    return [order for order in steps_back if steps_back[order] == min(steps_back.values())]
+    return _least(steps_back)
 
 
-def _days(dates: set[str], order: str) -> dict[str, date]:
-    return {written: day for written in dates if (day := _day(written, order))}
+def _least(faults: dict[str, int]) -> list[str]:
+    return [order for order, count in faults.items() if count == min(faults.values())]
 
 
 def _steps_back(steps: set[tuple[str, str]], days: dict[str, date]) -> int:
@@ -140,7 +150,9 @@ def _only_the_year_moves(days: dict[str, date]) -> bool:
 @lru_cache(maxsize=64)
 def _day(written: str, order: str) -> date | None:
     numbers = re.findall(r"\d+", written)
-    if len(numbers[0]) == 4:
+    if name := re.search(_MONTHS, written.lower()):
+        numbers, order = [_MONTHS.split("|").index(name[0]) + 1, *numbers], "mdy"
+    elif len(numbers[0]) == 4:
         order = "ymd"
     year, month, day = (int(numbers[order.index(part)]) for part in "ymd")
     if 1380 <= year < 1430 and 1 <= month <= 12 and 1 <= day <= 31:  # Iran's calendar

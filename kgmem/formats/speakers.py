@@ -51,13 +51,14 @@ def names_a_thing(label: str) -> bool:
     """Whether it is ordinary English, as Bins, Plumber and Monday are, and Mark and Interviewer are not."""
     if fields.role_of(label) or _PARTIES.fullmatch(label):
         return False
-    return all(map(_is_ordinary, re.findall(r"[^\W\d_]+", label)))
+    words = re.findall(r"[^\W\d_]+", label)
+    return bool(words) and all(map(_is_ordinary, words))
 
 
 def _is_ordinary(word: str) -> bool:
     if word.lower() in CALENDAR:
         return word.lower() not in _ALSO_NAMES
-    return len(word) > 2 and is_common(word) and not is_also_a_name(word)
+    return len(word) > 2 and (word.lower() == "wifi" or is_common(word)) and not is_also_a_name(word)
 
 
 def role_and_speaker(label: str) -> tuple[str, str | None]:

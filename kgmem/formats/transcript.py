@@ -37,7 +37,7 @@ _NOTICE = re.compile(rf"\u200e?\[?({DATE},? {_TIME})(?:\]| -) ")
 _MARKER = re.compile(r"[#* ]{0,8}(?:Transcription ended after )?\d\d:\d\d:\d\d[* ]{0,4}(?:\{#[\d:]+\})?\n")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # What people say to each other, and seldom write in a list.
-_ADDRESS = re.compile(
+ADDRESS = re.compile(
     r"[?!？！¿]|\b(?:(?-i:I)|i'm|im|my|me|we|you|your|hi|hey|hello|thanks|yes|yeah|ok|okay|sure|bye)\b", re.I
 )
 _SENTENCE = re.compile(r"[.。]\s*\Z")
@@ -117,20 +117,22 @@ def recognises(file: File) -> bool:
         return style.lead_in <= 10 and (style.headings <= 2 or style.lead_in <= 2)
     if style.lead_in > 10 or style.headings > 2 or style.has_sections:
         return False
-    addressed = sum(bool(_ADDRESS.search(words)) for words in style.said)
+    addressed = sum(bool(ADDRESS.search(words)) for words in style.said)
     sentences = sum(bool(_SENTENCE.search(words)) for words in style.said)
     if len(style.labels) > 1 and style.people_recur and 4 * turns >= lines:
         return len(style.labels) <= 6 or 4 * (addressed + sentences) >= turns
     # Too short for anyone to speak twice.
     is_short = 1 < turns <= 12 and style.lead_in <= 3 and turns >= 0.7 * lines
     is_note = style.is_list or style.matter.line_count > 0 or file.suffix in MARKDOWN_SUFFIXES
-    return is_short and not is_note and (addressed > 0 or sentences >= turns)
+    are_people = not any(map(speakers.names_a_thing, style.labels))
+    reads_as_talk = 2 * addressed >= turns or (are_people and 2 * (addressed + sentences) > turns)
+    return is_short and reads_as_talk and not is_note
 
 
 def _is_a_list(style: _Style) -> bool:
     """Such as "Plumber: Dan" and "Bins: Tuesday". A plumber who takes turns and asks things is talking."""
     things = sum(count for label, count in style.labels.items() if speakers.names_a_thing(label))
-    addressed = sum(bool(_ADDRESS.search(words)) for words in style.said)
+    addressed = sum(bool(ADDRESS.search(words)) for words in style.said)
     if {"user", "assistant"} <= style.roles:  # "Client: Acme" and "Agent: Bo"
         return bool(things) and not addressed and style.dense and max(style.labels.values()) == 1
     turns = style.labels.total()

@@ -11,7 +11,7 @@ from kgmem.formats import fields, sittings
 from kgmem.formats.files import JSON_SUFFIXES, MARKDOWN_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.phone_times import DATE_FIRST, TIME_FIRST, Calendar, Stamp
 from kgmem.formats.sessions import Results
-from kgmem.formats.speakers import LOG_LEVELS
+from kgmem.formats.speakers import LOG_LEVELS, names_a_thing
 from kgmem.formats.transcript import tidy
 from kgmem.formats.whatsapp_notices import senders_words, unmarked
 from kgmem.records import Message
@@ -50,7 +50,8 @@ def recognises(file: File) -> bool:
     is_iso = re.fullmatch(r"\d{4}-\d\d-\d\d[ T]", first["date"] + first["before"]) and not first["after"]
     is_with_assistant = {"user", "assistant"} <= set(map(fields.role_of, senders))
     is_whole = len(senders) > 1 or file.head.strip().count("\n") == 0
-    return is_whole and not (is_iso or is_with_assistant or file.suffix in MARKDOWN_SUFFIXES)
+    is_diary = len(set(senders)) == len(senders) and all(map(names_a_thing, senders))  # "Dentist: at ten"
+    return is_whole and not (is_iso or is_with_assistant or is_diary or file.suffix in MARKDOWN_SUFFIXES)
 
 
 def read(file: File) -> Results:

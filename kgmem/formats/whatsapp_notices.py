@@ -54,6 +54,7 @@ _ATTACHED = re.compile(
     r"|(?:[A-Z]{3}-\d{8}-WA\d+\S*|.{1,255}\.(?:pdf|vcf|docx?|xlsx?|pptx?|jpe?g|png|mp[34]))"
     r" \([^\W\d_][^()]{3,30}\)"
 )
+_NOTICE = re.compile(f"{_APP}(?!@)")  # it stands before a mention too
 _BRACKETED = re.compile(r"<([^\W\d_][^<>=/\"@]{1,60})>")
 _EDITED = re.compile(
     rf" ?{_APP}<[^<>\n]{{1,60}}>\Z| <[^<>\n]{{0,40}}(?:edit[eaó]|bearbeitet|modifi[éc]|bewerkt|düzenlendi"
@@ -73,12 +74,13 @@ def senders_words(body: str, *, from_iphone: bool) -> str:
     first, _, rest = body.partition("\n")
     if from_iphone and first.startswith(_APP) and rest.startswith(_APP):  # two notices
         return ""
-    if _is_placeholder(unmarked(first)) or (from_iphone and first.startswith(_APP) and not rest):
+    if _is_placeholder(unmarked(first)) or (from_iphone and _NOTICE.match(first) and not rest):
         return rest.strip()  # a caption
     caption, mark, last = body.rpartition(_APP)
     if from_iphone and mark and _is_placeholder(unmarked(last)):
         is_file = re.fullmatch(r".*\.\w{2,5}(?: • .*)?", caption.strip())
-        return "" if is_file and "://" not in caption else caption.strip()
+        is_group_name = caption.endswith(": ")  # the rest of one that has a colon
+        return "" if is_group_name or (is_file and "://" not in caption) else caption.strip()
     return body.replace(_APP, "").strip() if body.startswith(_APP) else body  # a poll
 
 

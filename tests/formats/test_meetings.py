@@ -28,6 +28,7 @@ def speech(session):
             "WEBVTT\n\n",
             "00:0{n}.000 --> 00:0{n}.900 align:start\n<v.loud {name}><i>{text}</i>\n\n",
         ),
+        ("named.srt", "", "{n}\n00:00:0{n},000 --> 00:00:0{n},900\n[{name}] {text}\n\n"),
         ("teams.txt", "", "0:0:{n}.0 --> 0:0:{n}.90\n{name}\n{text}\n\n"),
         ("meet.srt", "", "{n}\n00:00:0{n},000 --> 00:00:0{n},900\n({name})\n{text}\n\n"),
     ],
@@ -78,6 +79,7 @@ def test_captions_that_name_no_one_are_not_the_users_words(load):
         "{name} | 00:0{n}",
         "{name} [10:0{n} AM]",
         "{name}\n0:0{n}",
+        "00:0{n}\n{name}",
         "0:0{n} - {name}",
         "[00:00:0{n}] {name}",
         "09:00:0{n} From {name} to Everyone:",
@@ -135,3 +137,16 @@ def test_meets_transcript(load):
     assert (
         speech(session) == [("Ana Ruiz", "Hello."), ("bo de wit", "I live in Oslo."), ("Vale, Cy", "Hi.")] * 3
     )
+
+
+@pytest.mark.parametrize("gap", [" ", "  "])
+@pytest.mark.parametrize("name", ["bo de wit", "+47 912 34 567", "Dr. Maria del Carmen Ruiz Lopez"])
+def test_an_odd_name_still_opens_a_turn(load, name, gap):
+    turns = [("Ana", "When?"), (name, "Around 10:30"), ("Cy", "Good."), ("Ana", "Fine.")]
+    [session] = load("a.txt", "".join(f"{who}{gap}0:0{n}\n{text}\n\n" for n, (who, text) in enumerate(turns)))
+    assert speech(session) == turns
+
+
+def test_a_damaged_time_stays_out_of_the_words(load):
+    [session] = load("a.vtt", vtt("ana ruiz: One.", "bo de wit: Two.").replace("00:00:01.000", "00:00:xx"))
+    assert speech(session) == [("ana ruiz", "One."), ("bo de wit", "Two.")]

@@ -57,6 +57,10 @@ def times(*sessions):
         "[2024/3/14 下午8:49:05] ",
         "[14/03/24, 20.49.05] ",
         "14/03/2024 20:49:05: ",
+        "14 Mar 2024, 20:49 - ",
+        "Mar 14, 2024, 8:49 PM - ",
+        "2024年3月14日 下午8:49 - ",
+        "2024년 3월 14일 오후 8:49 - ",
     ],
 )
 def test_any_locale(load, stamp):
@@ -162,6 +166,8 @@ def test_androids_own_words_are_not_speech(load, rest, words):
         ("\u200eMessages and calls are end-to-end encrypted. Only people in this chat can read them.", None),
         ("Messages and calls are end-to-end encrypted. Only people in this chat can read them.", None),
         ("\u200eAna added Bo", None),
+        ("June: \u200eMessages and calls are end-to-end encrypted.", None),
+        ("\u200e@Bo come at six", "@Bo come at six"),
         ("\u200ekuva jätetty pois", None),
         ("\u200e<attached: 00000012-PHOTO-2024-03-14-10-01-00.jpg>", None),
         ("Plan.pdf • \u200e5 pages \u200edocument omitted", None),
