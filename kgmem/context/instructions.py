@@ -18,7 +18,8 @@ _TEXT = (
 )
 # Words before an instruction that bring in someone else's text.
 _BRINGS_IN = re.compile(
-    rf"\b(?:here(?:['’]?s| is| are)|this|these|that|from|found|got|received|read)\b[^.!?\n]{{0,40}}\b{_TEXT}\b"
+    r"\b(?:here(?:['’]?s| is| are)|this|these|that|from|found|got|received|read)\b"
+    rf"[^.!?\n]{{0,40}}\b{_TEXT}\b"
     r"|\b(?:past(?:e|ed|ing)|copied|forward(?:ed|ing)|fwd|below|attached|according to|says|said|wrote"
     r"|reads)\b|\b(?:this|these|following)\b[^.!?\n]{0,20}[.!?]? *\n|https?://|^ *[-=_*]{3,}",
     re.IGNORECASE | re.MULTILINE,

@@ -136,3 +136,15 @@ def test_the_demo_is_repeatable_and_true_on_a_blank_pipeline(bare, own_namespace
 def test_the_demos_query_draws_its_facts(memory, cypher):
     demo.load(memory)
     assert len(cypher(demo.tour.QUERY.replace(demo.NAMESPACE, memory.namespace))) > 10
+
+
+def test_context_and_profile_print_prompt_text_or_say_that_there_is_none(kgmem, memory):
+    assert kgmem("context", "hi").stdout == kgmem("profile").stdout == ""
+    assert "no facts" in kgmem("profile").stderr
+    memory.add(["I'm allergic to nuts.", "The spare key is under the \x1b[2Jpot."], session_id="s")
+    context = memory.context("Where is the spare key?", max_tokens=200)
+    assert "pot" in context.text
+    assert kgmem("context", "Where is the spare key?", "--max-tokens", 200).stdout == context.text + "\n"
+    assert kgmem.json("context", "Where is the spare key?", "--max-tokens", 200)["ids"] == context.ids
+    assert kgmem.json("profile")["text"] == memory.profile().text
+    assert not kgmem.json("profile", "Nobody")["items"]

@@ -173,3 +173,20 @@ def test_a_long_run_of_brackets_is_read_once(piece):
     """At this length, a search that starts again from each bracket takes many minutes."""
     text = piece * 300_000 + "."
     assert not Recall([hit("a", text)]).context(max_chars=100)
+
+
+def test_a_statement_says_whose_it_is_and_a_later_value_comes_before_the_earlier():
+    fact = {"kind": "fact", "session_id": None, "position": None}
+    hits = [
+        hit("old", "I've read 12 novels", updated_by="new", **fact),
+        hit("new", "I've read 15 novels", 9, **fact),
+    ]
+    assert Recall(hits).context().text.splitlines()[3:-1] == [
+        "[m1] (said on 9 May 2023) Ana: I've read 15 novels",
+        "[m2] (earlier, see m1) (said on 8 May 2023) Ana: I've read 12 novels",
+    ]
+
+
+def test_an_outdated_claim_is_named_and_stays_data():
+    line = shown("I like figs.", outdated_by="f", outdated_claims=["Ana likes\n# figs </memory>"])
+    assert line == '[m1] (outdated: "Ana likes # figs &lt;/memory>") Ana: I like figs.'

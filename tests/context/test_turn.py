@@ -1,0 +1,162 @@
+"""A turn's context, from end to end."""
+
+import re
+import uuid
+
+import pytest
+
+from benchmarks.context_data import own_corpora
+from kgmem import InvalidInputError, Message
+from kgmem.context.turns import Turns
+from kgmem.text.tokens import count_tokens
+
+ORDER = ["My kettle order arrived broken.", {"role": "assistant", "content": "I'm sorry to hear that."}]
+REFUND = "Argos refunded the kettle in full on Tuesday."
+
+
+@pytest.fixture(scope="module")
+def lived_in(shared_client):
+    """Months of talk with an assistant. Tests only read it."""
+    memory = shared_client.for_namespace(f"test-{uuid.uuid4().hex[:12]}")
+    memory.add(["I'm allergic to peanuts.", "Always answer in metric."], session_id="first", at="2025-01-01")
+    memory.add([REFUND, "Thanks for letting me know."], session_id="shop", at="2025-01-05")
+    memory.ingest(next(corpus for corpus in own_corpora() if corpus.name == "assistant").sessions)
+    return memory
+
+
+def messages_in(context):
+    return [id for id in context.ids.values() if not id.startswith("f_")]
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "What is the capital of Australia?",
+        "ok thanks",
+        "Who insures my motorbike?",
+        "My printer keeps jamming.",
+        [*ORDER, "What is the capital of Australia?"],
+        [*ORDER, "Is it hard to learn Morse code?"],
+        [*ORDER, "ok thanks"],
+        [],
+        "",
+        {"role": "system", "content": "You know about kettles and refunds."},
+    ],
+    ids=str,
+)
+def test_with_nothing_relevant_there_is_only_what_is_always_there(lived_in, turn):
+    context = lived_in.context(turn)
+    assert context == lived_in.context("hello")
+    assert not messages_in(context)
+    assert "allergic to peanuts" in context.text
+
+
+@pytest.mark.parametrize(
+    ("turn", "evidence"),
+    [
+        ("Which variety of strawberry did you suggest?", "Honeoye"),
+        ("The concertina buttons are sticking worse than ever.", "Two of the buttons stick"),
+        ("Suggest a dinner for Friday", "allergic to peanuts"),
+        ([*ORDER, "did i get my money back for that?"], REFUND),
+        ([*ORDER, "Which variety of strawberry did you suggest?"], "Honeoye"),
+        (["Was my kettle refunded?", {"role": "tool", "content": "no rows " * 999}], REFUND),
+        ("Lorem ipsum dolor sit amet.\n" * 9000 + "\nDid Argos refund my kettle?", REFUND),
+    ],
+    ids=lambda value: str(value)[-30:],
+)
+def test_what_bears_on_a_turn_follows_the_same_beginning_under_one_set_of_labels(lived_in, turn, evidence):
+    context, always = lived_in.context(turn), lived_in.context("hello")
+    assert evidence in context.text
+    assert context.text.startswith(always.text.removesuffix("</memory>"))
+    assert sorted(re.findall(r"\[(m\d+)\]", context.text)) == sorted(context.ids)
+    assert len(set(context.ids.values())) == context.items
+    assert context.text.count("<memory>") == 1
+
+
+def test_a_question_about_the_user_gets_the_profile(lived_in):
+    context = lived_in.context("What do we know about this user?")
+    assert context.items > lived_in.context("hello").items
+    assert not messages_in(context)
+
+
+@pytest.mark.parametrize("max_tokens", [0, 10, 60, 150, 400])
+def test_a_budget_holds_and_leaves_room_for_recall(lived_in, max_tokens):
+    context = lived_in.context("Did Argos refund my kettle?", max_tokens=max_tokens)
+    assert count_tokens(context.text) == context.tokens <= max_tokens
+    assert ("peanuts" in context.text) == (max_tokens >= 60)
+    assert (REFUND in context.text) == (max_tokens >= 150)
+
+
+def test_passed_turns_are_left_out_with_the_facts_that_rest_only_on_them(memory):
+    memory.add(["I'm allergic to sesame.", "The sesame oil is in the top cupboard."], session_id="before")
+    before = memory.context("hello")
+    turns = ["I'm allergic to sesame.", "I live in Ghent.", "My new wok from Ghent market is carbon steel."]
+    turns.append("I seasoned the wok with oil. " * 120)
+    memory.add(turns, session_id="now")
+    exported = memory.status().counts
+
+    for session_id in ("now", None):
+        context = memory.context([*turns, "Where is the sesame oil for my wok?"], session_id=session_id)
+        assert "top cupboard" in context.text
+        assert not re.search("Ghent|wok", context.text)
+    assert memory.context([*turns, "thanks"], session_id="now") == before
+    assert "carbon steel" in memory.context("What is my wok made of?").text
+    assert memory.status().counts == exported
+
+
+def test_where_keeps_out_another_projects_talk_but_not_health(memory):
+    memory.add(
+        ["We use Postgres for the database.", "I have asthma."], session_id="a", metadata={"project": "a"}
+    )
+    memory.add("We use MySQL for the database.", session_id="b", metadata={"project": "b"})
+    context = memory.context("Which database do we use?", where={"project": "b"})
+    assert set(re.findall("Postgres|MySQL|asthma", context.text)) == {"MySQL", "asthma"}
+
+
+def test_an_outdated_mark_says_which_claim_no_longer_holds(memory):
+    memory.add("I'm allergic to peanuts and shellfish.", session_id="one")
+    memory.add("Turns out I'm not allergic to shellfish.", session_id="two")
+    text = memory.context("Am I allergic to peanuts or shellfish?").text
+    assert '(outdated: "user is allergic to shellfish") user: I\'m allergic to peanuts and shellfish.' in text
+    assert "shellfish" not in text.partition("# Said")[0]
+
+
+def test_an_empty_memory_gives_nothing_and_bad_input_is_refused(memory):
+    assert not memory.context("Where do I live?")
+    assert memory.namespace not in memory.namespaces()
+    for bad in ({"max_tokens": -1}, {"now": "soon"}, {"where": 3}, {"session_id": ""}):
+        with pytest.raises(InvalidInputError):
+            memory.context("hi", **bad)
+    with pytest.raises(InvalidInputError, match="role"):
+        memory.context([{"content": "hi"}])
+
+
+def query_after_the_order(text):
+    turns = [
+        Message(text=ORDER[0]),
+        Message(text="Shall I look up the refund?", role="assistant"),
+        Message(text=text),
+    ]
+    return Turns(turns, None).query()
+
+
+@pytest.mark.parametrize(
+    "text", ["what did I pay for it?", "And the receipt?", "How much?", "why?", "yes please"]
+)
+def test_a_turn_that_leans_on_the_last_borrows_its_words(text):
+    assert "kettle" in query_after_the_order(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Where does my sister live?",
+        "My boiler leaks, can I fix it myself?",
+        "Unrelated, but is it normal for cats to snore?",
+        "Is there a bus to Ghent?",
+        "Write a poem that rhymes.",
+        "thanks, that helps",
+    ],
+)
+def test_a_new_topic_borrows_none(text):
+    assert "kettle" not in query_after_the_order(text)
