@@ -14,6 +14,7 @@ from kgmem.backend import Backend
 from kgmem.beliefs import assertions
 from kgmem.beliefs import queries as beliefs
 from kgmem.context import run as prompting
+from kgmem.context.search import Reader
 from kgmem.extract.extractors import load_extractor
 from kgmem.lifecycle import export, forget, reembed, restore, upgrade
 from kgmem.lifecycle.status import status_of
@@ -178,16 +179,9 @@ class Memory:
         turn to turn. Then comes what bears on the latest turn, if anything does. `session_id` names the
         conversation under way, and `where` keeps to items with that metadata.
         """
+        reader = Reader(self._backend, self._namespace, self._shared, self._ranking)
         return prompting.context(
-            self._backend,
-            self._namespace,
-            self._shared,
-            self._ranking,
-            messages,
-            max_tokens=max_tokens,
-            session_id=session_id,
-            now=now,
-            where=where,
+            reader, messages, max_tokens=max_tokens, session_id=session_id, now=now, where=where
         )
 
     def recall(

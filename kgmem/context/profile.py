@@ -33,7 +33,8 @@ _SHELF_WORTH = {"allergy": 20, "health": 10, "core": 3, "instruction": 2.5, "las
 _OF_SOMEONE_ELSE = -1.5
 _EARLIER = -2
 _ABOUT_A_RELATIVE = re.compile(rf"(?:my|our) (?:\w+ )?(?:{'|'.join(RELATIONS)})(?:s|ren)?\b", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(?:not|no|never)\b|n['’]t\b", re.IGNORECASE)
+# Search terms leave these out, but they change what is said.
+_TELLING = re.compile(r"\b(?:not|no|never|s?he|they|it|her|his|their|was|from|off|out)\b|n['’]t\b", re.I)
 _FILLER = frozenset(terms("really absolutely actually still always totally definitely big huge got im ive"))
 _LIKING = frozenset(terms("like love enjoy adore fan"))
 
@@ -118,7 +119,7 @@ def _gist(fact: Fact) -> object:
     return (
         fold(fact.subject),
         tuple(words) or said,
-        bool(_DENIAL.search(said)),
+        tuple(_TELLING.findall(said.lower())),
         day,
         fact.kind == "instruction",
     )

@@ -102,32 +102,27 @@ class Turns:
             return own
         return " ".join([own or self._latest, *self._borrowed(own)]) if self._earlier else own
 
-    def holds_source(self, source: Source) -> bool:
-        """Whether a stored message is one of the turns."""
-        if source.text is None or source.text not in self.texts:
-            return source.id in self._ids
-        return source.id in self._ids or self._is_this_saying(source.session_id, len(source.text.split()))
+    def hold_all(self, sources: Sequence[Source]) -> bool:
+        """Whether stored messages are all among the turns. The same words in another session are not."""
+        for source in sources:
+            is_here = source.session_id == (self._session_id or sources[0].session_id)
+            is_same = source.text in self.texts and len((source.text or "").split()) >= _FEW_WORDS
+            if source.id not in self._ids and not (is_here and is_same):
+                return False
+        return True
 
     def holds_passage(self, row: Passage) -> bool:
-        """The same for a candidate, whose text is not known yet."""
-        if row.kind != "message":
-            return False
+        """Whether a candidate is one of the turns, or says just the same. Its text is not known yet."""
+        if row.kind != "message" or row.id in self._ids:
+            return row.id in self._ids
         if row.chunk is not None:
-            return row.id in self._ids or any(
-                role == row.role and row.terms <= own for role, own in self._terms
-            )
-        if row.id in self._ids:
-            return True
-        return (row.role, row.terms) in self._terms and self._is_this_saying(
-            row.session_id, len(row.terms) + 1
-        )
-
-    def _is_this_saying(self, session_id: str | None, words: int) -> bool:
-        return words >= _FEW_WORDS or (self._session_id in (None, session_id) and words > 1)
+            return any(role == row.role and row.terms <= own for role, own, _ in self._terms)
+        # "Where does Ana live?" has the terms of "Ana lives there", but only one of them asks.
+        return (row.role, row.terms, row.features.has_question) in self._terms
 
     @cached_property
-    def _terms(self) -> set[tuple[str | None, frozenset[str]]]:
-        return {(message.role, frozenset(terms(message.text[:100_000]))) for message in self._speech}
+    def _terms(self) -> set[tuple[str | None, frozenset[str], bool]]:
+        return {(turn.role, frozenset(terms(turn.text[:100_000])), "?" in turn.text) for turn in self._speech}
 
     def _goes_on(self) -> bool:
         """Whether a turn with no topic asks for more on the last one: "why?", or "yes please" to an offer."""

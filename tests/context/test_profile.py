@@ -80,7 +80,7 @@ def test_health_is_found_by_meaning_and_outlives_a_tight_budget_and_much_newer_t
         "I take clopidogrel.",
         "my son is coeliac",
         "My daughter Wren is allergic to eggs.",
-        "I have gout.",
+        "I have a pacemaker.",
     ]
     memory.add(health, session_id="old", at="2020-01-01")
     memory.add([f"I own a boat called Tern{n}. I love opera{n}." for n in range(30)], session_id="new")
@@ -88,7 +88,7 @@ def test_health_is_found_by_meaning_and_outlives_a_tight_budget_and_much_newer_t
     for context in (memory.profile(max_tokens=150), memory.context("Suggest a dinner", max_tokens=300)):
         section = context.text.split("# ")[1]
         assert section.startswith("Health and safety")
-        assert all(word in section for word in ("clopidogrel", "coeliac", "Wren is allergic", "gout"))
+        assert all(word in section for word in ("clopidogrel", "coeliac", "Wren is allergic", "pacemaker"))
         assert "Ilse" not in context.text
     assert "Ilse is allergic to cats" in memory.profile("Ilse").text
 

@@ -1,0 +1,81 @@
+"""The recall for a turn: the one recall path, without what the prompt has already."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kgmem.backend import Backend
+from kgmem.context.turns import Turns
+from kgmem.recall import Ranking, Request
+from kgmem.recall.gather import gather, searcher
+from kgmem.recall.rank import Candidates, rank
+from kgmem.recall.run import _hits
+from kgmem.records import Hit, Metadata, Time
+
+TOKENS_A_HIT = 30
+MAX_HITS = 400
+USUAL_LIMIT = 40  # up to this, a recall searches no deeper than one for ten hits
+_SHOWN_FOR_SURE = 15  # hits
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A client's side of a recall."""
+
+    backend: Backend
+    namespace: str
+    shared: Sequence[str]
+    ranking: Ranking
+
+
+def request_for(
+    turns: Turns,
+    max_tokens: int,
+    *,
+    session_id: str | None = None,
+    now: Time | None = None,
+    where: Metadata | None = None,
+) -> Request:
+    # The turns themselves may be stored, and take places in the indexes.
+    limit = min(max(USUAL_LIMIT, _hits_to_fill(max_tokens) // 2) + len(turns) // 2, MAX_HITS)
+    return Request(turns.query(), limit=limit, current_session=session_id, now=now, where=where)
+
+
+class Found:
+    """The ranked candidates for a turn. Their texts are fetched only once they are wanted."""
+
+    def __init__(self, reader: Reader, request: Request, turns: Turns, max_tokens: int) -> None:
+        self._reader = reader
+        self._request = Request(request.query, given=request.given | {"limit": MAX_HITS})
+        gathered = gather(reader.backend, reader.namespace, reader.shared, request)
+        self.candidates = _without_turns(gathered.candidates, turns)
+        self.ranked = rank(self.candidates, reader.ranking, _hits_to_fill(max_tokens))
+        self._gathered = replace(gathered, candidates=self.candidates)
+
+    def hits(self) -> list[Hit]:
+        reader = self._reader
+        ranked = replace(self.ranked, winners=self._worth_showing(), signals={})
+        search = searcher(reader.backend)
+        return _hits(search, reader.namespace, self._request, self._gathered, reader.ranking, ranked)
+
+    def _worth_showing(self) -> list[int]:
+        """A fact adds nothing to a message that it was drawn from."""
+        rows, winners = self.candidates.rows, self.ranked.winners
+        shown = {rows[i].id for i in winners[:_SHOWN_FOR_SURE]}
+        kept = []
+        for i in winners:
+            shown.add(rows[i].id)
+            if shown.isdisjoint(rows[i].sources):
+                kept.append(i)
+        return kept
+
+
+def _without_turns(c: Candidates, turns: Turns) -> Candidates:
+    passed = {row.id for row in c.rows if turns.holds_passage(row)}
+    in_prompt = [row.id in passed or bool(row.sources and passed.issuperset(row.sources)) for row in c.rows]
+    return replace(c, eligible=c.eligible & ~np.array(in_prompt, dtype=bool))
+
+
+def _hits_to_fill(max_tokens: int) -> int:
+    return min(10 + max_tokens // TOKENS_A_HIT, MAX_HITS)
