@@ -58,7 +58,9 @@ def costs(client: Memory, beliefs: int, asked: Sequence[str]) -> dict[str, Any]:
     memory.add(["Always answer in metric.", "No bullet points.", "I take warfarin."], session_id="rules")
     figures = {"talk": cost(memory, asked)}
     for start in range(0, beliefs, MESSAGES):
-        turns = [Message(text=f"I keep ledger {n} on shelf {n % 97}.") for n in range(start, start + MESSAGES)]
+        turns = [
+            Message(text=f"I keep ledger {n} on shelf {n % 97}.") for n in range(start, start + MESSAGES)
+        ]
         memory.ingest(Session(id=f"ledgers-{start}", messages=turns))
     if beliefs:
         figures["many_beliefs"] = cost(memory, asked) | {"beliefs": len(memory.facts())}

@@ -28,7 +28,7 @@ from kgmem.models.embedders import DEFAULT_EMBEDDER
 from kgmem.recall.prompt import hits_context
 
 FOLDS = 3
-SILENT = 0.88  # the share of unrelated turns that the threshold is set to keep out
+SILENT = 0.92  # the share of unrelated turns that the threshold is set to keep out
 
 
 @dataclass(frozen=True)

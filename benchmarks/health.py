@@ -1,4 +1,4 @@
-"""Fits the direction that tells a fact about health or safety, and measures it on facts left out of the fit."""
+"""Fits the direction that tells a fact about health or safety, and measures it on facts left out."""
 
 import argparse
 import json

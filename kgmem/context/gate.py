@@ -5,29 +5,57 @@ Recall always has a best hit. This weighs how good the best are in absolute term
 """
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
+import numpy as np
+
 from kgmem.recall.rank import Candidates, Ranked
+from kgmem.recall.rank.scores import SESSION_MATCHES
 
 WEIGHTS = files(__package__) / "gate.json"
 
+_TYPICAL_SIMILARITY = 0.6
+# The weights were fitted within these bounds.
+_MANY_TERMS = 8
+_FEW_CANDIDATES, _MANY_CANDIDATES = 20, 200
+
 
 def is_relevant(candidates: Candidates, ranked: Ranked) -> bool:
-    return bool(ranked.winners) and strength(features(candidates, ranked), _fitted()) > 0
+    verdict = settled(candidates, ranked)
+    return strength(features(candidates, ranked), _fitted()) > 0 if verdict is None else verdict
+
+
+def settled(c: Candidates, ranked: Ranked) -> bool | None:
+    """The verdict where it needs no weights. "What did we say yesterday?" has no topic to match."""
+    if not ranked.winners:
+        return False
+    if c.question.is_only_who_or_when or c.question.is_only_about_sessions:
+        return bool(ranked.scores[ranked.winners[0]] >= SESSION_MATCHES)
+    return None
 
 
 def strength(values: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    return sum(weight * values[name] for name, weight in weights.items())
+    """Above 0 for a turn that memory bears on."""
+    return weights["bias"] + sum(weights[name] * value for name, value in values.items())
 
 
 def features(c: Candidates, ranked: Ranked) -> dict[str, float]:
-    """There must be a winner."""
-    best = list(ranked.winners[:3])
+    # A text with no vector is taken at its words.
+    similarity = np.where(
+        np.isnan(c.match.similarity), _TYPICAL_SIMILARITY * c.match.coverage, c.match.similarity
+    )
+    best = np.sort(similarity[c.eligible])[::-1]
     return {
-        "bias": 1.0,
-        "score": float(ranked.scores[best[0]]),
+        "score": float(ranked.scores[ranked.winners[0]]),
+        "best_similarity": float(best[0]),
+        "top_five_similarity": float(best[:5].mean()),
+        "names_a_speaker": float(bool(c.question.speakers)),
+        # Chance matches come easily to a short turn, and in a large memory.
+        "terms": math.log1p(min(len(c.question.topic_terms), _MANY_TERMS)),
+        "size": math.log(min(max(len(c), _FEW_CANDIDATES), _MANY_CANDIDATES)) / 5,
     }
 
 

@@ -56,7 +56,9 @@ def context(
         reading = beside.submit(standing_of, graph, None, wanted)
         hits = []
         if request.query and not turns.asks_about_the_user:
-            hits = reader.backend.with_current_embedder(partial(_recalled, reader, request, turns, max_tokens))
+            hits = reader.backend.with_current_embedder(
+                partial(_recalled, reader, request, turns, max_tokens)
+            )
         standing = reading.result()
 
     start = standing_start(standing, max_tokens)

@@ -16,6 +16,7 @@ from kgmem.records import Hit, Metadata, Time
 TOKENS_A_HIT = 30
 MAX_HITS = 400
 USUAL_LIMIT = 40  # up to this, a recall searches no deeper than one for ten hits
+LEAST_SHARE = 0.25  # of the best score. What is further behind is seldom evidence, and only fills the prompt
 _SHOWN_FOR_SURE = 15  # hits
 
 
@@ -61,7 +62,9 @@ class Found:
 
     def _worth_showing(self) -> list[int]:
         """A fact adds nothing to a message that it was drawn from."""
-        rows, winners = self.candidates.rows, self.ranked.winners
+        rows, scores = self.candidates.rows, self.ranked.scores
+        least = LEAST_SHARE * scores.max(where=self.candidates.eligible, initial=0)
+        winners = [i for i in self.ranked.winners if scores[i] >= least]
         shown = {rows[i].id for i in winners[:_SHOWN_FOR_SURE]}
         kept = []
         for i in winners:

@@ -27,7 +27,8 @@ _CHATTER = frozenset(
         looks seems fair enough true exactly indeed totally absolutely really well going things hope help
         helps helpful helped works worked interesting know think guess idea like love mate buddy friend
         nothing else nope nah wait sec second moment brb back one yes yeah yep yup sure please pls ahead
-        continue now way anyway still im thats let's try"""
+        continue now way anyway still im thats let's try agree completely congrats congratulations luck best
+        hang minute question something keep long time easy speak tomorrow funny hilarious shame meet"""
     )
 )
 _AGREES = re.compile(
