@@ -196,7 +196,7 @@ def retirements(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def entities(saved: dict[str, Any]) -> dict[str, Any]:
-    """Of the distinct names in the reported part, those that name nothing: a typo, a heading, a plain word."""
+    """Of the distinct names in some turns, those that name nothing: a fragment, a heading, a plain word."""
     texts = {}
     for group in sessions(REPORTED).values():
         for session in group:
@@ -261,6 +261,7 @@ def main() -> None:
         with common.scratch_server() as server:
             figures = {"time": ingest_share(server, options.rounds, options.sessions)}
     print(json.dumps(figures, indent=2))
+    saved = common.load("rules")  # again, since another mode may have saved meanwhile
     common.save("rules", {key: saved[key] for key in saved if key not in ("date", "hardware")} | figures)
 
 

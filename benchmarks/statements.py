@@ -163,7 +163,12 @@ def measure(pipeline: Pipeline) -> dict[str, Any]:
     sets = test_sets()
     figures: dict[str, Any] = {"labels": "model-labelled"}
     both = LocalExtractor(pipeline)
-    for name, extractor in {"typed_facts_alone": RuleExtractor(pipeline), "with_statements": both}.items():
+    extractors: dict[str, Extractor] = {
+        "typed_facts_alone": RuleExtractor(pipeline),
+        "with_statements": both,
+        "without_trained_pipeline": LocalExtractor(Pipeline("blank")),
+    }
+    for name, extractor in extractors.items():
         figures[name] = {
             "locomo": on_locomo(extractor, sets["locomo"]),
             "longmemeval": on_longmemeval(extractor, sets["longmemeval"]),
