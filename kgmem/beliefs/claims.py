@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import cast, get_args
 
 from kgmem.beliefs import ledger
@@ -36,11 +37,14 @@ def apply(
             rejected.append(_rejection(claim, str(error)))
 
     exclusive = exclusivity(tx, (key_of(claim.predicate) for claim in accepted))
-    hints = {key_of(c.predicate): bool(c.exclusive) for c in reversed(accepted) if c.exclusive is not None}
-    declared = {family: hint for family, hint in hints.items() if family not in exclusive}
+    declared: dict[str, bool] = {}
+    for claim in accepted:
+        family = key_of(claim.predicate)
+        if claim.exclusive is not None and family not in exclusive:
+            declared.setdefault(family, bool(claim.exclusive))
     ledger.declare(tx, declared)
-    for claim in [claim for claim in accepted if not claim.value]:
-        if not (exclusive | declared).get(key_of(claim.predicate)):
+    for claim in list(accepted):
+        if not claim.value and not (exclusive | declared).get(key_of(claim.predicate)):
             accepted.remove(claim)
             rejected.append(_rejection(claim, "The predicate holds many values, so name one."))
 
@@ -109,10 +113,7 @@ def _rejection(claim: Claim, reason: str) -> Problem:
 
 def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message]) -> dict[str, Event]:
     """One event for each claim and source. The same claim from the same message always has the same id."""
-    said_at = {source: messages[source].at for claim in claims for source in claim.sources}
-    if undated := [source for source, at in said_at.items() if at is None]:
-        said_at |= log.undated_times(tx, undated)
-
+    said_at = _times_said(tx, claims, messages)
     events: dict[str, Event] = {}
     for claim in claims:
         subject, value = merged(tx.settings, claim.subject, claim.predicate, claim.value)
@@ -142,13 +143,35 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
                 session_id=messages[source].session_id,
             )
 
-    # "We switched from A to B" ends A in favour of B, even where a predicate holds many values.
-    started = {(e.source, e.key[: 2 * PART]): e for e in events.values() if e.action == "assert"}
+    _name_successors(events)
+    return events
+
+
+def _times_said(
+    tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message]
+) -> dict[str, datetime]:
+    times, undated = {}, set()
+    for claim in claims:
+        for source in claim.sources:
+            if at := messages[source].at:
+                times[source] = at
+            else:
+                undated.add(source)
+    if undated:
+        times |= log.undated_times(tx, sorted(undated))
+    return times
+
+
+def _name_successors(events: dict[str, Event]) -> None:
+    """A switch from A to B ends A in favour of B, even where a predicate holds many values."""
+    started = {}
+    for event in events.values():
+        if event.action == "assert":
+            started[event.source, event.key[: 2 * PART]] = event
     for id, event in events.items():
         successor = started.get((event.source, event.key[: 2 * PART]))
         if event.action == "end" and successor and not is_statement(event.predicate):
             events[id] = replace(event, successor=successor.id)
-    return events
 
 
 def _news(tx: Transaction, events: Mapping[str, Event]) -> tuple[list[Event], list[Event]]:

@@ -85,7 +85,8 @@ def withdraw(tx: Transaction, events: Sequence[Event]) -> None:
         own = [event for event in period.assertions if event.id in gone]
         alone = all(event.id in gone or event.withdrawn for event in period.assertions)
         if own and (alone or period.retraction):
-            kept += [replace(event, withdrawn=True) for event in own]
+            for event in own:
+                kept.append(replace(event, withdrawn=True))
             if not period.retraction:
                 kept.append(verdict(tx, "retract", period.assertions, origin="source", reason=WITHDRAWN))
     record(tx, kept)
@@ -112,8 +113,11 @@ def erase(tx: Transaction, events: Sequence[Event]) -> None:
             inheritors.append(replace(min(left, key=lambda event: event.serial), heir_to=period.id))
         if not left and period.ending and period.ending.origin == "person":
             gone.add(period.ending.id)
-    gone |= {event.id for event in around if event.targets and gone.issuperset(event.targets)}
-    log.delete(tx, gone)
+    verdicts = set()
+    for event in around:
+        if event.targets and gone.issuperset(event.targets):
+            verdicts.add(event.id)
+    log.delete(tx, gone | verdicts)
     record(tx, inheritors, also=keys)
 
 
@@ -142,7 +146,10 @@ def settle(tx: Transaction, keys: Collection[str]) -> None:
         if old is None or (old.fact, old.assertions) != (fact, entry.assertions):
             tx.facts.append(fact.id)
     tx.write(tx.encoded(worded), replacing=[fact.id for fact in worded if fact.id in before])
-    moved = {event.id: holders[event.id] for event in events if event.fact_id != holders.get(event.id)}
+    moved = {}
+    for event in events:
+        if event.fact_id != holders.get(event.id):
+            moved[event.id] = holders[event.id]
     beliefs.update(tx, updates, moved)
     relink(tx, [*(old.place for old in before.values()), *places.values()], moved=places)
 

@@ -49,10 +49,11 @@ def facts(
             return False
         if kind and fact.kind != kind:
             return False
-        in_time = (fact.valid_from or FAR_PAST) <= time and (
-            include_ended or not fact.valid_to or time < fact.valid_to
-        )
-        return include_retracted and (in_time or not asked) if fact.retracted_at else in_time
+        has_begun = (fact.valid_from or FAR_PAST) <= time
+        in_time = has_begun and (include_ended or not fact.valid_to or time < fact.valid_to)
+        if fact.retracted_at:
+            return include_retracted and (in_time or not asked)
+        return in_time
 
     return sorted(filter(wanted, found), key=lambda f: (fold(f.subject), f.predicate, _oldest_first(f)))
 

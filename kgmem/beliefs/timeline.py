@@ -77,14 +77,19 @@ def derive(events: Iterable[Event], exclusive: Mapping[str, bool]) -> list[Perio
     timelines = defaultdict(list)
     for event in events:
         timelines[timeline_of(event.key, exclusive)].append(event)
-    return [period for timeline, own in timelines.items() for period in _periods(timeline, own)]
+    periods = []
+    for timeline, own in timelines.items():
+        periods += _periods(timeline, own)
+    return periods
 
 
 def holders_of(periods: Iterable[Period]) -> dict[str, str]:
     """The id of the fact that each assertion is part of."""
     holders: dict[str, str] = {}
     for period in periods:
-        holders |= dict.fromkeys((event.id for event in period.assertions), period.id)
+        fact_id = period.id
+        for event in period.assertions:
+            holders[event.id] = fact_id
     return holders
 
 
@@ -183,7 +188,9 @@ def _verdicts(events: list[Event]) -> dict[str, Event]:
         elif event.action == "retract" and not event.targets:
             for denied in _take_corrected(event, said):
                 verdicts[denied.id] = event
-    for event in sorted((e for e in events if e.action in ("retract", "reinstate")), key=lambda e: e.serial):
+    for event in sorted(events, key=lambda event: event.serial):
+        if event.action not in ("retract", "reinstate"):
+            continue
         for target in event.targets:
             if event.action == "retract":
                 verdicts[target] = event

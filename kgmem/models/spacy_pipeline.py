@@ -4,6 +4,7 @@ import os
 import re
 import threading
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ from kgmem.text.shapes import LONGEST_NAME, Span, is_filler, shaped_names
 
 if TYPE_CHECKING:
     from spacy.language import Language
+    from spacy.tokens import Doc
 
 _TYPES = {
     "PERSON": "person",
@@ -34,6 +36,7 @@ _AMOUNTS = frozenset({"DATE", "TIME", "PERCENT", "MONEY", "QUANTITY", "ORDINAL",
 _SENTENCE = re.compile(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[A-Z][rst])\.){0,1000}+[.!?]?")
 _ADDRESSED = re.compile(r"\b(?i:hi|hey|hello|dear|thanks|thank you|bye|cheers|sorry|wow),? ([A-Z]\w+)")
 _MOST_ADDRESSED = 20
+_SENTENCES_A_ZONE = 512
 _WORD = re.compile(r"[^\W\d_]+")
 
 # Pipelines are shared across a process, and spaCy's are not safe in threads.
@@ -73,12 +76,12 @@ class Pipeline:
     def entities(self, texts: Iterable[str]) -> list[list[Name]]:
         """Each text's names, in order, one for each `name_key`."""
         texts = list(texts)
-        spans = [shaped_names(text) for text in texts]
+        spans = list(map(shaped_names, texts))
         if texts:
             with _lock:
                 if self._nlp is not None:
                     spans = _recognise(self._nlp, texts, spans)
-        return [_distinct(text, found) for text, found in zip(texts, spans, strict=True)]
+        return list(map(_distinct, texts, spans))
 
     @cached_property
     def _nlp(self) -> "Language | None":
@@ -88,25 +91,26 @@ class Pipeline:
 
 
 def _recognise(nlp: "Language", texts: Sequence[str], shaped: Sequence[list[Span]]) -> list[list[Span]]:
-    pieces = [
-        (index, sentence)
-        for index, text in enumerate(texts)
-        for sentence in _worth_reading(text, shaped[index], english=nlp.lang == "en")
-    ]
-    found: list[list[Span]] = [[] for _ in texts]
-    # A zone frees the words that spaCy would otherwise keep for ever.
-    for first in range(0, len(pieces), 512):
-        batch = pieces[first : first + 512]
+    pieces = []
+    for index, text in enumerate(texts):
+        for sentence in _worth_reading(text, shaped[index], english=nlp.lang == "en"):
+            pieces.append((index, sentence))
+    found: dict[int, list[Span]] = defaultdict(list)
+    for first in range(0, len(pieces), _SENTENCES_A_ZONE):
+        batch = pieces[first : first + _SENTENCES_A_ZONE]
+        # spaCy cannot take a lone surrogate; "?" keeps the offsets.
+        sentences = [piece[0].encode(errors="replace").decode() for _, piece in batch]
+        # A zone frees the words that spaCy would otherwise keep for ever.
         with nlp.memory_zone():
-            # spaCy cannot take a lone surrogate; "?" keeps the offsets.
-            docs = nlp.pipe((piece[0].encode(errors="replace").decode() for _, piece in batch), batch_size=64)
-            for (index, piece), doc in zip(batch, docs, strict=True):
-                found[index] += [
-                    Span(piece.start() + ent.start_char, piece.start() + ent.end_char, _TYPES.get(ent.label_))
-                    for ent in doc.ents
-                    if ent.label_ not in _AMOUNTS
-                ]
-    return [_merge(*parts) for parts in zip(texts, shaped, found, strict=True)]
+            for (index, piece), doc in zip(batch, nlp.pipe(sentences, batch_size=64), strict=True):
+                found[index] += _spans_of(doc, piece.start())
+    return [_merge(text, shaped[index], found[index]) for index, text in enumerate(texts)]
+
+
+def _spans_of(doc: "Doc", offset: int) -> Iterator[Span]:
+    for entity in doc.ents:
+        if entity.label_ not in _AMOUNTS:
+            yield Span(offset + entity.start_char, offset + entity.end_char, _TYPES.get(entity.label_))
 
 
 def _worth_reading(text: str, shaped: Sequence[Span], *, english: bool) -> Iterator[re.Match[str]]:
@@ -127,8 +131,11 @@ def _merge(text: str, shaped: Sequence[Span], recognised: Iterable[Span]) -> lis
 
     The model gives types, adds what spelling missed, and joins runs such as "Lord of the Rings".
     """
-    spans = {span.start: span for span in shaped}
-    starts, ends = [span.start for span in shaped], [span.end for span in shaped]
+    spans, starts, ends = {}, [], []
+    for span in shaped:
+        spans[span.start] = span
+        starts.append(span.start)
+        ends.append(span.end)
     for span in recognised:
         inside = shaped[bisect_left(ends, span.start + 1) : bisect_left(starts, span.end)]
         words = text[span.start : span.end].split()
@@ -147,13 +154,12 @@ def _merge(text: str, shaped: Sequence[Span], recognised: Iterable[Span]) -> lis
 
 def _is_plausible(words: Sequence[str]) -> bool:
     """The model takes many a greeting or opening verb for a name."""
-    return bool(words) and all(
-        word.isalpha()
-        and not word.islower()
-        and not is_filler(word)
-        and (is_also_a_name(word) or not is_common(word))
-        for word in words
-    )
+    for word in words:
+        if not word.isalpha() or word.islower() or is_filler(word):
+            return False
+        if is_common(word) and not is_also_a_name(word):
+            return False
+    return bool(words)
 
 
 def _distinct(text: str, spans: Iterable[Span]) -> list[Name]:
@@ -161,8 +167,11 @@ def _distinct(text: str, spans: Iterable[Span]) -> list[Name]:
     for span in spans:
         name = Name(text[span.start : span.end], span.type)
         names.setdefault(name_key(name.text), name)
-    found = list(names.values())
     addressed = _ADDRESSED.findall(text)[:_MOST_ADDRESSED]
-    # "Thanks, Kat! Hi Katarina." speaks to one person. Elsewhere Dan and Daniela may well be two.
-    short = {name for name in addressed if full_name(name, addressed)}
-    return [name for name in found if name.text not in short]
+    found = []
+    for name in names.values():
+        # "Thanks, Kat! Hi Katarina." speaks to one person. Elsewhere Dan and Daniela may well be two.
+        is_short_for_another = name.text in addressed and full_name(name.text, addressed)
+        if not is_short_for_another:
+            found.append(name)
+    return found

@@ -237,7 +237,7 @@ class Turn:
             if claim.action == "end" and not reading.event:
                 corrected.append(reading._replace(claim=self._retraction(claim)))
                 continue
-            if not denies and PREDICATES.get(claim.predicate, claim.exclusive):
+            if not denies and PREDICATES.get(claim.predicate, bool(claim.exclusive)):
                 corrected.append(reading._replace(claim=self._retraction(replace(claim, value=""))))
             corrected.append(reading)
         return corrected

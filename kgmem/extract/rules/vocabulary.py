@@ -7,7 +7,7 @@ from kgmem.text.english import word_set
 
 def _by_word(groups: dict[str, str]) -> dict[str, str]:
     """Each of a group's words, with the group's name."""
-    names = {}
+    names: dict[str, str] = {}
     for name, words in groups.items():
         names |= dict.fromkeys(words.split(), name)
     return names
