@@ -83,6 +83,10 @@ def _converted(file: File) -> tuple[str, str | None]:
                 result = word.convert(raw, StreamInfo(), **_OPTIONS)
             else:
                 result = converters.PdfConverter().convert(raw, StreamInfo())
+                if _has_lost_spaces(result.markdown):
+                    from pdfminer.high_level import extract_text
+
+                    result.markdown = extract_text(file.path)
     except MissingDependencyException:
         raise PassOverError(_NO_EXTRA) from None
     except Exception as error:  # noqa: BLE001 - each parser behind markitdown has errors of its own
@@ -91,6 +95,11 @@ def _converted(file: File) -> tuple[str, str | None]:
             f"It cannot be opened ({cause}). It may be damaged or have a password. Save it again."
         ) from None
     return result.markdown, result.title and " ".join(result.title.split())
+
+
+def _has_lost_spaces(text: str) -> bool:
+    """Once markitdown sees a table in a tightly set PDF, it runs the words of every page together."""
+    return sum(map(len, re.findall(r"[a-z]{25,}", text))) > len(text) / 200
 
 
 def _page(file: File) -> str:

@@ -15,8 +15,11 @@ PAGE = """<!DOCTYPE html><html><head><title>Tide tables</title><style>p {color: 
 </body></html>"""
 
 
-def pdf(*lines):
-    content = "BT /F 12 Tf 14 TL 72 720 Td " + "".join(f"({line}) Tj T* " for line in lines) + "ET"
+def pdf(*lines, gap=None):
+    """With `gap`, words are set that far apart with no space between them, and a tab opens a column."""
+    if gap:
+        lines = [line.replace(" ", f") -{gap} (").replace("\t", ") -9000 (") for line in lines]
+    content = "BT /F 12 Tf 14 TL 72 720 Td " + "".join(f"[({line})] TJ T* " for line in lines) + "ET"
     objects = [
         "<</Type/Catalog/Pages 2 0 R>>",
         "<</Type/Pages/Kids[3 0 R]/Count 1>>",
@@ -68,6 +71,12 @@ def test_a_pdf(load):
         "Lease",
         "The rent is due on the fifth.\nThe gate code is 4417.",
     )
+
+
+def test_a_tightly_set_pdf_with_a_table_keeps_its_spaces(load):
+    sentence = "the rent is due on the fifth of every month"
+    [document] = load("Lease.pdf", pdf(sentence, *["One\tOne\tOne"] * 5, gap=220))
+    assert sentence in document.text
 
 
 def test_a_word_file(load):

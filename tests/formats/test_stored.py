@@ -63,3 +63,15 @@ def test_importing_again_into_a_store_of_0_1_0(memory, tmp_path, monkeypatch):
     report = memory.ingest(tmp_path)
     assert (report.ids, report.removed) == ((), 0)
     assert memory.status(check=True).problems == []
+
+
+@pytest.mark.slow
+def test_a_later_export_adds_only_what_is_new_and_not_what_was_forgotten(memory, tmp_path):
+    lines = steps.long_chat().splitlines(keepends=True)
+    for folder, count in (("january", 103), ("february", 104)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "_chat.txt").write_text("".join(lines[:count]))
+    memory.ingest(tmp_path / "january")
+    steps.forget_some(memory)
+    report = memory.ingest(tmp_path / "february")
+    assert (len(report.ids), report.removed, len(memory.messages())) == (1, 0, 103)
