@@ -48,6 +48,7 @@ _POINTS = re.compile(
 )
 # These point at nothing.
 _IDIOMS = re.compile(
+    r"\bare you there|\bthe (?:\w+ ){1,2}that(?= \w)|\bthis(?=[\w ]*:)|"
     r"\b(?:(?:is|are|was|were) there (?:an?|any\w*|some\w*)|there(?:['’]s| is| are| was| were)"
     r"|what (?:time|day) is it|(?:is it|it is|it['’]?s) (?:\w+ ){1,2}(?:to|that|if)|(?:is|will"
     r"|does) it (?:going to )?(?:rain|snow)\w*|does it (?:take|cost|mean) (?:to|if|when)|(?:hi|hello"
@@ -57,8 +58,12 @@ _IDIOMS = re.compile(
 _GOES_ON = re.compile(
     r"\W*(?:(?:ok|okay|so|right)\W+)?(?:and|what about|how about|why(?: not)?\W*$)", re.IGNORECASE
 )
+_ASKS = re.compile(r"\W*(?:\w+\W+)?(?:what|which|who|when|where|why|how)\b", re.IGNORECASE)
+_OF_THE_PAST = re.compile(r"\b(?:did|was|were|had|we|\w+ed)\b", re.IGNORECASE)
 _UNSAID_OF_WHAT = re.compile(
-    r"\b(?:the|which)\b(?!.*\b(?:of|in|to|for|between) \w)|\bagain\W*$", re.IGNORECASE
+    r"\b(?:the|which)\b(?!.*\b(?:of|between) \w)|\bhow (?:much|many|long|come)\b|\b(?:again|to)\W*$"
+    r"|^\W*\w+\W*$",
+    re.IGNORECASE,
 )
 _OWN_SUBJECT = re.compile(r"(?i:\b(?:my|our|an?) \w)|(?<=[\w,] )(?!I\b)[A-Z]")
 _ABOUT_THE_USER = re.compile(
@@ -131,7 +136,8 @@ class Turns:
             return False
         if _AGREES.match(self._latest):
             return self._earlier[-1].text.rstrip().endswith("?")
-        return "?" in self._latest and _leans(self._latest, self._latest)
+        is_question = "?" in self._latest or _ASKS.match(self._latest) is not None
+        return is_question and _leans(self._latest, self._latest)
 
     def _borrowed(self, own: str) -> list[str]:
         """What the talk is about: the user's words, back to a turn that stands alone, and rare ones."""
@@ -176,15 +182,19 @@ def _leans(turn: str, said: str) -> bool:
     if size > _LONG or _NEW_TOPIC.search(turn):
         return False
     if pointer := _POINTS.search(_IDIOMS.sub(lambda idiom: " " * len(idiom[0]), said)):
-        # In "My boiler leaks, can I fix it?" it points within the turn.
-        before = said[: pointer.start()]
-        return not (_OWN_SUBJECT.search(before) and re.search(r"[,.;?!]| (?:and|but|so|if|when) ", before))
+        return not _points_within(pointer[0].lower(), said[: pointer.start()])
     if _GOES_ON.match(said):
         return size <= _SHORT
-    if size > _SHORT or _OWN_SUBJECT.search(said):
+    if not _ASKS.match(said) or _OWN_SUBJECT.search(said):
         return False
-    return (
-        size == 0
-        or _UNSAID_OF_WHAT.search(said) is not None
-        or (re.search(r"(?i)\bhow (?:much|many|long)", said) is not None and size <= 2)
-    )
+    # "Who fed the cat?" leaves out when, but "Why is the sky blue?" leaves out nothing.
+    most = 2 if _OF_THE_PAST.search(said) else 1
+    return size <= most and _UNSAID_OF_WHAT.search(said) is not None
+
+
+def _points_within(pointer: str, before: str) -> bool:
+    """As in "My boiler leaks, can I fix it?" and "When did Bo run his race?"."""
+    if pointer in ("his", "her", "their") and _OWN_SUBJECT.search(before):
+        return True
+    clauses = re.split(r"[,.;?!]| (?:and|but|so|if|when) ", before)
+    return bool(_content_words(" ".join(clauses[:-1])))

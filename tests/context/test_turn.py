@@ -56,6 +56,7 @@ def test_with_nothing_relevant_there_is_only_what_is_always_there(lived_in, turn
     [
         ("Which variety of strawberry did you suggest?", "Honeoye"),
         ("The concertina buttons are sticking worse than ever.", "Two of the buttons stick"),
+        ("What did we talk about last time?", "Dad moved in on Monday"),
         ("Suggest a dinner for Friday", "allergic to peanuts"),
         ([*ORDER, "did i get my money back for that?"], REFUND),
         ([*ORDER, "Which variety of strawberry did you suggest?"], "Honeoye"),
@@ -141,7 +142,7 @@ def query_after_the_order(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["what did I pay for it?", "And the receipt?", "How much?", "why?", "yes please"]
+    "text", ["what did I pay for it?", "And the receipt?", "How much?", "why?", "what was it", "yes please"]
 )
 def test_a_turn_that_leans_on_the_last_borrows_its_words(text):
     assert "kettle" in query_after_the_order(text)
@@ -155,6 +156,9 @@ def test_a_turn_that_leans_on_the_last_borrows_its_words(text):
         "Unrelated, but is it normal for cats to snore?",
         "Is there a bus to Ghent?",
         "Write a poem that rhymes.",
+        "Why is the sky blue?",
+        "When did Bo run his race?",
+        "The roof is leaking again.",
         "thanks, that helps",
     ],
 )
