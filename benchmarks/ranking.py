@@ -162,7 +162,7 @@ def main() -> None:
         figures = {name: by_set(found, sets) for name, found in through_client(server, folds, start).items()}
     examples = list(chain(*folds))
     reach = [(each, each.is_evidence.sum() / len(each.question.evidence)) for each in examples]
-    figures["candidates"] = by_set(reach, sets) | {"mean": fmean(len(each.candidates) for each in examples)}
+    figures["candidates"] = by_set(reach, sets) | {"mean": fmean(len(each.is_evidence) for each in examples)}
     save("ranking", figures | {"without": ablation(folds, start, sets)})
     if arguments.write:
         fitted = replace(start, weights=fit(examples, start.weights))

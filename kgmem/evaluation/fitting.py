@@ -27,7 +27,7 @@ _MAX_STEPS = 50
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A question, its candidates with their signals, and which of them are evidence."""
+    """A question and its candidates. The columns are of those that may win, and leave out the facts."""
 
     corpus: str
     question: Question
@@ -66,7 +66,8 @@ def examples_of(memory: Memory, corpus: Corpus, weights: Mapping[str, float]) ->
             # The client returns only winners, and a fit learns most from those that lost.
             c = gather(memory._backend, memory.namespace, (), request).candidates
             is_evidence = np.array([row.id in question.evidence for row in c.rows], dtype=bool)
-            examples.append(Example(corpus.name, question, c, signals_of(c, weights), is_evidence))
+            signals = {name: values[c.eligible] for name, values in signals_of(c, weights).items()}
+            examples.append(Example(corpus.name, question, c, signals, is_evidence[c.eligible]))
     return examples
 
 
@@ -79,7 +80,7 @@ def fit(examples: Sequence[Example], start: Mapping[str, float]) -> dict[str, fl
     for name, weight in start.items():
         if not SIGNALS[name].by_hand and any(example.signals[name].any() for example in examples):
             free.append(name)
-        else:
+        elif not SIGNALS[name].follows:  # its values would change with the weights
             kept[name] = weight
     cases = []
     for example in examples:
