@@ -38,6 +38,8 @@ _LABEL = regex.compile(r"\[ *+m *+\d[\d ]*+\]")
 def inert(text: str) -> str:
     """Text that can neither open or close the fence nor carry a label."""
     text = _CONTROL.sub("\ufffd", text)
+    if text.isascii() and "<" not in text and "[" not in text:
+        return text
     skeleton = text.translate({ord(character): _plain(character) for character in set(text)})
     characters = list(text)
     for run in _BEFORE_FENCE_NAME.finditer(skeleton):

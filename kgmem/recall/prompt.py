@@ -103,8 +103,11 @@ def _choose(start: Start, hits: Sequence[Hit], tokens_left: float, characters_le
     tokens_left -= count_tokens(start.text + CLOSING)
     characters_left -= len(start.text + CLOSING)
     for hit in hits:
+        text = (hit.passage or hit.text).strip()
+        if len(text.split()) > tokens_left:
+            continue  # a word is at least a token, and far quicker to count
         short_id = f"m{len(start.ids) + len(entries) + 1}"
-        line = labelled(short_id, _mark(hit, facts) + _attribution(hit) + (hit.passage or hit.text).strip())
+        line = labelled(short_id, _mark(hit, facts) + _attribution(hit) + text)
         group = (_section(hit), _heading(hit))
         added = line
         if group not in headed:
