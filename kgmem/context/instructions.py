@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import product, starmap
 
 from kgmem.extract.statements.pasted import own_words
 from kgmem.text.terms import terms
@@ -148,8 +149,9 @@ def search_terms(instructions: Iterable[str]) -> list[str]:
     found = set(terms("instructions rules"))
     for text in instructions:
         for clause in _clauses(text):
-            matters = {matter for matter, _ in clause.choices}
-            found |= clause.about | {term for term, (matter, _) in _CHOICE_OF.items() if matter in matters}
+            found |= clause.about
+            for matter, _ in clause.choices:
+                found.update(terms(_CHOICES[matter].replace("/", " ")))
     return sorted(found)
 
 
@@ -159,7 +161,7 @@ def reverses(later: str, earlier: str) -> bool:
         return True
     if _ADDRESS.search(later) and _ADDRESS.search(earlier) and not _BAN.search(f"{later} {earlier}"):
         return True
-    return any(_clash(new, old) for new in _clauses(later) for old in _clauses(earlier))
+    return any(starmap(_clash, product(_clauses(later), _clauses(earlier))))
 
 
 def _clash(new: _Clause, old: _Clause) -> bool:
@@ -170,7 +172,7 @@ def _clash(new: _Clause, old: _Clause) -> bool:
     same_choice = bool(new.choices & old.choices)
     if new.lifts or new.bans != old.bans:
         return same_choice or (bool(shared) and not (new.choices and old.choices))
-    matters = {matter for matter, _ in new.choices} & {matter for matter, _ in old.choices}
+    matters = dict(new.choices).keys() & dict(old.choices).keys()
     # "Use French for recipes" is an exception to "Answer in English", and both stand.
     return bool(matters) and not same_choice and not new.bans and new.about <= old.about
 
@@ -178,7 +180,7 @@ def _clash(new: _Clause, old: _Clause) -> bool:
 def _is_quoting(before: str) -> bool:
     if before.count('"') % 2 or before.count("“") > before.count("”") or before.endswith(("'", "‘", "`")):
         return True
-    return not all(_OWN_LEAD_IN.fullmatch(lead_in) for lead_in in _LEAD_IN.findall(before))
+    return not all(map(_OWN_LEAD_IN.fullmatch, _LEAD_IN.findall(before)))
 
 
 @lru_cache(maxsize=1024)

@@ -2,6 +2,7 @@
 
 import math
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -60,12 +61,11 @@ def ranked(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) ->
     """The lines of `grouped`, the most important first."""
     things = _things(_in_circle(list(facts), subject))
     days = sorted({_time(fact).date() for fact, _ in things})
-    newness = {day: place / len(days) for place, day in enumerate(days)}
     lines = []
     for fact, times_said in things:
         shelf, is_own = shelf_of(fact, fact.id in health), fold(fact.subject) == fold(subject)
         importance = _SHELF_WORTH[shelf] + fact.lasting + min(math.log2(times_said), 2)
-        importance += newness[_time(fact).date()] + _EARLIER * bool(fact.updated_by)
+        importance += bisect_left(days, _time(fact).date()) / len(days) + _EARLIER * bool(fact.updated_by)
         if not is_own:
             importance += _OF_SOMEONE_ELSE
         group = Group.HEALTH if shelf in ("allergy", "health") else _group(fact, is_own)
@@ -77,10 +77,10 @@ def ranked(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) ->
 
 
 def in_groups(lines: Sequence[Line]) -> dict[Group, list[Line]]:
-    groups: dict[Group, list[Line]] = {group: [] for group in Group}
-    for line in lines:
-        groups[line.group].append(line)
-    return {group: own for group, own in groups.items() if own}
+    groups: dict[Group, list[Line]] = {}
+    for line in sorted(lines, key=lambda line: list(Group).index(line.group)):
+        groups.setdefault(line.group, []).append(line)
+    return groups
 
 
 def _in_circle(facts: Sequence[Fact], subject: str) -> list[Fact]:

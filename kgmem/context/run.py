@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from heapq import merge
 
 from kgmem.beliefs.events import is_statement
 from kgmem.beliefs.queries import subject_named
@@ -93,8 +94,8 @@ def _is_elsewhere(shelved: Shelved, where: Metadata) -> bool:
 
 def _as_profile(standing: Standing, max_tokens: int) -> Context:
     """Here the instructions are facts like any other, and stay inside the fence."""
-    lines = [*standing.lines, *ranked(standing.instructions, standing.subject)]
-    lines.sort(key=lambda line: -line.importance)
+    requests = ranked(standing.instructions, standing.subject)
+    lines = list(merge(standing.lines, requests, key=lambda line: -line.importance))
     return hits_context([], max_tokens=max_tokens, start=profile_start(lines, max_tokens))
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from kgmem.backend import Backend
 from kgmem.context.turns import Turns
 from kgmem.recall import Ranking, Request
@@ -61,23 +59,26 @@ class Found:
         return _hits(search, reader.namespace, self._request, self._gathered, reader.ranking, ranked)
 
     def _worth_showing(self) -> list[int]:
-        """A fact adds nothing to a message that it was drawn from."""
+        """Those near the best, without a fact that only repeats one of their messages."""
         rows, scores = self.candidates.rows, self.ranked.scores
         least = LEAST_SHARE * scores.max(where=self.candidates.eligible, initial=0)
-        winners = [i for i in self.ranked.winners if scores[i] >= least]
+        winners = self.ranked.winners
         shown = {rows[i].id for i in winners[:_SHOWN_FOR_SURE]}
         kept = []
         for i in winners:
             shown.add(rows[i].id)
-            if shown.isdisjoint(rows[i].sources):
+            if scores[i] >= least and shown.isdisjoint(rows[i].sources):
                 kept.append(i)
         return kept
 
 
 def _without_turns(c: Candidates, turns: Turns) -> Candidates:
     passed = {row.id for row in c.rows if turns.holds_passage(row)}
-    in_prompt = [row.id in passed or bool(row.sources and passed.issuperset(row.sources)) for row in c.rows]
-    return replace(c, eligible=c.eligible & ~np.array(in_prompt, dtype=bool))
+    eligible = c.eligible.copy()
+    for i, row in enumerate(c.rows):
+        if passed.issuperset(row.sources or [row.id]):
+            eligible[i] = False
+    return replace(c, eligible=eligible)
 
 
 def _hits_to_fill(max_tokens: int) -> int:

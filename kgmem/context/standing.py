@@ -57,9 +57,11 @@ def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
                 own[fact.id] = said[fact.id] = _last_said(fact, sources)
     taken_back = _taken_back(graph, said, own, settings.user)
 
-    trusted, facts = [], []
+    trusted, facts, health = [], [], set()
     for shelved in found:
         fact = shelved.fact
+        if shelved.shelf == "health":
+            health.add(fact.id)
         if fact.id in taken_back or wanted.leaves_out(shelved):
             continue
         if fact.id in own and not subject:
@@ -69,7 +71,6 @@ def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
         else:
             facts.append(fact)
     trusted.sort(key=lambda fact: (own[fact.id], fact.id), reverse=True)
-    health = {shelved.fact.id for shelved in found if shelved.shelf == "health"}
     return Standing(name, trusted, ranked(facts, name, health), frozenset(taken_back))
 
 
@@ -80,12 +81,11 @@ def _is_users(source: Source, instruction: Fact, user: str) -> bool:
 
 
 def _last_said(fact: Fact, sources: Sequence[Source]) -> Said:
-    times = [Said(fact.valid_from or FAR_PAST, 0, 0, fact.value)]
-    if sources:
-        times = [
-            Said(s.at or FAR_PAST, s.position, (s.text or "").find(fact.value), fact.value) for s in sources
-        ]
-    return max(times)
+    times = []
+    for source in sources:
+        offset = (source.text or "").find(fact.value)
+        times.append(Said(source.at or FAR_PAST, source.position, offset, fact.value))
+    return max(times, default=Said(fact.valid_from or FAR_PAST, 0, 0, fact.value))
 
 
 def _taken_back(graph: Graph, said: dict[str, Said], own: dict[str, Said], user: str) -> set[str]:
@@ -116,8 +116,14 @@ def _takings_back(graph: Graph, said: Sequence[Said], user: str) -> list[Said]:
 
 def _named_user(graph: Graph, user_name: str | None) -> str | None:
     """The one person who speaks as the user, if their turns have a name and the namespace has none."""
-    names = [speaker for speaker, role in profile.voices(graph) if role == "user"]
-    if not names or None in names or (user_name and fold(user_name) in [fold(name or "") for name in names]):
+    names = []
+    for speaker, role in profile.voices(graph):
+        if role != "user":
+            continue
+        if speaker is None or fold(speaker) == fold(user_name or ""):
+            return None  # the user is known, and only has no facts yet
+        names.append(speaker)
+    if not names:
         return None
     _advise(graph.namespace)
     return names[0] if len(names) == 1 and not user_name else None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 from kgmem.records import Message
 from kgmem.store.profile import Source
@@ -101,7 +102,7 @@ class Turns:
 
     def query(self) -> str:
         """The latest turn, with the words that it leans on. It is empty for small talk."""
-        own = " ".join(s for s in _SENTENCE.split(self._latest) if not _is_small_talk(s))
+        own = " ".join(filterfalse(_is_small_talk, _SENTENCE.split(self._latest)))
         if not own and not self._goes_on():
             return ""
         if own and not _leans(self._latest, own):
@@ -146,7 +147,7 @@ class Turns:
             text = _shortened(turn.text)
             found = _content_words(text)
             if turn.role != "user" and any(each.role == "user" for each in self._earlier):
-                found = [word for word in found if not is_common(word)][:2]
+                found = list(filterfalse(is_common, found))[:2]
             words = found + words
             if turn.role == "user" and found and not _leans(text, text):
                 break

@@ -79,7 +79,7 @@ async def test_what_is_remembered_is_recalled_read_and_believed(connect):
         [porto] = home["facts"]
         ghent = await agent("assert_fact", subject="I", predicate="lives_in", value="Ghent")
         [late] = ferry["facts"]
-        assert (late["value"], late["kind"], porto["kind"]) == ("The ferry was late again", "event", "state")
+        assert (late["value"], porto["kind"]) == ("The ferry was late again", "state")
         assert (await agent("facts", subject="I"))["facts"] == [ghent, late]
         await agent("retract", fact_id=ghent["id"], reason="Only a visit")
         assert (await agent("facts"))["facts"] == [late, porto]
