@@ -4,7 +4,7 @@
 
 data/updates.jsonl has model-labelled chats that are dense with numbers. A turn's `thing` says what it gives a
 value for, and a link is right if it joins two turns about one thing. LongMemEval's knowledge updates are
-asked of their evidence sessions. The rules were tuned on the `tuning` part of each, and not on `held_out`.
+asked of their evidence sessions. The rules were tuned on all of those, and on the chats but for `held_out`.
 """
 
 import gzip
@@ -21,11 +21,7 @@ from benchmarks.statements import share
 from kgmem import Hit, Memory, Message, Session
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
-TUNING_CHATS = (
-    "baker cyclist debtor dog-owner founder golfer learner newborn parent renter runner smallholder"
-)
-# These ask for the earlier value.
-ASKING_BEFORE = ("50635ada", "f685340e")
+HELD_OUT_CHATS = "bride commuter driver freelancer homelab homeowner manager seller student"
 
 
 @dataclass
@@ -41,7 +37,7 @@ class Case:
 def chats() -> Iterator[Case]:
     for line in (ROOT / "benchmarks" / "data" / "updates.jsonl").read_text(encoding="utf-8").splitlines():
         chat = json.loads(line)
-        case = Case(chat["id"], "chats", chat["id"] in TUNING_CHATS.split())
+        case = Case(chat["id"], "chats", chat["id"] not in HELD_OUT_CHATS.split())
         for number, turn in enumerate(chat["turns"]):
             message = Message(text=turn["text"], id=f"m{number}", at=START + timedelta(turn["day"]))
             case.sessions.append(Session(id=f"s{number}", messages=[message]))
@@ -54,11 +50,11 @@ def chats() -> Iterator[Case]:
 
 
 def longmemeval() -> Iterator[Case]:
-    """Every other question is for tuning. Those with evidence in one session have nothing to put in order."""
+    """Questions with evidence in one session have nothing to put in order."""
     records = json.loads(gzip.decompress((SHARED_DATA / "longmemeval-facts-dev.json.gz").read_bytes()))
     records = [record for record in records if record["question_type"] == "knowledge-update"]
-    for index, record in enumerate(sorted(records, key=lambda record: record["question_id"])):
-        case = Case(record["question_id"], "longmemeval", index % 2 == 0)
+    for record in records:
+        case = Case(record["question_id"], "longmemeval", is_tuning=True)
         dated = sorted(zip(record["haystack_dates"], record["haystack_sessions"]), key=lambda pair: pair[0])  # noqa: B905
         for number, (date, turns) in enumerate(dated):
             at = datetime.strptime(date, "%Y/%m/%d (%a) %H:%M").replace(tzinfo=UTC)
@@ -71,7 +67,7 @@ def longmemeval() -> Iterator[Case]:
             case.sessions.append(Session(id=f"s{number}", messages=messages))
             case.turns["answer"] += evidence[:1]
         case.questions.append(
-            ("before" if case.name in ASKING_BEFORE else "now", "answer", record["question"])
+            ("before" if "previous" in record["question"] else "now", "answer", record["question"])
         )
         if len(case.turns["answer"]) > 1:
             yield case

@@ -29,6 +29,7 @@ from kgmem.text.values import (
 
 WINDOW = 30
 
+_SUBJECT = re.compile(r"^\W*(?:my|our) (?!new )(\w+)", re.IGNORECASE)  # "my wife has 22" is not "I have 18"
 _PRONOUN = re.compile(r"\b(?:its?|they|them|s?he|ones)\b", re.IGNORECASE)
 
 
@@ -69,7 +70,7 @@ def reading_of(predicate: str, value: str) -> Reading | None:
     if _PRONOUN.search(around) or not topic_of(around):
         around = f"{text[:start]} {around}"  # "I checked my credit and it's 655"
     topic = topic_of(around)
-    owners = frozenset(terms(" ".join(owners_in(around))))
+    owners = frozenset(terms(" ".join(owners_in(around) + _SUBJECT.findall(around))))
     names: set[str] = set()
     for other in values:
         if other.kind == "name":

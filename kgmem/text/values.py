@@ -70,7 +70,8 @@ _OWNER = re.compile(r"\b(?!(?:it|that|he|she|t?here|what|let)['’])(\w+)['’]s
 _CHANGE = re.compile(
     r"\b(?:now(?:adays)?|currently|these days|so far|already|instead|(?:up|down|back|forward) to|new"
     r"|(?:mov|chang|switch|shift|increas|decreas|reduc|rais|lower|dropp|bump|push|reach|cross|relocat"
-    r"|reschedul|upgrad|settl)ed|cut|rose|risen|grown|grew|this (?:year|month|season)|in total|left)\b",
+    r"|reschedul|upgrad|settl|doubl|halv)ed|cut|rose|risen|grown|grew"
+    r"|this (?:year|month|season)|in total|left)\b",
     re.IGNORECASE,
 )
 _OCCASION = re.compile(
@@ -174,6 +175,8 @@ def _is_a_value(kind: ValueKind, match: re.Match[str]) -> bool:
         return True
     if word in ("one", "single"):
         return _COUNTS_NEXT.search(before) is not None
+    if "." in word:
+        return True  # a version, even after a name
     return not (_YEAR.fullmatch(word) or _LABELS_NEXT.search(before))
 
 

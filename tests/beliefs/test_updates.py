@@ -61,6 +61,7 @@ def test_a_new_value_of_the_same_thing_is_an_update(earlier, later):
         ("I ran 6 km by the river", "I ran 9 km by the river"),
         ("I keep three beehives", "I keep 3 beehives now"),
         ("I bake bread at 245 degrees", "I bake buns at 190 degrees"),
+        ("I take 500 mg of metformin", "My husband takes 850 mg of metformin"),
         ("My handicap is 19", "My brother's handicap is 8"),
         ("I give Pip 110 g of kibble a day", "I give Truffle 400 g of kibble a day now"),
         ("I go climbing with Ana", "I go climbing with Tavi"),
@@ -158,3 +159,25 @@ def test_an_add_reads_a_bounded_part_of_its_series(memory, monkeypatch):
     monkeypatch.setattr(updates.updates, "around", counted)
     talk.add(novels(20), session_id="s")
     assert (sizes, len(links(talk))) == ([4], 12)
+
+
+@pytest.mark.parametrize(
+    ("question", "first"),
+    [
+        ("How much is in my emergency fund?", 2),
+        ("How much was in my emergency fund before?", 0),
+        ("How much is in my holiday fund?", 1),
+    ],
+)
+def test_the_question_chooses_among_values_that_no_link_joins(memory, question, first):
+    texts = [
+        "I have $2,100 in my emergency fund.",
+        "There's $600 in my holiday fund.",
+        "Topped up the emergency pot, so it's $2,750 now.",
+        "My sister's emergency fund is $9,000.",
+    ]
+    quiet = memory.for_namespace(memory.namespace)
+    quiet._extractor = None
+    said = [say(quiet, day, text) for day, text in enumerate(texts)]
+    hits = [hit.id for hit in quiet.recall(question) if hit.id != said[3]]
+    assert hits[0] == said[first]

@@ -60,7 +60,8 @@ _PREVIOUS = re.compile(
 # What follows "before" tells of the change, and so matches the newer value.
 _NOT_THE_TOPIC = re.compile(r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used? to|before\b.*)", re.IGNORECASE)
 _PAST = re.compile(r"\b(?:did|ha(?:s|ve|d)|was|were|\w{3,}ed)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
+_ONLY_ONE = re.compile(r"(?:\bis|['’]s) (?:my|our)\b", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s|\n")
 _POINTS_BACK = re.compile(r"\b(?:it|its|they|them|she|he|ones)\b", re.IGNORECASE)
 _SOMEONE = re.compile(rf"\b(?:my|our) (?:\w+ )?({'|'.join(RELATIONS)})\b", re.IGNORECASE)
 
@@ -73,6 +74,7 @@ class _Version(NamedTuple):
     asked: frozenset[str]  # the question's terms that stand near the value
     topic: frozenset[str]  # all the terms of the value's clause
     others: frozenset[str]  # the people in that clause whom the question does not name
+    frame: frozenset[str]  # the word before the value, and the two after it
     is_change: bool
     is_one_off: bool
 
@@ -113,11 +115,13 @@ def asked_version_first(question: Question, hits: Sequence[Hit]) -> list[Hit]:
 
     That is the newest, unless it asks how things were before. Each place keeps its score.
     """
-    versions = [] if question.periods else _versions(question, hits[:COMPARED])
+    versions = _versions(question, hits[:COMPARED])
     if len({version.value.amount for version in versions}) < 2:
         return list(hits)
     place = hits.index(versions[0].hit)
     by_age = sorted(versions, key=lambda version: version.said, reverse=True)
+    if any(mention.period.end <= by_age[0].said[0] for mention in question.periods):
+        return list(hits)  # the period chooses
     amount = by_age[0].value.amount
     if _FIRST.search(question.text):
         amount = by_age[-1].value.amount
@@ -158,7 +162,15 @@ def _versions(question: Question, hits: Sequence[Hit]) -> list[_Version]:
     for own in readings:
         if rivals := [version for version in own if version is best or _is_rival(version, best, question)]:
             found.append(max(rivals, key=lambda version: (len(version.asked), len(version.topic & asked))))
+    # People seldom repeat their own words, so a change that shares none may be the one, if no other is.
+    tied = [version for version in found if version.asked or version.topic & best.topic]
+    if any(version.said > best.said and version.value.amount != best.value.amount for version in tied):
+        return tied
     return found
+
+
+def _frame(before: str, after: str) -> frozenset[str]:
+    return frozenset([*before.lower().split()[-1:], " ".join(after.lower().split()[:2])]) - {""}
 
 
 def _read(hit: Hit, asked: frozenset[str], question: Question) -> Iterator[_Version]:
@@ -181,6 +193,7 @@ def _read(hit: Hit, asked: frozenset[str], question: Question) -> Iterator[_Vers
                 asked.intersection(terms(near)),
                 topic_of(f"{sentence[start : value.start]} {sentence[value.end : end]}"),
                 frozenset(terms(" ".join(people))).difference(question.terms),
+                _frame(sentence[start : value.start], sentence[value.end : end]),
                 tells_of_change(sentence),
                 is_one_off(sentence[start:end]),
             )
@@ -196,11 +209,16 @@ def _is_rival(version: _Version, best: _Version, question: Question) -> bool:
     later = max(version, best, key=lambda each: each.said)
     if version.asked >= best.asked:
         # People know many people and places, so another name is seldom a new value.
-        return later.is_change or best.value.kind != "name" or "latest" in question.intents
-    # It lacks a word that was asked, as "my holiday fund" does beside "my emergency fund".
-    if not later.is_change or version.is_one_off:
+        asks_for_one = "latest" in question.intents or _ONLY_ONE.search(question.text) is not None
+        return later.is_change or best.value.kind != "name" or asks_for_one
+    if version.is_one_off:
         return False
-    if version.asked or version.topic & best.topic:
+    if later.is_change and (version.asked or version.topic & best.topic):
         return True
-    # People seldom repeat their own words. That it ranks so high is all that ties it to the question.
-    return version is later and best.value.kind != "name" and len(version.topic) <= _FEW_TERMS
+    if best.value.kind == "name":
+        return False
+    if later.is_change:
+        return version is later and len(version.topic) <= _FEW_TERMS
+    # It lacks a word that was asked. If worded alike, it is another thing: "my holiday fund is $600".
+    is_reworded = not version.frame & best.frame and version.value.measure == best.value.measure
+    return is_reworded and 2 * len(version.asked) >= len(best.asked)
