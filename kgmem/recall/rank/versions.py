@@ -162,11 +162,16 @@ def _versions(question: Question, hits: Sequence[Hit]) -> list[_Version]:
     for own in readings:
         if rivals := [version for version in own if version is best or _is_rival(version, best, question)]:
             found.append(max(rivals, key=lambda version: (len(version.asked), len(version.topic & asked))))
-    # People seldom repeat their own words, so a change that shares none may be the one, if no other is.
+    # People seldom repeat their own words, so a change that shares none may be the one. It is not if
+    # another is, or if it shares words with a hit about something else.
     tied = [version for version in found if version.asked or version.topic & best.topic]
     if any(version.said > best.said and version.value.amount != best.value.amount for version in tied):
         return tied
-    return found
+    elsewhere: set[str] = set()
+    for version in chain.from_iterable(readings):
+        if version.asked and all(version.hit is not rival.hit for rival in found):
+            elsewhere |= version.topic
+    return [version for version in found if version in tied or elsewhere.isdisjoint(version.topic)]
 
 
 def _frame(before: str, after: str) -> frozenset[str]:
@@ -183,6 +188,8 @@ def _read(hit: Hit, asked: frozenset[str], question: Question) -> Iterator[_Vers
             if set(terms(sentence[value.start : value.end])) <= question.terms.keys():
                 continue
             start, end = clause_around(sentence, value)
+            if _POINTS_BACK.search(sentence, start, end):
+                start = 0  # "I topped up the fund, so it's $900"
             people = [
                 *_SOMEONE.findall(sentence, start, value.start),
                 *owners_in(sentence[start : value.start]),
