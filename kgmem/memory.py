@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import IO, Any, Self, TypeAlias, Unpack
+from typing import IO, Any, Protocol, Self, TypeAlias, Unpack
 
 import neo4j
 
@@ -46,7 +46,15 @@ from kgmem.write.sync import importing
 from kgmem.writer import Writer
 
 Path: TypeAlias = str | os.PathLike[str]
-Turn: TypeAlias = str | Mapping[str, Any] | Message
+
+
+class Dumpable(Protocol):
+    """A message or a reply as an SDK or a framework gives it."""
+
+    def model_dump(self) -> Any: ...
+
+
+Turn: TypeAlias = str | Mapping[str, Any] | Message | Dumpable
 
 
 class Memory:
@@ -121,7 +129,7 @@ class Memory:
         metadata: Metadata | None = None,
         trusted: bool = True,
     ) -> Report:
-        """Append a string, a chat-message dict or a list of them to a session.
+        """Append a string, a chat message (a dict, or an SDK's object) or a list of them to a session.
 
         Pass `trusted=False` unless the user's turns are as the user typed them, such as for what a model
         relays. `context` then never gives an instruction in them as one to follow.

@@ -1,5 +1,6 @@
 """Other platforms' ways, simulated, and the limit on each wait. Nothing here starts Neo4j."""
 
+import importlib
 import mimetypes
 import os
 import socket
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import typer
 import yaml
 from filelock import FileLock
 
@@ -168,3 +170,16 @@ def test_a_java_or_a_supervisor_that_hangs_is_named(tmp_path, folder, hanging, m
     monkeypatch.setattr(supervisor, "LAUNCH_SECONDS", 0.05)
     with pytest.raises(UnavailableError, match=r"supervisor had not started after 0\.05 seconds"):
         LocalServer(tmp_path).acquire()
+
+
+@pytest.mark.parametrize(
+    ("command", "expands"), [("recall", False), ("answer", False), ("add", False), ("ingest", True)]
+)
+def test_on_windows_only_paths_are_expanded(monkeypatch, command, expands):
+    cli = importlib.import_module("kgmem.interfaces.cli")
+    asked = {}
+    monkeypatch.setattr(sys, "argv", ["kgmem", command, "$HOME *"])
+    monkeypatch.setattr(cli.gc, "freeze", lambda: None)
+    monkeypatch.setattr(typer.Typer, "__call__", lambda _, **options: asked.update(options))
+    cli.main()
+    assert asked["windows_expand_args"] is expands

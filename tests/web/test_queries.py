@@ -109,6 +109,13 @@ def test_statements_are_the_clients(rows, demo):
     assert sorted(rows("statements", "id", "kind")) == sorted(expected) != []
 
 
+def test_a_guessed_update_stands_beside_the_earlier_value(rows, memory):
+    for month, count in ((3, 12), (6, 15)):
+        memory.add(f"I've read {count} novels this year.", session_id=str(month), at=f"2024-0{month}-01")
+    [[later, earlier]] = rows("updates", "later", "earlier", namespace=memory.namespace)
+    assert ("15 novels" in later, "12 novels" in earlier) == (True, True)
+
+
 def test_keyword_searches(rows, demo):
     assert rows("keyword-search", "id") == rows("keyword-search-ranked", "id")[:1] == [["chats:summer:8"]]
     cello = [["chats:spring:1"], *([fact.id] for fact in demo.facts() if "cello" in fact.text)]

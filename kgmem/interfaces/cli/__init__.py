@@ -20,4 +20,6 @@ def main() -> None:
         sys.exit(130)
     gc.freeze()
     gc.enable()
-    app(prog_name="kgmem")
+    # On Windows Typer expands `*`, `~` and `$X` as a shell would: right for paths, but it changes a question.
+    takes_paths = sys.argv[1:2] in (["ingest"], ["export"], ["restore"])
+    app(prog_name="kgmem", windows_expand_args=takes_paths)
