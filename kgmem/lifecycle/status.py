@@ -146,7 +146,7 @@ def _broken_invariants(graph: Graph, current: Generation) -> Iterator[str]:
 
 def _without_successors(some_facts: Iterable[Fact]) -> set[Fact]:
     """A link between two timelines lives only in the graph, so events cannot give it."""
-    return {replace(fact, superseded_by=None) for fact in some_facts}
+    return {replace(fact, superseded_by=None, updated_by=None) for fact in some_facts}
 
 
 def _extractor_name(extractor: Extractor | None) -> str:
