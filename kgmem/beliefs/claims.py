@@ -111,8 +111,15 @@ def _rejection(claim: Claim, reason: str) -> Problem:
     )
 
 
+def event_id(source: str, claim: Claim | Event, subject: str | None) -> str:
+    """The same for the same claim from the same message. `subject` is folded, or None for the user."""
+    prefix = "f_" if claim.action == "assert" else "v_"
+    said = fold_predicate(claim.predicate), fold_value(claim.predicate, claim.value)
+    return prefix + digest(source, claim.action, subject, *said)
+
+
 def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message]) -> dict[str, Event]:
-    """One event for each claim and source. The same claim from the same message always has the same id."""
+    """One event for each claim and source."""
     said_at = _times_said(tx, claims, messages)
     events: dict[str, Event] = {}
     for claim in claims:
@@ -121,8 +128,7 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
         for source in claim.sources:
             # The user can be renamed, and what was retracted or forgotten must still be known then.
             is_user = not messages[source].speaker and fold(claim.subject) == fold(tx.settings.user)
-            said = claim.action, None if is_user else fold(claim.subject), fold_predicate(claim.predicate)
-            id = ("f_" if asserts else "v_") + digest(source, *said, fold_value(claim.predicate, claim.value))
+            id = event_id(source, claim, None if is_user else fold(claim.subject))
             events[id] = ledger.new_event(
                 tx,
                 id=id,

@@ -10,13 +10,17 @@ TESTS = Path(__file__).parents[1]
 CHECKSUMS = {
     "releases/0.1.0": "f700cd64ae30e7a664fc437d660894e0bd130dd4f7fa29ec982998da5aba4962",
     "store/releases/0.1.0": "3da45b6399a785fff6576375a9df128b9525d91522d56e0751755ac4eebfd29c",
+    "formats/read-by-0.1.0": "41aa30608935ac57041d296b92486cec2dfd1aded7ba37493cdf40e8dd902b01",
+    "write/histories-by-0.1.0": "fa4567940132237f55a94a1d78b66af925995b42e5e81ca82b00b1836b53b05e",
+    "write/imported-by-0.1.0": "50a55869f1889c3f91573c709b61b00439ba4767ffe7eec497856866daa6bdc4",
+    "write/misread-by-0.1.0": "6f6badcb146fed646c47a8e64d2bedde7bef8a1d6b13480a52ccd5625867203c",
 }
 
 
 def checksum(folder):
     digest = hashlib.sha256()
     for path in sorted(folder.rglob("*")):
-        if path.is_file() and not path.name.startswith("."):
+        if path.is_file() and not path.name.startswith(".") and path.suffix != ".pyc":
             content = path.read_bytes().replace(b"\r\n", b"\n")  # Git may check text out either way
             digest.update(f"{path.relative_to(folder).as_posix()} {len(content)}\n".encode() + content)
     return digest.hexdigest()
@@ -28,4 +32,5 @@ def test_a_release_is_as_it_was_saved(name):
 
 
 def test_every_release_has_a_checksum():
-    assert {path.relative_to(TESTS).as_posix() for path in TESTS.glob("**/releases/[0-9]*")} == set(CHECKSUMS)
+    folders = [*TESTS.glob("**/releases/[0-9]*"), *TESTS.glob("**/*-by-[0-9]*")]
+    assert {path.relative_to(TESTS).as_posix() for path in folders} == set(CHECKSUMS)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from kgmem.beliefs import ledger
-from kgmem.beliefs.events import fold_predicate, fold_value
+from kgmem.beliefs.claims import event_id
 from kgmem.records import Message
 from kgmem.store import archive, forgetting
 from kgmem.store import events as log
 from kgmem.store.events import Event
 from kgmem.store.graph import Graph
-from kgmem.store.keys import digest, tombstone
+from kgmem.store.keys import tombstone
 from kgmem.store.transaction import Transaction
 from kgmem.text.entities import fold
 from kgmem.write.sync.wording import fragments, stamp, words
@@ -41,14 +41,14 @@ class Decisions:
 
     def _carry_over(self, tx: Transaction, ids: Sequence[str]) -> None:
         messages = {message.id: message for message in _messages(tx, ids)}
-        heirs: defaultdict[str, list[Event]] = defaultdict(list)
+        successors: defaultdict[str, list[Event]] = defaultdict(list)
         for event in ledger.stated_in(tx, ids):
             if event.action == "assert" and event.origin == "extractor" and event.source in messages:
                 for former_id in self._former_ids(event, messages[event.source], tx.settings.user):
-                    heirs[former_id].append(event)
-        stored, forgotten = log.lookup(tx, heirs)
+                    successors[former_id].append(event)
+        stored, forgotten = log.lookup(tx, successors)
 
-        erased = {event.id: event for id in forgotten for event in heirs[id]}
+        erased = {event.id: event for id in forgotten for event in successors[id]}
         forgetting.add_tombstones(tx, {tombstone("event", id) for id in erased})
         ledger.erase(tx, list(erased.values()))
 
@@ -57,7 +57,7 @@ class Decisions:
             if not (period.retraction and period.retraction.origin == "person"):
                 continue
             for former in period.assertions:
-                for event in heirs.get(former.id, ()):
+                for event in successors.get(former.id, ()):
                     if event.id not in erased:
                         verdicts.append(
                             ledger.verdict(tx, "retract", [event], reason=period.retraction.reason)
@@ -72,18 +72,12 @@ class Decisions:
             subject = None
         for opening in fragments(message.text.split("\n")) & self._by_opening.keys():
             for id in self._by_opening[opening][:_MOST_ALIKE]:
-                yield _event_id(event, id, subject)
+                yield event_id(id, event, subject)
         for id, speaker in self._by_stamp.get(stamp(message.at), [])[:_MOST_ALIKE]:
-            yield _event_id(event, id, subject)
+            yield event_id(id, event, subject)
             # A name that was misspelled is the same person. The user, given another's words, is not.
             if is_speaker and speaker and message.speaker:
-                yield _event_id(event, id, fold(speaker))
-
-
-def _event_id(event: Event, source: str, subject: str | None) -> str:
-    """As `beliefs.claims` makes it."""
-    claim = subject, fold_predicate(event.predicate), fold_value(event.predicate, event.value)
-    return "f_" + digest(source, "assert", *claim)
+                yield event_id(id, event, fold(speaker))
 
 
 def _messages(graph: Graph, ids: Sequence[str]) -> Iterator[Message]:
