@@ -22,12 +22,13 @@ def compare(a: _Side, b: _Side) -> dict[str, Any]:
     """Differences are B less A, in points, over the questions that every run asked."""
     _check(a, b)
     first, everything = a[0], [*a, *b]
-    shared = [id for id in first.by_id if _all_ask(everything, first.by_id[id].question)]
+    shared, by_category = [], defaultdict(list)
+    for id, result in first.by_id.items():
+        if _all_ask(everything, result.question):
+            shared.append(id)
+            by_category[result.question.category].append(id)
     if not shared:
         raise InvalidInputError("These runs share no question; run both on the same data, limit and seed.")
-    by_category = defaultdict(list)
-    for id in shared:
-        by_category[first.by_id[id].question.category].append(id)
     return {
         "kind": first.header.kind,
         "questions": len(shared),
@@ -51,7 +52,11 @@ def _check(a: _Side, b: _Side) -> None:
 
 
 def _all_ask(runs: _Side, question: Question) -> bool:
-    return all(question.id in run.by_id and run.by_id[question.id].question == question for run in runs)
+    for run in runs:
+        result = run.by_id.get(question.id)
+        if result is None or result.question != question:
+            return False
+    return True
 
 
 def _changed(a: Settings, b: Settings) -> dict[str, list[object]]:
@@ -67,7 +72,8 @@ def _remarks(a: _Side, b: _Side, shared: int) -> list[str]:
     asked: set[str] = set()
     for name, side in (("A", a), ("B", b)):
         for run in side:
-            remarks += [f"{name}: {note}" for note in notes(run)]
+            for note in notes(run):
+                remarks.append(f"{name}: {note}")
             asked.update(run.by_id)
     if left_out := len(asked) - shared:
         remarks.append(f"Questions left out, as not every run has them with the same labels: {left_out}.")
@@ -93,7 +99,11 @@ def _difference(a: NDArray[np.float64], b: NDArray[np.float64]) -> dict[str, Any
     differences = b.mean(axis=1) - a.mean(axis=1)
     difference = float(differences.mean())
     low, high = metrics.interval(differences.tolist())
-    spreads = [float(np.ptp(side.mean(axis=0))) for side in (a, b) if side.shape[1] > 1]
+    spreads = []
+    for side in (a, b):
+        run_means = side.mean(axis=0)
+        if len(run_means) > 1:
+            spreads.append(float(np.ptp(run_means)))
     noise_floor = max(spreads, default=None)
     # On a few questions the bootstrap is too sure of itself, so the sign test must agree.
     is_real = (

@@ -62,13 +62,20 @@ class Configuration:
     @classmethod
     def parse(cls, assignments: Iterable[str]) -> "Configuration":
         """From words such as "extractor=llm" and "max-tokens=64". The last for a name counts."""
-        given = {name.replace("-", "_"): value for name, _, value in (a.partition("=") for a in assignments)}
         parts: Sequence[Any] = (Client, AnswerSetup, Sampling)
-        known = [field.name for part in parts for field in fields(part)]
-        if unknown := [name for name in given if name not in known]:
-            raise InvalidInputError(
-                f"{unknown[0]!r} is no setting. Write NAME=VALUE with one of {', '.join(known)}."
-            )
+        known = []
+        for part in parts:
+            for setting in fields(part):
+                known.append(setting.name)
+        given = {}
+        for assignment in assignments:
+            name, _, value = assignment.partition("=")
+            name = name.replace("-", "_")
+            if name not in known:
+                raise InvalidInputError(
+                    f"{name!r} is no setting. Write NAME=VALUE with one of {', '.join(known)}."
+                )
+            given[name] = value
         return cls(*(shaped(part, given) for part in parts))
 
     def model_reader(self, delay: float = 0) -> ModelReader:

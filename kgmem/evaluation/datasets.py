@@ -54,7 +54,8 @@ class Dataset:
     def _records(self) -> Iterator[tuple[File, Record]]:
         for file in plain_files(self.path):
             if file.named or file.suffix in files.JSON_SUFFIXES:
-                yield from ((file, record) for record in whole_records(file))
+                for record in whole_records(file):
+                    yield file, record
 
 
 def _recognise(file: File, record: Record) -> tuple[str, Callable[[Mapping[str, Any], str], Corpus]] | None:
@@ -88,18 +89,24 @@ class _LocomoLabels:
 
 def _locomo(record: Mapping[str, Any], name: str) -> Corpus:
     sessions = locomo.sessions(record)
-    turns = {key: m.id for session in sessions for m in session.messages for key in _TURN.findall(m.id)}
+    turns = {}
+    for session in sessions:
+        for message in session.messages:
+            turns |= dict.fromkeys(_TURN.findall(message.id), message.id)
     now = last_time(sessions)
     questions = []
     for number, label in enumerate(shaped(_LocomoLabels, record).qa, 1):
         # The labels are untidy: "D8:6; D9:17", "D:11:26", "D30:05", and turns that do not exist.
-        named = _TURN.findall(" ".join(label.evidence))
+        evidence = []
+        for key in _TURN.findall(" ".join(label.evidence)):
+            if key in turns and turns[key] not in evidence:
+                evidence.append(turns[key])
         questions.append(
             Question(
                 id=f"{name}:{number}",
                 text=label.question,
                 category=LOCOMO_CATEGORIES[label.category],
-                evidence=tuple(dict.fromkeys(turns[key] for key in named if key in turns)),
+                evidence=tuple(evidence),
                 answer=None if label.answer is None else str(label.answer),
                 now=now,
             )
@@ -124,17 +131,20 @@ class _LongMemEvalLabels:
 def _longmemeval(record: Mapping[str, Any], name: str) -> Corpus:
     sessions = longmemeval.sessions(record)
     labels = shaped(_LongMemEvalLabels, record)
-    marked = {
-        f"{session.id}:{position}"
-        for session, turns in zip(sessions, labels.haystack_sessions, strict=True)
-        for position, turn in enumerate(turns, 1)
-        if turn.has_answer
-    }
+    marked, evidence = set(), []
+    for session, turns in zip(sessions, labels.haystack_sessions, strict=True):
+        for position, turn in enumerate(turns, 1):
+            if turn.has_answer:
+                marked.add(f"{session.id}:{position}")
+    for session in sessions:
+        for message in session.messages:
+            if message.id in marked:
+                evidence.append(message.id)
     question = Question(
         id=name,
         text=labels.question,
         category=FALSE_PREMISE if name.endswith("_abs") else labels.question_type,
-        evidence=tuple(m.id for session in sessions for m in session.messages if m.id in marked),
+        evidence=tuple(evidence),
         answer=None if labels.answer is None else str(labels.answer),
         now=parse_time(labels.question_date) or last_time(sessions),
     )

@@ -41,8 +41,11 @@ def carry_out(
     settings = {**job.labels, **settings, **models}
     header = Header(kind=kind, settings=settings, questions=tuple(q.id for q in questions))
     run: Run[R] = runs.start(header, job.out, resume=job.resume)
-    done = {result.question for result in run.results if result.finished}
-    waiting = {question.id for question in questions if question not in done}
+    waiting = set()
+    for question in questions:
+        earlier = run.by_id.get(question.id)
+        if not (earlier and earlier.finished and earlier.question == question):
+            waiting.add(question.id)
 
     # Every corpus goes in before any question, as the keyword index's statistics span the database.
     homes: dict[str, namespaces.Filled] = {}
@@ -62,12 +65,12 @@ def carry_out(
 
 
 def _choose(job: Job, corpora: Iterable[Corpus], kind: str) -> list[Question]:
-    labelled = [
-        question
-        for corpus in corpora
-        for question in corpus.questions
-        if (question.tests_recall if kind == "recall" else question.tests_answers)
-    ]
+    labelled = []
+    for corpus in corpora:
+        for question in corpus.questions:
+            is_labelled = question.tests_recall if kind == "recall" else question.tests_answers
+            if is_labelled:
+                labelled.append(question)
     if not labelled:
         label = "evidence" if kind == "recall" else "an answer"
         raise InvalidInputError(f"No question in the data set is labelled with {label}; add some.")

@@ -23,14 +23,12 @@ _VERDICT = re.compile(r"\W*(?:verdict\W+)?(correct|wrong|incorrect)\W*", re.IGNO
 
 def judge(run: Run[AnswerResult], reader: Reader, progress: Progress | None = None) -> None:
     """Give a verdict on each answerable question that lacks one from this judge."""
-    waiting = [
-        result
-        for result in run.results
-        if not result.question.unanswerable
-        and not (
-            result.verdict and result.verdict.judge == reader.name and result.verdict.correct is not None
-        )
-    ]
+    waiting = []
+    for result in run.results:
+        earlier = result.verdict
+        is_judged = earlier and earlier.judge == reader.name and earlier.correct is not None
+        if not (is_judged or result.question.unanswerable):
+            waiting.append(result)
     for number, result in enumerate(waiting, 1):
         reader.begin(result.question)
         correct = _is_correct(result, reader)

@@ -35,8 +35,13 @@ def is_refusal(answer: str) -> bool:
 def answer_f1(answer: str, gold: str, category: str) -> float:
     """LoCoMo's official F1, with its rules for lists and for answers that give a reason."""
     if category == "multi-hop":
-        return fmean(max(token_f1(part, wanted) for part in answer.split(",")) for wanted in gold.split(","))
-    return token_f1(answer, gold.partition(";")[0] if category == "open-domain" else gold)
+        best = []
+        for wanted in gold.split(","):
+            best.append(max(token_f1(part, wanted) for part in answer.split(",")))
+        return fmean(best)
+    if category == "open-domain":
+        gold = gold.partition(";")[0]
+    return token_f1(answer, gold)
 
 
 def token_f1(answer: str, gold: str) -> float:
@@ -70,5 +75,9 @@ def percentile(values: Sequence[float], percent: float) -> float:
 def _stems(text: str) -> Counter[str]:
     words = _ARTICLES.sub(" ", text.lower().translate(_PUNCTUATION)).split()
     porter = Stemmer.Stemmer("porter")
-    # Porter's own program leaves two-letter words alone; Snowball's would make "is" the same as "I".
-    return Counter(word if len(word) <= 2 else porter.stemWord(word) for word in words)
+    stems: Counter[str] = Counter()
+    for word in words:
+        # Porter's own program leaves two-letter words alone; Snowball's would make "is" the same as "I".
+        stem = word if len(word) <= 2 else porter.stemWord(word)
+        stems[stem] += 1
+    return stems

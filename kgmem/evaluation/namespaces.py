@@ -30,9 +30,15 @@ def models(memory: Memory) -> Mapping[str, str | None]:
 
 def fill(memory: Memory, corpus: Corpus, variant: str = "", progress: Progress | None = None) -> Filled:
     """Ingest a corpus, unless it is there. `variant` keeps apart copies that different models wrote."""
-    content = (variant, [(s.id, s.at, s.messages) for s in corpus.sessions], list(corpus.documents))
+    said = []
+    records: list[Session | Document] = []
+    for session in corpus.sessions:
+        said.append((session.id, session.at, session.messages))
+        if session.messages:
+            records.append(session)
+    records += corpus.documents
+    content = (variant, said, list(corpus.documents))
     own = memory.for_namespace(PREFIX + hashlib.sha256(ascii(content).encode()).hexdigest()[:20])
-    records: list[Session | Document] = [*(s for s in corpus.sessions if s.messages), *corpus.documents]
     report = own.ingest(records, progress=progress)
     if report.rejected:
         raise InvalidInputError(f"{corpus.name} cannot be stored whole. {report.rejected[0]}")

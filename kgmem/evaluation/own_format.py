@@ -70,7 +70,9 @@ def corpus(record: Mapping[str, Any], name: str, folder: Path) -> Corpus:
             documents.append(found)
         else:
             sessions.append(_with_ids(found))
-            texts.update({m.id: _plain(m.text) for m in sessions[-1].messages if m.is_speech})
+            for message in sessions[-1].messages:
+                if message.is_speech:
+                    texts[message.id] = _plain(message.text)
     if not texts:
         raise InvalidInputError('There are no messages to ask about; give "sessions" or "files".')
     now = last_time(sessions)
@@ -99,10 +101,9 @@ def _records(labelled: _Set, folder: Path) -> Iterator[Session | Document]:
 
 
 def _with_ids(session: Session) -> Session:
-    messages = [
-        replace(message, id=message.id or qualify(session.id, str(position)))
-        for position, message in enumerate(session.messages, 1)
-    ]
+    messages = []
+    for position, message in enumerate(session.messages, 1):
+        messages.append(replace(message, id=message.id or qualify(session.id, str(position))))
     return replace(session, messages=tuple(messages))
 
 

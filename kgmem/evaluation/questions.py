@@ -47,7 +47,12 @@ class Corpus:
 
 def last_time(sessions: Iterable[Session]) -> datetime | None:
     """When an undated question is asked: right after the last thing said."""
-    return max((message.at for s in sessions for message in s.messages if message.at), default=None)
+    times = []
+    for session in sessions:
+        for message in session.messages:
+            if message.at:
+                times.append(message.at)
+    return max(times, default=None)
 
 
 def sample(questions: Sequence[Question], limit: int | None, seed: int = 0) -> list[Question]:
@@ -58,9 +63,10 @@ def sample(questions: Sequence[Question], limit: int | None, seed: int = 0) -> l
     for index, question in enumerate(questions):
         groups[question.category].append(index)
     # Seats go one by one as in the Sainte-Laguë method, once every category has had its first.
-    seats = sorted(
-        (place > 0, (2 * place + 1) / len(indexes), category, index)
-        for category, indexes in groups.items()
-        for place, index in enumerate(random.Random(f"{seed} {category}").sample(indexes, len(indexes)))
-    )
-    return [questions[index] for index in sorted(seat[-1] for seat in seats[:limit])]
+    seats = []
+    for category, indexes in groups.items():
+        shuffled = random.Random(f"{seed} {category}").sample(indexes, len(indexes))
+        for place, index in enumerate(shuffled):
+            seats.append((place > 0, (2 * place + 1) / len(indexes), category, index))
+    chosen = sorted(index for *_, index in sorted(seats)[:limit])
+    return [questions[index] for index in chosen]

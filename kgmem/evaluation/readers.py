@@ -62,16 +62,15 @@ class ModelReader(Reader):
             self._chat.attempts(messages, temperature=self._temperature, max_tokens=self._max_tokens)
         )
         self._ready_at = time.monotonic() + self._delay
-        self.calls += [
-            Call(
+        for reply in replies:
+            call = Call(
                 model=reply.model,
                 raw=reply.raw,
                 failure=reply.problem,
                 input_tokens=reply.input_tokens,
                 output_tokens=reply.output_tokens,
             )
-            for reply in replies
-        ]
+            self.calls.append(call)
         if replies[-1].problem:
             raise self._fail(explain(replies))
         return Completion(text=replies[-1].raw, finish_reason=replies[-1].finish_reason, model=self.name)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
@@ -102,11 +101,12 @@ def load_repeats(path: Path) -> list[Run[Any]]:
 def relabelled(run: Run[R], corpora: Iterable[Corpus]) -> Run[R]:
     """The same results under the data set's present labels. Questions that lost theirs are left out."""
     labels, kept = {}, {}
-    for question in chain.from_iterable(corpus.questions for corpus in corpora):
-        is_labelled = question.tests_recall if run.header.kind == "recall" else question.tests_answers
-        labels[question.id] = question
-        if is_labelled and question.id in run.header.questions:
-            kept[question.id] = question
+    for corpus in corpora:
+        for question in corpus.questions:
+            is_labelled = question.tests_recall if run.header.kind == "recall" else question.tests_answers
+            labels[question.id] = question
+            if is_labelled and question.id in run.header.questions:
+                kept[question.id] = question
     by_id: dict[str, R] = {}
     for result in run.results:
         if result.question.id not in labels or labels[result.question.id].text != result.question.text:

@@ -14,9 +14,10 @@ _CUTS = (1, 3, 5, 10, 20, 50, 100)
 
 def summarise(run: Run[Any]) -> dict[str, Any]:
     results = run.results
-    by_category = defaultdict(list)
+    by_category, search_ms = defaultdict(list), []
     for result in results:
         by_category[result.question.category].append(result)
+        search_ms.append(result.search_ms)
     own_figures = _recall_figures if run.header.kind == "recall" else _answer_figures
     return {
         "kind": run.header.kind,
@@ -26,7 +27,7 @@ def summarise(run: Run[Any]) -> dict[str, Any]:
         "not_asked": len(run.header.questions) - len(results),
         "scores": _scores(results),
         "categories": {name: _scores(by_category[name]) for name in sorted(by_category)},
-        "search_ms": _spread(result.search_ms for result in results),
+        "search_ms": _spread(search_ms),
         **own_figures(run),
         "notes": notes(run),
     }
@@ -35,7 +36,10 @@ def summarise(run: Run[Any]) -> dict[str, Any]:
 def notes(run: Run[Any]) -> list[str]:
     """What a reader of the scores must know."""
     results = run.results
-    found = list(dict.fromkeys(result.warning for result in results if result.warning))
+    found = []
+    for result in results:
+        if result.warning and result.warning not in found:
+            found.append(result.warning)
     if missing := len(run.header.questions) - len(results):
         found.append(f"Questions not yet asked: {missing}. Go on with --resume.")
     if run.header.settings.get("gold_category"):
@@ -87,23 +91,28 @@ def _recall_figures(run: Run[Any]) -> dict[str, Any]:
     recall_at = {}
     for cut in _CUTS:
         if isinstance(k, int) and cut <= k:
-            recall_at[str(cut)] = _mean(
-                [100 * metrics.recall(r.question.evidence, r.hits, cut) for r in results]
-            )
+            points = []
+            for result in results:
+                points.append(100 * metrics.recall(result.question.evidence, result.hits, cut))
+            recall_at[str(cut)] = _mean(points)
     return {"recall_at": recall_at, "tokens": {"context": _mean([result.tokens for result in results])}}
 
 
 def _answer_figures(run: Run[Any]) -> dict[str, Any]:
     results: list[AnswerResult] = run.results
-    answered = [result for result in results if result.answer is not None]
-    tokens_in, tokens_out = [], []
-    for result in answered:
-        tokens_in.append(sum(call.input_tokens for call in result.calls))
-        tokens_out.append(sum(call.output_tokens for call in result.calls))
+    answered, answer_ms, tokens_in, tokens_out, judges = [], [], [], [], set()
+    for result in results:
+        answer_ms.append(result.answer_ms)
+        if result.verdict:
+            judges.add(result.verdict.judge)
+        if result.answer is not None:
+            answered.append(result)
+            tokens_in.append(sum(call.input_tokens for call in result.calls))
+            tokens_out.append(sum(call.output_tokens for call in result.calls))
     return {
         "failures": len(results) - len(answered),
-        "judges": sorted({result.verdict.judge for result in results if result.verdict}),
-        "answer_ms": _spread(result.answer_ms for result in results),
+        "judges": sorted(judges),
+        "answer_ms": _spread(answer_ms),
         "tokens": {"input": _mean(tokens_in), "output": _mean(tokens_out)},
         "samples": _samples(answered),
     }

@@ -26,7 +26,10 @@ def taken_back(nodes: Sequence[Node]) -> set[str]:
         if node.fork is not None:
             kept_until[node.fork] = max(kept_until.get(node.fork, -1), last_turn.get(node.id, -1))
 
-    waiting = [node.id for node in nodes if last_turn.get(node.id, -1) < kept_until.get(node.fork, -1)]
+    waiting = []
+    for node in nodes:
+        if last_turn.get(node.id, -1) < kept_until.get(node.fork, -1):
+            waiting.append(node.id)
     dropped: set[str] = set()
     while waiting:
         if (id := waiting.pop()) not in dropped:

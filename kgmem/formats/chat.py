@@ -41,7 +41,10 @@ def to_message(value: object) -> Message:
     value = _from_response_item(value)
     content = value.get("content")
     parts = _parts(content)
-    calls = _listed_calls(value) + [_call(part) for part in parts if part.get("type") in _CALLS]
+    calls = _listed_calls(value)
+    for part in parts:
+        if part.get("type") in _CALLS:
+            calls.append(_call(part))
     role = _role(value.get("role"))
     if "content" not in value and not calls:
         raise InvalidInputError('The message has no "content"; put its text under that key.')
@@ -147,8 +150,10 @@ def _text_of_unknown(parts: list[Mapping[str, Any]]) -> str:
     texts = []
     for part in parts:
         if part.get("type") not in PASSED_OVER_PARTS and not part.get("thought"):
-            found = map(part.get, ("text", "transcript", "content", "value"))
-            texts.append(next((text for text in found if isinstance(text, str)), ""))
+            for key in ("text", "transcript", "content", "value"):
+                if isinstance(part.get(key), str):
+                    texts.append(part[key])
+                    break
     return "\n".join(filter(None, texts))
 
 

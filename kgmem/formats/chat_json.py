@@ -115,11 +115,17 @@ def _is_message(value: object) -> bool:
 
 
 def _turns(record: Mapping[str, Any]) -> list[Any] | None:
-    lists = {fields.plain(key): value for key, value in record.items() if isinstance(value, list)}
+    lists = {}
+    for key, value in record.items():
+        if isinstance(value, list):
+            lists[fields.plain(key)] = value
     for key in _TURN_KEYS:
         if key in lists:
             return lists[key]
-    items = [item for key in _ITEM_KEYS for item in lists.get(key, ())]
-    if any(isinstance(item, Mapping) and {"role", "content"} <= item.keys() for item in items):
-        return items
+    items: list[Any] = []
+    for key in _ITEM_KEYS:
+        items += lists.get(key, ())
+    for item in items:
+        if isinstance(item, Mapping) and {"role", "content"} <= item.keys():
+            return items
     return None

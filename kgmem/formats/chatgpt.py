@@ -50,10 +50,12 @@ def read(file: File, records: Records) -> Results:
 
 
 def _branch(conversation: Mapping[str, Any]) -> list[tuple[str, Mapping[str, Any]]]:
-    tree = {key: mapping(node, "A node") for key, node in mapping(conversation["mapping"], "mapping").items()}
+    tree, parents = {}, set()
+    for id, value in mapping(conversation["mapping"], "mapping").items():
+        tree[id] = mapping(value, "A node")
+        parents.add(str(tree[id].get("parent")))
     key = conversation.get("current_node")
     if not isinstance(key, str) or key not in tree:
-        parents = {str(node.get("parent")) for node in tree.values()}
         leaves = [key for key in reversed(tree) if key not in parents]
         key = max(leaves, key=lambda leaf: _created(tree[leaf]), default=None)
     branch = []

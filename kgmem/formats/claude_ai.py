@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
@@ -45,7 +44,9 @@ def read(file: File, records: Records) -> Results:
                 yield file.problem(error, f"{record.where}, message {number}")
             else:
                 turns.append(_Turn(turn.get("index"), messages, _node(turn, number, messages[0].role)))
-        ordered = chain.from_iterable(turn.messages for turn in _kept(_in_order(turns)))
+        ordered: list[Message] = []
+        for kept in _kept(_in_order(turns)):
+            ordered += kept.messages
         yield build(session_id, ordered, title=value.get("name"), at=file.clock(value.get("created_at")))
 
     return each(file, records, convert)
@@ -82,7 +83,10 @@ def _in_order(turns: list[_Turn]) -> list[_Turn]:
 def _shown(conversation: Mapping[str, Any]) -> list[Any]:
     """Where the export names the branch last shown, its turns alone."""
     turns = listed(conversation["chat_messages"], "chat_messages")
-    by_id = {str(turn.get("uuid")): turn for turn in turns if isinstance(turn, Mapping)}
+    by_id = {}
+    for turn in turns:
+        if isinstance(turn, Mapping):
+            by_id[str(turn.get("uuid"))] = turn
     key = conversation.get("current_leaf_message_uuid")
     branch = []
     while isinstance(key, str) and key in by_id and "parent_message_uuid" in by_id[key]:
@@ -99,7 +103,9 @@ def _messages(turn: Mapping[str, Any], session_id: str, clock: Clock) -> list[Me
     messages = to_messages(common | {"content": turn.get("content") or turn.get("text")})
     if messages[0].role == "user" and len(messages) == 1 and not messages[0].text:
         messages = to_messages(common | {"content": turn.get("text")})
-    shown = list(chain.from_iterable(with_documents(_as_shown(message)) for message in messages))
+    shown: list[Message] = []
+    for message in messages:
+        shown += with_documents(_as_shown(message))
     if messages[0].role == "user":
         shown += taken_out_of(messages[0], _attached(turn))
     return shown

@@ -82,22 +82,27 @@ class _Log:
         return iter(())
 
     def sessions(self) -> Iterator[tuple[str, list[_Line]]]:
-        sessions: Iterable[tuple[str, Iterator[Message]]] = self._groups
-        if self._has_own_turns:
+        own: list[_Line] = []
+        for session_id, held in self._groups:
+            lines = [holder.metadata["line"] for holder in held]
             # A resumed session's log, named after it, opens with turns under the earlier session's id.
-            sessions = [(self._file.stem, chain.from_iterable(held for _, held in self._groups))]
-        for session_id, held in sessions:
-            yield session_id, [holder.metadata["line"] for holder in held]
+            if self._has_own_turns:
+                own += lines
+            else:
+                yield session_id, lines
+        if own:
+            yield self._file.stem, own
 
 
 def _session(session_id: str, logged: list[_Line], title: object, file: File) -> Session:
     kept = _kept(logged)
     lines = [line for line in kept if not _is_copy(line, session_id, file)]
-    turns: list[Message] = []
+    turns, has_speech = [], False
     for message in _join_replies(_once_each(lines)):
         for turn in with_documents(message):
             turns.append(_qualified(turn, session_id))
-    is_only_copies = len(lines) < len(kept) and not any(turn.is_speech for turn in turns)
+            has_speech |= turn.is_speech
+    is_only_copies = len(lines) < len(kept) and not has_speech
     if is_only_copies and session_id == file.stem and not file.named:
         raise PassOverError("All its turns are copies of another log's.", holds_nothing=True)
     session = build(session_id, turns, title=title, metadata=_place(lines, session_id))
@@ -117,6 +122,10 @@ def _line(record: Mapping[str, Any], session_id: str | None, messages: list[Mess
         roles.add(message.role)
         if message.role == "system":
             command = command or command_in(message.text)
+    place = {}
+    for name, key in _PLACE.items():
+        if value := _text(record.get(key)):
+            place[name] = value
     compacts = record.get("subtype") == "compact_boundary" or bool(record.get("isCompactSummary"))
     is_typed = "user" in roles or command not in (None, "clear", "compact")
     return _Line(
@@ -127,7 +136,7 @@ def _line(record: Mapping[str, Any], session_id: str | None, messages: list[Mess
         is_prompt=record.get("type") == "user" and is_typed and "tool" not in roles,
         roles=roles,
         origin=origin,
-        place={name: value for name, key in _PLACE.items() if (value := _text(record.get(key)))},
+        place=place,
         messages=messages,
     )
 
@@ -140,9 +149,12 @@ def _kept(lines: list[_Line]) -> list[_Line]:
     """A rewind leaves two prompts after the same turn, perhaps with hooks' records or commands between."""
     nodes: dict[str, Node] = {}
     last_turns: dict[str | None, str | None] = {}  # for each record, the turn that a prompt after it follows
-    followed = {line.parent for line in lines}
-    # A reply with no parent shows that the links were never filled in.
-    is_linked = not any(line.is_root and "assistant" in line.roles for line in lines)
+    followed, is_linked = set(), True
+    for line in lines:
+        followed.add(line.parent)
+        # A reply with no parent shows that the links were never filled in.
+        if line.is_root and "assistant" in line.roles:
+            is_linked = False
     for line in lines:
         if line.uuid is None or line.uuid in nodes:
             continue
@@ -171,7 +183,8 @@ def _kept_uuids(file: File) -> set[str | None]:
         log = _Log(file, groups)
         list(each(file, json_records.records(file), log.take))
         for _, lines in log.sessions():
-            uuids.update(line.uuid for line in _kept(lines))
+            for line in _kept(lines):
+                uuids.add(line.uuid)
     return uuids - {None}
 
 
@@ -252,10 +265,15 @@ def _at(record: Mapping[str, Any], file: File) -> datetime | None:
 def _join_replies(messages: Iterable[Message]) -> Iterator[Message]:
     """Each block of a reply is logged on a line of its own."""
     for reply_id, group in groupby(messages, lambda m: m.role == "assistant" and m.metadata.get("reply")):
-        parts = [replace(message, metadata={}) for message in group]
-        text = "\n".join(dict.fromkeys(part.text for part in parts if part.text.strip()))
+        parts, texts = [], []
+        calls: list[Any] = []
+        for message in group:
+            parts.append(replace(message, metadata={}))
+            calls += message.tool_calls
+            if message.text.strip():
+                texts.append(message.text)
+        text = "\n".join(dict.fromkeys(texts))
         if reply_id and len(text) <= MAX_TEXT_CHARACTERS:
-            calls = tuple(chain.from_iterable(part.tool_calls for part in parts))
-            yield replace(parts[0], text=text, tool_calls=calls)
+            yield replace(parts[0], text=text, tool_calls=tuple(calls))
         else:
             yield from parts

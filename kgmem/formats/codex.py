@@ -29,7 +29,7 @@ _TOOL_ITEMS = ("function_call", "function_call_output", "custom_tool_call", "cus
 _MEMORY_CITATION = re.compile(r"\s*<oai-mem-citation>.*", re.DOTALL)
 _FOLDER = re.compile(r"<environment_context>\s*(?:<cwd>|Current working directory: )([^<\n]+)")
 # Marks in a message's metadata, until its session is whole.
-_OPENS_TURN, _ROLLS_BACK, _FIRST_SAID, _TWIN = "opens turn", "rolls back", "first said", "twin"
+_OPENS_TURN, _ROLLS_BACK, _FIRST_SAID, _OCCURRENCE = "opens turn", "rolls back", "first said", "occurrence"
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
@@ -179,7 +179,8 @@ def _without_rolled_back(logged: Iterable[Message]) -> list[Message]:
 
 
 def _without_copies(messages: list[Message], fork: codex_forks.Fork, file: File) -> list[Message]:
-    copies = codex_forks.whole_turns(messages, sum(_FIRST_SAID in message.metadata for message in messages))
+    marked_as_copies = sum(_FIRST_SAID in message.metadata for message in messages)
+    copies = codex_forks.whole_turns(messages, marked_as_copies)
     held, began = 0, fork.first_said
     if path := codex_forks.parents_log(file, fork.parent_id):
         held = copies
@@ -200,10 +201,18 @@ def _backdated(copy: Message, began: datetime | None) -> Message:
 
 def _logged(file: File) -> list[Message]:
     """Another log, without its tools' output. Any damage is for its own import to report."""
-    with suppress(InvalidInputError, OSError), grouping() as groups:
-        if not any(each(file, json_records.records(file), _Log(file, groups).take)):
-            return [message for _, held in groups for message in held if message.role != "tool"]
-    return []
+    logged = []
+    try:
+        with grouping() as groups:
+            if any(each(file, json_records.records(file), _Log(file, groups).take)):
+                return []
+            for _, held in groups:
+                for message in held:
+                    if message.role != "tool":
+                        logged.append(message)
+    except (InvalidInputError, OSError):
+        return []
+    return logged
 
 
 def _numbered(messages: Iterable[Message]) -> list[Message]:
@@ -213,14 +222,16 @@ def _numbered(messages: Iterable[Message]) -> list[Message]:
     for message in messages:
         content = hash((message.id, message.role, message.text, repr(message.tool_calls)))
         seen[content] += 1
-        numbered.append(replace(message, metadata={**message.metadata, _TWIN: (content, seen[content])}))
+        numbered.append(
+            replace(message, metadata={**message.metadata, _OCCURRENCE: (content, seen[content])})
+        )
     return numbered
 
 
 def _unmarked(messages: Iterable[Message]) -> Iterator[Message]:
     last_kept: Counter[int] = Counter()
     for message in messages:
-        content, number = message.metadata[_TWIN]
+        content, number = message.metadata[_OCCURRENCE]
         dropped, last_kept[content] = number - last_kept[content] - 1, number
         if dropped:
             yield replace(as_reread(message), metadata={}, twins_dropped=dropped)

@@ -81,11 +81,13 @@ def _answers(
         if isinstance(answer, Mapping):
             answer = answer.get("answers")
         notes = as_object(as_object(details.get("annotations")).get(asked)).get("notes")
-        parts = [*as_list(answer), notes]
-        said = _joined([_CHOICE_ONLY.sub("", part) for part in parts if isinstance(part, str)])
+        said = []
+        for part in (*as_list(answer), notes):
+            if isinstance(part, str):
+                said.append(_CHOICE_ONLY.sub("", part))
         turns.append(("assistant", _joined([question.get("question")])))
         if not question.get("isSecret"):
-            turns.append(("user", said))
+            turns.append(("user", _joined(said)))
     return [*turns, ("user", _joined([details.get("response")]))]
 
 
@@ -126,4 +128,8 @@ def _parsed(text: object) -> Mapping[str, Any]:
 
 
 def _joined(texts: list[Any], between: str = "\n") -> str:
-    return clean(between.join(text.strip() for text in texts if isinstance(text, str) and text.strip()))
+    kept = []
+    for text in texts:
+        if isinstance(text, str) and text.strip():
+            kept.append(text.strip())
+    return clean(between.join(kept))

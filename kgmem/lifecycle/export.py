@@ -17,7 +17,7 @@ from kgmem.beliefs.events import events_under
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
 from kgmem.records import Message, Summary
 from kgmem.store import archive, derived, namespaces
-from kgmem.store.archive import StoredItem, StoredSession
+from kgmem.store.archive import SessionHead, StoredItem
 from kgmem.store.graph import Graph, Run
 from kgmem.validation import as_path
 from kgmem.writer import Writer
@@ -75,7 +75,7 @@ def _write_all(writer: Writer, spool: IO[bytes], run: Run) -> int | None:
 
 def _lines(graph: Graph) -> Iterator[Line]:
     for stored in archive.contents(graph):
-        if isinstance(stored, StoredSession):
+        if isinstance(stored, SessionHead):
             line = _line("session", stored.session, without=("messages",))
             yield line | {"recorded_at": stored.recorded_at, "digest": stored.digest}
         elif isinstance(stored, Summary):

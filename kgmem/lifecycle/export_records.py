@@ -18,7 +18,7 @@ from kgmem.beliefs.events import Event
 from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.lifecycle.export import DERIVED_EVENT_FIELDS, FORMAT, VERSION, Line
 from kgmem.records import Document, Message, Session, Summary
-from kgmem.store.archive import Predicate, StoredItem, StoredSession
+from kgmem.store.archive import Predicate, SessionHead, StoredItem
 from kgmem.store.namespaces import Settings
 from kgmem.text.entities import Name
 from kgmem.validation import as_confidence, as_count, as_time
@@ -39,12 +39,12 @@ class Totals(NamedTuple):
     messages: Mapping[str, int]  # by session
 
 
-class Header(NamedTuple):
+class ExportHeader(NamedTuple):
     settings: Settings
     derived: Sequence[str]  # the versions of the code that made the derived data
 
 
-Record: TypeAlias = Header | StoredSession | StoredItem | Summary | Predicate | Event | Tombstone
+Record: TypeAlias = ExportHeader | SessionHead | StoredItem | Summary | Predicate | Event | Tombstone
 
 
 def records_in(file: Iterable[bytes]) -> Iterator[Record]:
@@ -79,7 +79,7 @@ def check(records: Iterable[Record]) -> Totals:
     session_id = None
     for record in records:
         fits = True
-        if isinstance(record, StoredSession):
+        if isinstance(record, SessionHead):
             session_id = record.session.id
             fits = session_id not in messages
             messages[session_id] = 0
@@ -170,16 +170,16 @@ def _shaped(value: Any, name: str, hint: Any) -> Any:
     return value
 
 
-def _header(line: Line) -> Header:
+def _header(line: Line) -> ExportHeader:
     settings = _record(Settings, line["settings"])
     for name in (settings.aliases or {}).values():
         _shaped(name, "aliases", str)
-    return Header(settings, _shaped(line.get("derived", []), "derived", Sequence[str]))
+    return ExportHeader(settings, _shaped(line.get("derived", []), "derived", Sequence[str]))
 
 
-def _session(line: Line) -> StoredSession:
+def _session(line: Line) -> SessionHead:
     session = _record(Session, line, without=("messages",))
-    return StoredSession(session, _value(line, "recorded_at", datetime), _value(line, "digest", str | None))
+    return SessionHead(session, _value(line, "recorded_at", datetime), _value(line, "digest", str | None))
 
 
 def _item(item: Message | Document, line: Line, **placement: Any) -> StoredItem:

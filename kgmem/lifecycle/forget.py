@@ -1,7 +1,7 @@
 """`forget`: erasing, in batches that each leave the graph whole, so that it can be repeated after a crash."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
@@ -12,7 +12,7 @@ from kgmem.beliefs.assertions import period_of
 from kgmem.beliefs.events import Event, events_under, exclusivity, timeline_of
 from kgmem.beliefs.timeline import Period, derive
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
-from kgmem.lifecycle.selection import SELECTORS, Selection
+from kgmem.lifecycle.selection import SELECTORS, ToForget
 from kgmem.lifecycle.timelines import whole_timelines
 from kgmem.protocols import Progress
 from kgmem.records import Message, Summary
@@ -83,15 +83,15 @@ def _forget_everything(writer: Writer, progress: Progress) -> Forgotten:
     return forgotten
 
 
-def _spare_what_holds(graph: Graph, selection: Selection) -> set[str]:
+def _spare_what_holds(graph: Graph, selection: ToForget) -> set[str]:
     """Select the items' events apart from them, and give the ids of those that are to stay."""
     for ids in _pages(selection.items):
         selection.events += ledger.stated_in(graph, ids)
-    selected = {event.id for event in selection.events}
+    selected = _ids(selection.events)
     facts, kept, now = set(selection.facts), set(), datetime.now(UTC)
     events = events_under(graph, [""])
-    for period in derive(events, exclusivity(graph, [event.key for event in events])):
-        assertions = {event.id for event in period.assertions}
+    for period in derive(events, exclusivity(graph, _keys(events))):
+        assertions = _ids(period.assertions)
         holds = not period.retraction and (period.end is None or period.end > now)
         if holds:
             facts.discard(period.id)
@@ -103,7 +103,7 @@ def _spare_what_holds(graph: Graph, selection: Selection) -> set[str]:
     return kept
 
 
-def _erase(writer: Writer, selection: Selection, kept: set[str], progress: Progress) -> Counter[str]:
+def _erase(writer: Writer, selection: ToForget, kept: set[str], progress: Progress) -> Counter[str]:
     deleted: Counter[str] = Counter()
     for events in whole_timelines(writer.graph, selection.events):
         deleted += writer.commit(partial(_erase_events, events=events, kept=kept))[1].deleted
@@ -124,7 +124,7 @@ def _erase(writer: Writer, selection: Selection, kept: set[str], progress: Progr
     return deleted
 
 
-def _erase_wording(tx: Transaction, selection: Selection) -> None:
+def _erase_wording(tx: Transaction, selection: ToForget) -> None:
     forgetting.add_tombstones(tx, selection.tombstones)
     forgetting.remove_titles(tx, selection.titles)
     aliases = dict(tx.settings.aliases or {})
@@ -151,9 +151,8 @@ def _erase_events(tx: Transaction, events: Sequence[Event], kept: set[str]) -> N
 
 def _current(tx: Transaction, events: Sequence[Event]) -> list[Event]:
     """Events that were read without the lock, as they are under it."""
-    ids = {event.id for event in events}
-    stored = events_under(tx, {event.key for event in events})
-    return [event for event in stored if event.id in ids]
+    wanted = _ids(events)
+    return [event for event in events_under(tx, _keys(events)) if event.id in wanted]
 
 
 def _erase_facts(tx: Transaction, ids: Sequence[str], marks: Sequence[str]) -> None:
@@ -162,8 +161,13 @@ def _erase_facts(tx: Transaction, ids: Sequence[str], marks: Sequence[str]) -> N
         with suppress(NotFoundError):
             period = period_of(tx, id)
             events += [*period.assertions, *filter(None, (period.ending, period.retraction))]
-    forgetting.add_tombstones(tx, {*marks, *(tombstone("event", event.id) for event in events)})
-    tx.delete_summaries({event.session_id for event in events if event.source})
+    all_marks, session_ids = set(marks), set()
+    for event in events:
+        all_marks.add(tombstone("event", event.id))
+        if event.source:
+            session_ids.add(event.session_id)
+    forgetting.add_tombstones(tx, all_marks)
+    tx.delete_summaries(session_ids)
     ledger.erase(tx, events)
 
 
@@ -189,27 +193,39 @@ def _erase_items(tx: Transaction, ids: Sequence[str], marks: Sequence[str]) -> N
     tx.delete_empty_sessions(losses)
 
 
-def _predicted(graph: Graph, selection: Selection, kept: set[str]) -> Counter[str]:
+def _predicted(graph: Graph, selection: ToForget, kept: set[str]) -> Counter[str]:
     """What would go: whatever would lose every one of its supports."""
     lost: Counter[Dependant] = Counter()
     going = list(selection.events)
     for ids in _pages(selection.items):
         lost.update(forgetting.dependants(graph, ids))
         going += ledger.stated_in(graph, ids)
-    going_ids = {event.id for event in going} - kept
+    going_ids = _ids(going) - kept
     facts = set(selection.facts)
     for period in _periods_around(graph, going):
-        if all(event.id in going_ids for event in period.assertions):
+        if _ids(period.assertions) <= going_ids:
             facts.add(period.id)
     for ids in _pages(list(facts)):
         lost.update(forgetting.dependants(graph, ids))
-    return Counter(each.kind for each, count in lost.items() if count >= each.supports)
+    gone: Counter[str] = Counter()
+    for dependant, count in lost.items():
+        if count >= dependant.supports:
+            gone[dependant.kind] += 1
+    return gone
 
 
 def _periods_around(graph: Graph, events: Sequence[Event]) -> list[Period]:
-    keys = {event.key for event in events}
+    keys = _keys(events)
     exclusive = exclusivity(graph, keys)
     return derive(events_under(graph, {timeline_of(key, exclusive) for key in keys}), exclusive)
+
+
+def _ids(events: Iterable[Event]) -> set[str]:
+    return {event.id for event in events}
+
+
+def _keys(events: Iterable[Event]) -> set[str]:
+    return {event.key for event in events}
 
 
 def _pages(ids: Sequence[str]) -> Iterator[list[str]]:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -14,13 +14,13 @@ from kgmem.beliefs import ledger
 from kgmem.beliefs.events import Event
 from kgmem.errors import ConflictError, InvalidInputError
 from kgmem.lifecycle.export import File
-from kgmem.lifecycle.export_records import Header, Record, Tombstone, check, records_in
+from kgmem.lifecycle.export_records import ExportHeader, Record, Tombstone, check, records_in
 from kgmem.lifecycle.timelines import whole_timelines
 from kgmem.protocols import Progress
 from kgmem.records import Message, Summary
 from kgmem.reports import Report
 from kgmem.store import archive, derived, forgetting, items, namespaces, sessions
-from kgmem.store.archive import Predicate, StoredItem, StoredSession
+from kgmem.store.archive import Predicate, SessionHead, StoredItem
 from kgmem.store.namespaces import State
 from kgmem.store.sessions import Arrangement, Placement
 from kgmem.store.transaction import Transaction
@@ -38,7 +38,7 @@ class _Placed(NamedTuple):
 
     stored: StoredItem
     placement: Placement
-    head: StoredSession
+    head: SessionHead
 
 
 def restore(writer: Writer, source: File, progress: Progress | None) -> Report:
@@ -49,7 +49,7 @@ def restore(writer: Writer, source: File, progress: Progress | None) -> Report:
         file.seek(0)
         records = records_in(file)
         header = next(records)
-        assert isinstance(header, Header)
+        assert isinstance(header, ExportHeader)
 
         job = _Restore(writer, checksum)
         job.begin(header)
@@ -68,7 +68,7 @@ class _Restore:
         self._state = State(epoch=str(uuid4()), unfinished="restore", restoring=checksum)
         self._events: list[Event] = []
 
-    def begin(self, header: Header) -> None:
+    def begin(self, header: ExportHeader) -> None:
         def work(tx: Transaction) -> None:
             if archive.has_items(tx) and tx.state.restoring != self._state.restoring:
                 replace(self._writer, during_restore=False).refuse_if_restoring(tx.state)
@@ -78,7 +78,7 @@ class _Restore:
                 )
             namespaces.change_settings(tx, header.settings)
             # Passages are made afresh here, while entities and facts come as the export has them.
-            derived.save_state(tx, derived.State(sorted({derived.PASSAGES, *header.derived})))
+            derived.save_state(tx, derived.Versions(sorted({derived.PASSAGES, *header.derived})))
             namespaces.change_state(tx, self._state)
 
         self._writer.commit(work)
@@ -101,11 +101,14 @@ class _Restore:
                 tombstones.append(record.id)
 
         there = items.lookup(self._writer.graph, [each.item.id for each in stored]).holders
-        new = {each.item.id: each for each in stored if each.item.id not in there}
+        new, unread = {}, 0
+        for each in stored:
+            unread += each.unread
+            if each.item.id not in there:
+                new[each.item.id] = each
         encoder = self._writer.encoder()
         encoded = items.encoded(encoder, self._writer.namespace, [each.item for each in new.values()])
-        # Only what is new: a session that an earlier run took further must not be set back.
-        arrangements = _arrangements(each for each in placed if each.placement.id in new)
+        arrangements = _arrangements(placed, new)
 
         def work(tx: Transaction) -> None:
             tx.write(list(map(_completed, encoded, new.values())), replacing=list(new))
@@ -118,8 +121,9 @@ class _Restore:
         self.tally.count(self._commit(work), encoder.errors)
         self.tally.ids += new
         self.tally.skipped += len(there)
-        self.tally.pending += sum(each.unread for each in stored)
-        self.tally.sessions |= dict.fromkeys(each.session.id for each in arrangements)
+        self.tally.pending += unread
+        for arrangement in arrangements:
+            self.tally.sessions[arrangement.session.id] = None
         self._events += events
 
     def finish(self) -> None:
@@ -145,7 +149,7 @@ def _placed(records: Iterable[Record], message_counts: Mapping[str, int]) -> Ite
     """The records, with each message given its place."""
     head, previous, count, position = None, None, 0, -1
     for record in records:
-        if isinstance(record, StoredSession):
+        if isinstance(record, SessionHead):
             head, previous, count, position = record, None, 0, -1
         if not (head and isinstance(record, StoredItem) and isinstance(record.item, Message)):
             yield record
@@ -160,10 +164,12 @@ def _placed(records: Iterable[Record], message_counts: Mapping[str, int]) -> Ite
         previous = record.item.id
 
 
-def _arrangements(messages: Iterable[_Placed]) -> list[Arrangement]:
+def _arrangements(messages: Iterable[_Placed], new_ids: Container[str]) -> list[Arrangement]:
     placements: dict[str, list[Placement]] = {}
     arrangements = {}
     for _, placement, head in messages:
+        if placement.id not in new_ids:  # a session that an earlier run took further must not be set back
+            continue
         own = placements.setdefault(head.session.id, [])
         own.append(placement)
         arrangements[head.session.id] = Arrangement(head.session, head.digest, head.recorded_at, own)
@@ -199,7 +205,7 @@ def _size(record: Record | _Placed) -> int:
         return size_of(record.stored.item)
     if isinstance(record, StoredItem):
         return size_of(record.item) + len(getattr(record.item, "title", None) or "")
-    if isinstance(record, StoredSession):
+    if isinstance(record, SessionHead):
         return len(record.session.title or "") + len(str(record.session.metadata))
     if isinstance(record, Summary):
         return len(record.text)

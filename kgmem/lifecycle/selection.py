@@ -10,7 +10,7 @@ from kgmem.errors import NotFoundError
 from kgmem.lifecycle.spellings import Spellings
 from kgmem.records import Document, Summary
 from kgmem.store import archive, forgetting, sessions
-from kgmem.store.archive import StoredItem, StoredSession
+from kgmem.store.archive import SessionHead, StoredItem
 from kgmem.store.graph import Graph
 from kgmem.store.items import lookup
 from kgmem.store.keys import tombstone
@@ -21,7 +21,7 @@ from kgmem.write import tombstones
 
 
 @dataclass
-class Selection:
+class ToForget:
     items: list[str] = field(default_factory=list)  # messages, documents and summaries
     facts: list[str] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)  # beside those of the items and the facts
@@ -36,20 +36,20 @@ class Selection:
         return bool(self.titles or self.reasons or self.aliases)
 
 
-def _item(kind: str, graph: Graph, id: object) -> Selection:
+def _item(kind: str, graph: Graph, id: object) -> ToForget:
     id = as_name(id, f"{kind}_id")
     found = lookup(graph, [id], [tombstone("item", id)])
     if id in found.holders and found.holders[id].kind == kind:
-        return Selection(items=[id])
+        return ToForget(items=[id])
     if not found.tombstones:
         raise _missing(graph, kind, id)
-    return Selection()
+    return ToForget()
 
 
-def _session(graph: Graph, id: object) -> Selection:
+def _session(graph: Graph, id: object) -> ToForget:
     id = as_name(id, "session_id")
     turns = sessions.turns(graph, [id]).get(id, [])
-    selection = Selection(
+    selection = ToForget(
         items=[turn.id for turn in turns],
         facts=forgetting.withdrawn_facts(graph, id, None),
         tombstones=tombstones.of_session(id, turns),
@@ -57,9 +57,9 @@ def _session(graph: Graph, id: object) -> Selection:
     return _or_missing(graph, selection, "session", id)
 
 
-def _fact(graph: Graph, id: object) -> Selection:
+def _fact(graph: Graph, id: object) -> ToForget:
     id = as_name(id, "fact_id")
-    selection = Selection(tombstones=[tombstone("event", id)])
+    selection = ToForget(tombstones=[tombstone("event", id)])
     try:
         selection.facts.append(queries.fact(graph, id).id)
     except NotFoundError:
@@ -67,9 +67,9 @@ def _fact(graph: Graph, id: object) -> Selection:
     return selection
 
 
-def _entity(graph: Graph, name: object) -> Selection:
+def _entity(graph: Graph, name: object) -> ToForget:
     name = as_name(name, "entity", MAX_VALUE_CHARACTERS).strip()
-    selection = Selection(tombstones=[tombstone("entity", fold(name))])
+    selection = ToForget(tombstones=[tombstone("entity", fold(name))])
     settings = settings_of(graph)
     names = {name, settings.main_name(name)}
     for entity in forgetting.entities(graph, settings.main_name(name)):
@@ -85,7 +85,7 @@ def _entity(graph: Graph, name: object) -> Selection:
     # Recognition can miss a name, and tool turns are never read for names, so all text is searched too.
     spellings = Spellings(names)
     for record in archive.contents(graph):
-        if isinstance(record, StoredSession):
+        if isinstance(record, SessionHead):
             session = record.session
             if session.title and spellings.occur_in(session.title):
                 selection.titles.append(session.id)
@@ -114,10 +114,10 @@ def _words_of(stored: StoredItem) -> list[object]:
     return [item.text, item.tool_calls, names]
 
 
-def _before(graph: Graph, time: object) -> Selection:
+def _before(graph: Graph, time: object) -> ToForget:
     before = as_time(time, "before")
     assert before
-    selection = Selection(items=forgetting.items_before(graph, before))
+    selection = ToForget(items=forgetting.items_before(graph, before))
     selection.facts += forgetting.withdrawn_facts(graph, None, before)
     selection.facts += forgetting.unsourced_facts_before(graph, before)
     for event in events_under(graph, [""]):
@@ -127,7 +127,7 @@ def _before(graph: Graph, time: object) -> Selection:
     return selection
 
 
-SELECTORS: dict[str, Callable[[Graph, object], Selection]] = {
+SELECTORS: dict[str, Callable[[Graph, object], ToForget]] = {
     "message_id": partial(_item, "message"),
     "document_id": partial(_item, "document"),
     "session_id": _session,
@@ -137,7 +137,7 @@ SELECTORS: dict[str, Callable[[Graph, object], Selection]] = {
 }
 
 
-def _or_missing(graph: Graph, selection: Selection, kind: str, name: str) -> Selection:
+def _or_missing(graph: Graph, selection: ToForget, kind: str, name: str) -> ToForget:
     """Forgetting twice is no error, but a mistyped name is."""
     if selection.items or selection.facts or selection.events or selection.has_wording:
         return selection

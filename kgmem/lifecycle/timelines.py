@@ -20,7 +20,9 @@ def whole_timelines(graph: Graph, events: Sequence[Event]) -> Iterator[list[Even
     groups = defaultdict(list)
     for event in events:
         timeline = timelines[event.id]
-        groups[timeline[: 2 * PART] if timeline in linked else timeline].append(event)
+        if timeline in linked:
+            timeline = timeline[: 2 * PART]  # its predicate and subject, which the other value shares
+        groups[timeline].append(event)
     batch: list[Event] = []
     for group in groups.values():
         batch += group

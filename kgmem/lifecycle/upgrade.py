@@ -19,14 +19,14 @@ from kgmem.writer import Writer
 ITEMS_A_PAGE = 200
 
 
-class Step(NamedTuple):
+class UpgradeStep(NamedTuple):
     version: str  # one of `derived.CURRENT`
     makes: str
     run: Callable[[Transaction, Sequence[str]], None]
 
 
 # Facts are no step: reading messages again can cost LLM tokens and change beliefs, so it waits for `redo`.
-STEPS = (Step(derived.PASSAGES, "search terms and ranking features", derived.rewrite_passages),)
+STEPS = (UpgradeStep(derived.PASSAGES, "search terms and ranking features", derived.rewrite_passages),)
 
 
 def extract(writer: Writer, *, redo: bool, progress: Progress | None) -> Report:
@@ -62,12 +62,12 @@ def notes(graph: Graph, flags: str) -> Iterator[str]:
         )
 
 
-def _due(graph: Graph) -> list[Step]:
+def _due(graph: Graph) -> list[UpgradeStep]:
     done = derived.state_of(graph).done
     return [step for step in STEPS if step.version not in done]
 
 
-def _next_page(tx: Transaction, step: Step) -> int:
+def _next_page(tx: Transaction, step: UpgradeStep) -> int:
     """Gives how many items it took. Its place is stored with its work, so clients can share a step."""
     state = derived.state_of(tx)
     if step.version in state.done:
@@ -84,4 +84,4 @@ def _next_page(tx: Transaction, step: Step) -> int:
 
 def _mark_done(tx: Transaction, version: str) -> None:
     done = {*derived.state_of(tx).done, version}.intersection(derived.CURRENT)
-    derived.save_state(tx, derived.State(sorted(done)))
+    derived.save_state(tx, derived.Versions(sorted(done)))

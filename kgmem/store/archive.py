@@ -15,7 +15,7 @@ from kgmem.text.entities import Name
 RECORDS_A_PAGE = 1_000
 
 
-class StoredSession(NamedTuple):
+class SessionHead(NamedTuple):
     session: Session
     recorded_at: datetime
     digest: str | None
@@ -39,15 +39,17 @@ class Predicate(NamedTuple):
     exclusive: bool
 
 
-def contents(graph: Graph) -> Iterator[StoredSession | StoredItem | Summary]:
+def contents(graph: Graph) -> Iterator[SessionHead | StoredItem | Summary]:
     """Each session followed by its messages, then the documents and summaries."""
-    outline = {row["id"]: row for row in graph("archive.outline")}
-    messages = _paged(graph, chain.from_iterable(row["messages"] for row in outline.values()))
-    heads = [Sized(id, row["size"]) for id, row in outline.items()]
+    heads, messages_by_session = [], {}
+    for row in graph("archive.outline"):
+        heads.append(Sized(row["id"], row["size"]))
+        messages_by_session[row["id"]] = row["messages"]
+    messages = _paged(graph, chain.from_iterable(messages_by_session.values()))
     for ids in batches(heads, RECORDS_A_PAGE):
         for row in graph.column("archive.sessions", ids=ids):
-            yield StoredSession(to_session(row), native(row["recorded_at"]), row.get("digest"))
-            yield from islice(messages, len(outline[row["id"]]["messages"]))
+            yield SessionHead(to_session(row), native(row["recorded_at"]), row.get("digest"))
+            yield from islice(messages, len(messages_by_session[row["id"]]))
     yield from messages  # some are left only where no lock is held, and a session went meanwhile
     yield from _paged(graph, graph.column("archive.others"))
 

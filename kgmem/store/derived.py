@@ -15,7 +15,7 @@ FACTS = "facts 1"  # the entities and facts that are found with no LLM
 CURRENT = (PASSAGES, FACTS)
 
 
-class State(NamedTuple):
+class Versions(NamedTuple):
     done: Sequence[str] = CURRENT
     begun: str | None = None  # the version that an unfinished upgrade is making
     after: str | None = None  # the last item that it reached
@@ -26,13 +26,13 @@ class Searched(NamedTuple):
     chunks: Sequence[str]  # none for an item that is one passage
 
 
-def state_of(graph: Graph) -> State:
+def state_of(graph: Graph) -> Versions:
     for row in graph("derived.state"):
-        return State(**row)
-    return State()
+        return Versions(**row)
+    return Versions()
 
 
-def save_state(graph: Graph, state: State) -> None:
+def save_state(graph: Graph, state: Versions) -> None:
     properties = {"derived": list(state.done), "deriving": state.begun, "deriving_after": state.after}
     graph("namespaces.update", properties=properties)
 

@@ -79,8 +79,11 @@ def _start_again(writer: Writer, ids: Sequence[str]) -> None:
     names = dict(zip(said, writer.backend.pipeline.entities(said.values()), strict=True))
 
     def work(tx: Transaction) -> None:
-        unchanged = _said(tx, ids).items() & said.items()
-        tx.mention({id: names[id] for id, _ in unchanged}, replacing=True)
+        unchanged = {}
+        for id, text in _said(tx, ids).items():
+            if said.get(id) == text:
+                unchanged[id] = names[id]
+        tx.mention(unchanged, replacing=True)
         pending.mark_unread(tx, ids)
 
     writer.commit(work)
@@ -157,7 +160,11 @@ def _record(tx: Transaction, excerpt: Excerpt, found: Extraction, read: Sequence
 
     standing = [claim for claim in found.claims if lost.isdisjoint(claim.sources)]
     report = claims.apply(tx, standing, offered, reread=newly_read)
-    if mentions := {id: _names(texts) for id, texts in found.mentions.items() if id in unchanged}:
+    mentions = {}
+    for id, texts in found.mentions.items():
+        if id in unchanged:
+            mentions[id] = _names(texts)
+    if mentions:
         tx.mention(mentions)
     if newly_read and not lost and found.summary and found.summary.strip():
         session_id, text = excerpt.session_id, as_text(found.summary, "summary")
@@ -167,4 +174,8 @@ def _record(tx: Transaction, excerpt: Excerpt, found: Extraction, read: Sequence
 
 
 def _names(texts: Sequence[str]) -> list[Name]:
-    return [Name(clean(text).strip()) for text in texts if 0 < len(text.strip()) <= MAX_NAME_CHARACTERS]
+    names = []
+    for text in texts:
+        if 0 < len(text.strip()) <= MAX_NAME_CHARACTERS:
+            names.append(Name(clean(text).strip()))
+    return names

@@ -18,7 +18,7 @@ from kgmem.lifecycle import restore
 from tests.lifecycle.test_export import empty_beside, exported
 
 SIDES, SESSIONS = st.sampled_from([0, 1]), st.sampled_from("ab")
-CITIES = st.sampled_from([None, "Porto", "Ghent", "Oslo"])
+CITIES = st.sampled_from([None, "Porto", "Oporto", "Ghent", "Oslo"])
 PICK = st.integers(0, 50)
 
 
@@ -27,19 +27,22 @@ class Turn:
     id: str
     city: str | None
     at: datetime
-    retracted: bool = False
+    retracted: set = field(default_factory=set)  # of the cities that it has named
+    is_corrected: bool = False
+
+    def __post_init__(self):
+        self.message = Message(id=self.id, text=self.text, at=self.at)  # as its source has it, uncorrected
 
     @property
-    def message(self):
-        return Message(
-            id=self.id, text=f"I live in {self.city}." if self.city else "Ilse says hello.", at=self.at
-        )
+    def text(self):
+        return f"I live in {self.city}." if self.city else "Ilse says hello."
 
 
 @dataclass
 class Side:
     memory: object
     sessions: dict = field(default_factory=dict)
+    merged: dict = field(default_factory=dict)
 
     @property
     def turns(self):
@@ -71,6 +74,8 @@ class TwoNamespaces(RuleBasedStateMachine):
     def edit_an_imported_session(self, side, city, day, place, drop):
         turns = self.sides[side].sessions.setdefault("imported", [])
         place %= len(turns) + 1
+        if any(turn.is_corrected for turn in turns[place : place + drop]):
+            drop = False  # an import removes nothing that a person corrected
         turns[place : place + drop] = [self.new_turn(city, day)]
         self.sides[side].memory.ingest(Session(id="imported", messages=[turn.message for turn in turns]))
         self.compare(side)
@@ -84,13 +89,40 @@ class TwoNamespaces(RuleBasedStateMachine):
             own.sessions = {id: [t for t in turns if t is not turn] for id, turns in own.sessions.items()}
             self.compare(side)
 
+    @rule(side=SIDES, pick=PICK, city=CITIES)
+    def update(self, side, pick, city):
+        own = self.sides[side]
+        if own.turns:
+            turn = own.turns[pick % len(own.turns)]
+            turn.is_corrected |= city != turn.city
+            turn.city = city
+            own.memory.update(turn.id, text=turn.text)
+            self.compare(side)
+
+    @rule(side=SIDES, names=st.permutations(["Porto", "Oporto"]))
+    def merge_entities(self, side, names):
+        own, (main, other) = self.sides[side], names
+        try:
+            own.memory.merge_entities(main, other)
+        except NotFoundError:
+            assert not {turn.city for turn in own.turns} & {main, other}
+        else:
+            own.merged = {other: main}
+        self.compare(side)
+
+    @rule(side=SIDES)
+    def read_everything_again(self, side):
+        self.sides[side].memory.extract(redo=True)
+        self.compare(side)
+
     @rule(side=SIDES)
     def retract(self, side):
         own = self.sides[side]
         for fact in own.memory.facts(predicate="lives_in"):
             own.memory.retract(fact.id, reason="wrong")
             for turn in own.turns:
-                turn.retracted |= turn.id in fact.sources
+                if turn.id in fact.sources:
+                    turn.retracted.add(turn.city)
             self.compare(side)
 
     @rule(side=SIDES)
@@ -104,13 +136,15 @@ class TwoNamespaces(RuleBasedStateMachine):
     @rule(
         side=SIDES,
         pick=PICK,
-        jobs=st.lists(st.sampled_from(["add", "forget", "wipe", "restore"]), max_size=4),
+        jobs=st.lists(st.sampled_from(["add", "update", "merge", "forget", "wipe", "restore"]), max_size=4),
     )
     def race_on_a_copy(self, side, pick, jobs):
         """No model can say who wins, but whatever comes of it must be whole and restorable."""
         export, copy = exported(self.sides[side].memory), empty_beside(self.client)
         work = {
             "add": lambda: copy.add(self.new_turn("Bath", pick).message, session_id="a"),
+            "update": lambda: copy.update(f"t{pick % 4}", text="I live in Bath."),
+            "merge": lambda: copy.merge_entities("Ghent", "Oslo"),
             "forget": lambda: copy.forget(session_id="ab"[pick % 2]),
             "wipe": lambda: copy.forget(everything=True),
             "restore": lambda: copy.restore(io.BytesIO(export)),
@@ -149,9 +183,12 @@ class TwoNamespaces(RuleBasedStateMachine):
 
     def compare(self, side):
         own = self.sides[side]
-        stored = {s.id: [m.id for m in own.memory.messages(s.id)] for s in own.memory.sessions()}
-        assert stored == {id: [turn.id for turn in turns] for id, turns in own.sessions.items() if turns}
-        believed = [turn.city for turn in own.turns if turn.city and not turn.retracted]
+        stored = {s.id: [(m.id, m.text) for m in own.memory.messages(s.id)] for s in own.memory.sessions()}
+        assert stored == {id: [(t.id, t.text) for t in turns] for id, turns in own.sessions.items() if turns}
+        believed = []
+        for turn in own.turns:
+            if turn.city and turn.city not in turn.retracted:
+                believed.append(own.merged.get(turn.city, turn.city))
         assert [fact.value for fact in own.memory.facts(predicate="lives_in")] == believed[-1:]
 
     def teardown(self):

@@ -1,6 +1,7 @@
 """`kgmem forget`, `export`, `restore`, `reembed` and `status`."""
 
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
@@ -74,9 +75,8 @@ def forget(
     if json:
         print_json(fields(gone) | {"dry_run": dry_run})
     else:
-        show(
-            line(f"{'Would erase' if dry_run else 'Erased'} {_listed(gone)} from the namespace {namespace}.")
-        )
+        verb = "Would erase" if dry_run else "Erased"
+        show(line(f"{verb} {_listed(gone)} from the namespace {namespace}."))
 
 
 def _ask(consequence: str) -> None:
@@ -90,7 +90,10 @@ def _ask(consequence: str) -> None:
 
 def _listed(gone: Forgotten) -> str:
     singular = {"summaries": "summary", "entities": "entity"}
-    counts = [counted(n, singular.get(kind, kind[:-1]), kind) for kind, n in asdict(gone).items() if n]
+    counts = []
+    for kind, count in asdict(gone).items():
+        if count:
+            counts.append(counted(count, singular.get(kind, kind[:-1]), kind))
     return ", ".join(counts) or "nothing"
 
 
@@ -219,13 +222,15 @@ def _show_status(health: Status, namespaces: list[str]) -> None:
         return ", ".join(f"{count:,} {name}" for name, count in values.items() if count)
 
     others = [name for name in namespaces if name != health.namespace]
-    states = list(health.indexes.values())
     rows: dict[str, object] = {
         "health": Text("ok", "bold green") if health.ok else Text("not ok", "bold red"),
         **health.server,
         "format": health.format_version,
-        "indexes": counts({state.lower(): states.count(state) for state in states}),
-        **{name: model or "none" for name, model in health.models.items()},
+        "indexes": counts(Counter(map(str.lower, health.indexes.values()))),
+    }
+    for name, model in health.models.items():
+        rows[name] = model or "none"
+    rows |= {
         "namespace": health.namespace,
         "holds": counts(health.counts) or ("nothing" if health.counts else ""),
         "pending": counts(health.pending),

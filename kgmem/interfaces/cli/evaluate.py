@@ -165,7 +165,8 @@ def ab(
     """
     from kgmem.evaluation.configuration import Configuration, run_both
 
-    first, second = (Configuration.parse([*(both or ()), *(side or ())]) for side in (a, b))
+    first = Configuration.parse([*(both or ()), *(a or ())])
+    second = Configuration.parse([*(both or ()), *(b or ())])
     corpora, folder = _dataset(data, conversation), _out(out, "ab", resume)
     with _job(data, limit, seed, folder, resume) as job:
         runs_a, runs_b = run_both(first, second, corpora, job, repeats, delay)

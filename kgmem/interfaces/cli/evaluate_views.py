@@ -69,15 +69,19 @@ def summary(figures: Figures) -> Iterator[RenderableType]:
 
 def comparison(figures: Figures) -> Iterator[RenderableType]:
     yield ""
-    first, second = (counted(runs, "run") for runs in figures["runs"])
-    changed = {name: f"A: {a}, B: {b}" for name, (a, b) in figures["changed"].items()}
-    yield details(
-        {"Compared": f"{first} of A and {second} of B, on {figures['questions']:,} questions", **changed}
-    )
+    runs_a, runs_b = figures["runs"]
+    sides = f"{counted(runs_a, 'run')} of A and {counted(runs_b, 'run')} of B"
+    compared = {"Compared": f"{sides}, on {figures['questions']:,} questions"}
+    for name, (a, b) in figures["changed"].items():
+        compared[name] = f"A: {a}, B: {b}"
+    yield details(compared)
     for metric, overall in figures["scores"].items():
         yield ""
         grid = table(_NAMES.get(metric, metric), *_numbers("A", "B", "B - A [95%]"), "verdict")
-        rows = [(name, scores[metric]) for name, scores in figures["categories"].items() if metric in scores]
+        rows = []
+        for name, scores in figures["categories"].items():
+            if metric in scores:
+                rows.append((name, scores[metric]))
         if len(rows) == 1:  # it would repeat the overall row
             rows.clear()
         for name, row in [*rows, ("all", overall)]:
@@ -99,13 +103,17 @@ def _scores(figures: Figures) -> Table:
         "recall_all": f"recall_all@{settings.get('k')}",
         "in_budget": f"in {settings.get('budget')} tokens",
     }
-    metrics = [metric for metric in figures["scores"] if metric != "refused"]
+    headers = {}
+    for metric in figures["scores"]:
+        if metric != "refused":
+            headers[metric] = line(names.get(metric, metric)).plain
     first = "recall" if figures["kind"] == "recall" else "f1"
-    headers = (line(names.get(metric, metric)).plain for metric in metrics)
-    grid = table("category", *_numbers("questions", *headers))
+    grid = table("category", *_numbers("questions", *headers.values()))
     for name, scores in [*figures["categories"].items(), ("all", figures["scores"])]:
         if first in scores:
-            cells = (_score(scores.get(m), interval=m in (first, "judged")) for m in metrics)
+            cells = []
+            for metric in headers:
+                cells.append(_score(scores.get(metric), interval=metric in (first, "judged")))
             grid.add_row(line(name), f"{scores[first]['questions']:,}", *cells)
     return grid
 

@@ -33,13 +33,21 @@ def hit_list(hits: Iterable[Hit], namespace: str, *, ids: bool = True) -> Table:
         ]
         if hit.outdated_by:
             rows.append(line(f"outdated: see {hit.outdated_by}", "yellow"))
-        if shares := {name: share for name, share in hit.shares.items() if abs(share) >= 0.005}:
-            largest_first = sorted(shares.items(), key=lambda pair: -pair[1])
-            rows.append(line(", ".join(f"{name} {share:.0%}" for name, share in largest_first), "green"))
+        if shares := _shares(hit):
+            rows.append(line(shares, "green"))
         if hit.path:
             rows.append(_path(hit.path))
         grid.add_row(f"{hit.score:.2f}", Group(*rows))
     return grid
+
+
+def _shares(hit: Hit) -> str:
+    """The signals that made its score, the largest first, without those that round to nothing."""
+    parts = []
+    for name, share in sorted(hit.shares.items(), key=lambda pair: -pair[1]):
+        if abs(share) >= 0.005:
+            parts.append(f"{name} {share:.0%}")
+    return ", ".join(parts)
 
 
 def _label(hit: Hit) -> Text:
@@ -49,7 +57,10 @@ def _label(hit: Hit) -> Text:
 
 
 def _path(hops: Sequence[Hop]) -> Text:
-    steps = [f'{hop.via} → {hop.kind} "{line(hop.text, limit=40).plain}"' for hop in hops[:-1]]
+    steps = []
+    for hop in hops[:-1]:
+        words = line(hop.text, limit=40).plain
+        steps.append(f'{hop.via} → {hop.kind} "{words}"')
     return line("via " + " → ".join([*steps, hops[-1].via]), "blue")
 
 
@@ -93,7 +104,7 @@ def period(fact: Fact) -> str:
 
 
 def fact_table(facts: Iterable[Fact]) -> Table:
-    whole = (Column(name, no_wrap=True) for name in ("Since", "State"))
+    whole = Column("Since", no_wrap=True), Column("State", no_wrap=True)
     rows = table("Fact", *whole, Column("Id", style="dim", no_wrap=True))
     for fact in facts:
         text = Text.assemble(line(fact.subject), " ", line(fact.predicate, "cyan"), " ")
@@ -111,7 +122,8 @@ def history_list(memory: Memory, facts: Iterable[Fact], *, ids: bool = True) -> 
     for fact in facts:
         title = line(fact.text, "bold", limit=TEXT_CHARACTERS)
         rows: list[RenderableType] = [Text("  ").join([title, dotted(period(fact), ids and fact.id)])]
-        rows += [_quotation(memory, source, ids) for source in fact.sources[:SOURCES_SHOWN]]
+        for source in fact.sources[:SOURCES_SHOWN]:
+            rows.append(_quotation(memory, source, ids))
         if (more := len(fact.sources) - SOURCES_SHOWN) > 0:
             rows.append(Text(f"and {more:,} more", "dim"))
         if fact.reason:
