@@ -12,7 +12,7 @@ from kgmem.interfaces.cli.demo.sample import NAMESPACE, load
 from kgmem.interfaces.cli.options import Json
 from kgmem.interfaces.cli.terminal import details, line, print_json, progress, show
 
-QUESTION = "Which musical instrument is she studying?"
+QUESTION = "What musical instrument is she studying?"
 EARLIER = "2025-03-01"
 QUERY = f"MATCH p = (:Fact {{namespace: '{NAMESPACE}'}})-->() RETURN p"
 
