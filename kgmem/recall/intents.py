@@ -51,21 +51,24 @@ _TALK = r"(?:(?:talk|discuss|chatt?|cover|speak)(?:ed|ing)?|spoke|go over|went o
 _MEETING = r"(?:conversation|chat|session|discussion|talk|call)"
 _LEFT_OFF = (
     r"\b(?:we|i) (?:leave|left) off\b|\bwe (?:leave|left) things\b"
+    r"|\bwhat (?:were|was) (?:we|i) (?:talking about|discussing|working on|saying)(?: again| before)?\W*$"
     r"|\bwhere (?:were we|was i|did we (?:stop|get to))(?: last time)?\W*$"
 )
 _LAST_SESSION = _pattern(
     rf"\b(?:our|the|my) (?:very )?(?:last|latest|previous|most recent) {_MEETING}\b(?! (?:with|about|on) \w)"
     rf"|\b(?:last|previous) (?:session|conversation|chat)\W*$|\blast time (?:we|you and i) (?:{_TALK}|met)\b"
     rf"|\bwe (?:last {_TALK}|{_TALK} (?:about )?last\W*$)|{_LEFT_OFF}"
+    rf"|\blast thing (?:that )?we {_TALK}(?: about)?\W*$"
 )
 _LAST_TIME = _pattern(r"\blast time\b(?! (?:i|we|he|she|they|you|that)\b)")
 _OF_TALK = _pattern(
-    rf"\b(?:{_TALK}|recap|summar\w+|said|say|tell|told|ask(?:ed)?|happened|decided?|agreed?)\b"
+    rf"\b(?:{_TALK}|recap|catch (?:me )?up|summar\w+|said|say|tell|told|ask(?:ed)?|happened|decided?|agreed?)\b"
     r"|\bwe (?:do|doing)\b|\bwork(?:ed|ing)? on\b"
 )
 _FIRST_SESSION = _pattern(
     rf"\b(?:our|the|my) (?:very )?(?:first|earliest) (?:ever )?{_MEETING}\b(?! (?:with|about|on) \w)"
     rf"|\bfirst time (?:we|you and i) {_TALK}\b|\bwe first {_TALK}\b"
+    rf"|\bwe {_TALK} (?:about )?(?:the )?(?:very )?first time\W*$"
 )
 _SESSION = _pattern(
     rf"\b(?:we|you and i) (?:\w+ )?(?:{_TALK}|work(?:ed|ing)? on)\b"

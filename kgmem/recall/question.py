@@ -27,7 +27,7 @@ SESSION_TERMS = frozenset(
         "conversation chat session discussion call speak met cover go last latest previous recent first "
         "earliest time leave left stop get pick continue carry resume recap summarise summarize summary "
         "overview gist main key point topic thing work decide agree ask give quick quickly brief briefly "
-        "please let us back catch hi hey hello ok okay well exactly actually"
+        "please let us back catch hi hey hello ok okay well exactly actually whats"
     )
 )
 _SESSION_INTENTS = frozenset({"session", "first_session", "last_session"})

@@ -76,11 +76,15 @@ Remind me what we were working on last time.
 What did I tell you last time?
 What happened in the last session?
 What did we talk about the last time we spoke?
+catch me up on last time
+what were we talking about
+whats the last thing we talked about
 """,
     "first_session": """
 What did we discuss in our first session?
 What was our very first conversation about?
 What did I ask the first time we talked?
+remind me what we chatted about the very first time
 """,
     "session": """
 What did we discuss on Monday?
@@ -97,6 +101,7 @@ How did my last call with the bank go?
 Where did I leave it?
 Where were we on holiday?
 Which ferry did we discuss?
+What was the last thing we bought?
 """
 
 
