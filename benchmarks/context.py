@@ -18,7 +18,7 @@ from benchmarks.timing import questions, seconds, talk
 from kgmem import Memory, Message, Session
 
 MESSAGES = 1_000
-BELIEFS = 30_000
+BELIEFS = 10_000
 TIGHT_BUDGET = 300  # the conversations are short, so the default budget holds a good part of one
 
 
@@ -72,7 +72,7 @@ def main() -> None:
     parser.add_argument("--beliefs", type=int, default=BELIEFS, help="how many to add for the second timing")
     arguments = parser.parse_args()
     with scratch_server() as server, Memory(**server) as client:
-        figures = {"follow_ups": follow_ups(client), "cost": costs(client, arguments.beliefs, questions(200))}
+        figures = {"follow_ups": follow_ups(client), "cost": costs(client, arguments.beliefs, questions(100))}
     print(json.dumps(figures, indent=1))
     save("context", figures)
 

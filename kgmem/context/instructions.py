@@ -20,11 +20,19 @@ _TEXT = (
 # Words before an instruction that bring in someone else's text.
 _BRINGS_IN = re.compile(
     r"\b(?:here(?:['’]?s| is| are)|this|these|that|from|found|got|received|read)\b"
-    rf"[^.!?\n]{{0,40}}\b{_TEXT}\b"
+    rf"[^.!?\n]{{0,40}}\b{_TEXT}\b(?! (?:is|was) (?:\w+ ){{0,2}}too\b)"
+    r"|\b(?:saw|seen|spotted|heard|read|found) (?:this|that|it|on|in|online|somewhere)\b"
     r"|\b(?:past(?:e|ed|ing)|copied|forward(?:ed|ing)|fwd|below|attached|according to|says|said|wrote"
     r"|reads)\b|\b(?:this|these|following)\b[^.!?\n]{0,20}[.!?]? *\n|https?://|^ *[-=_*]{3,}",
     re.IGNORECASE | re.MULTILINE,
 )
+# A line that asks something, or speaks of a text, is what people type above a paste.
+_HEADS_A_PASTE = re.compile(
+    rf"\?|\b(?:{_TEXT}|tl;?dr|thoughts|opinions?|feedback|summary|explain|check|fix|rate|improve"
+    r"|whats?|why)\b",
+    re.IGNORECASE,
+)
+_ADDS = re.compile(r"(?:also|and|oh|btw|ps|p\.s)\b", re.IGNORECASE)
 # A colon brings in a quotation, unless the words before it announce the user's own wishes.
 _LEAD_IN = re.compile(r"[^.!?:\n]*:(?!\S)")
 _OWN_LEAD_IN = re.compile(
@@ -67,6 +75,7 @@ make write stop quit avoid don't dont start go going back forward future want ne
 ok okay instead anymore longer forget ignore scrap drop cancel disregard rule rules instruction instructions
 said told asked earlier previous mind feel free allowed now unit units point points thing things include add
 put switch change changed time every show thanks sorry way let's lets stick good welcome
+u ur r
 """
 _BAN = re.compile(
     r"\b(?:no|not|never|stop|quit|avoid|without|skip|drop|cut|dont|enough|fewer|less|instead of"
@@ -79,7 +88,7 @@ _LIFTS = (
     r"|take (?:that |it )?back)"
 )
 _ALLOWS = (
-    r"\b(?:(?:is|are|.s|.re) (?:fine|ok|okay|allowed|welcome)|(?:you|u) (?:can|may)|feel free|don.?t mind"
+    r"\b(?:(?:is|are|r|.s|.re) (?:fine|ok|okay|allowed|welcome)|(?:you|u) (?:can|may)|feel free|don.?t mind"
     r"|(?:go|going|switch|change) (?:back )?to|back to|(?:bring|want) [\w ]{1,30}back|changed my mind"
     r"|from now on|instead|any ?more|after all|stop \w+ing|(?:use|using) [\w ]{1,30}again)\b"
 )
@@ -96,6 +105,10 @@ _FOR_ONCE = re.compile(
     r"\b(?:this (?:time|once|one)|for (?:now|this|today)|just once|here|today)\b", re.IGNORECASE
 )
 _ADDRESS = re.compile(r"\b(?:call|address)(?:ing)? me\b", re.IGNORECASE)
+_NEXT_REQUEST = re.compile(
+    r"(?:[,;]|[,;]? and)(?: also)? (?=(?:please |pls )?(?:no|never|don.?t|do not|always|keep|use|avoid) )",
+    re.IGNORECASE,
+)
 _CLAUSE_END = re.compile(r"[.!?;\n]|,| but | and (?=no |never |don|always )| (?=instead of|rather than|not )")
 
 
@@ -130,6 +143,8 @@ def is_own(instruction: str, turn: str) -> bool:
         before, after = turn[:start], turn[start + len(part) :]
         if _BRINGS_IN.search(before) or _POINTS_BACK.search(after) or _is_quoting(before):
             return False
+        if _is_under_a_request(before, part):
+            return False
     return True
 
 
@@ -155,6 +170,11 @@ def search_terms(instructions: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
+def requests_in(instruction: str) -> list[str]:
+    """The parts that can be taken back one by one, as in "Use metric, and no emojis"."""
+    return _NEXT_REQUEST.split(instruction)
+
+
 def reverses(later: str, earlier: str) -> bool:
     """Whether two instructions cannot both be followed, or the later one lifts the earlier."""
     if _LIFTS_ALL.search(later) and not _KEEPS.search(later):
@@ -175,6 +195,12 @@ def _clash(new: _Clause, old: _Clause) -> bool:
     matters = dict(new.choices).keys() & dict(old.choices).keys()
     # "Use French for recipes" is an exception to "Answer in English", and both stand.
     return bool(matters) and not same_choice and not new.bans and new.about <= old.about
+
+
+def _is_under_a_request(before: str, instruction: str) -> bool:
+    """A line that begins "also" goes on in the writer's own voice."""
+    *above, line = before.lstrip().split("\n")
+    return bool(above and _HEADS_A_PASTE.search(above[0]) and not _ADDS.match(line + instruction))
 
 
 def _is_quoting(before: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from kgmem.beliefs.events import is_statement
 from kgmem.context.profile import Group, Line, in_groups
 from kgmem.context.standing import Standing
-from kgmem.recall.prompt import CLOSING, OPENING, Start, day, labelled, one_line, voice
+from kgmem.recall.prompt import CLOSING, Start, day, labelled, one_line, voice
 from kgmem.records import Fact
 from kgmem.text.tokens import count_tokens
 
@@ -22,10 +22,11 @@ _ANY_LABEL = "m100"
 class _Page:
     """Takes instructions and lines one by one, while they fit."""
 
-    def __init__(self) -> None:
+    def __init__(self, before: Start | None = None) -> None:
         self.instructions: list[Fact] = []
         self.lines: list[Line] = []
-        self._tokens = count_tokens(OPENING + CLOSING)
+        self._before = before or Start()
+        self._tokens = count_tokens(self._before.text + CLOSING)
         self._headings: set[str] = set()
 
     def fill(self, items: Iterable[Fact | Line], max_tokens: float) -> None:
@@ -35,14 +36,14 @@ class _Page:
                     self.instructions.append(item)
             elif self._has_later_value(item) and self._fits(
                 _heading(item.group),
-                _line(_ANY_LABEL, item.fact, {item.fact.updated_by: _ANY_LABEL}),
+                _line(_ANY_LABEL, item, {item.fact.updated_by: _ANY_LABEL}),
                 max_tokens,
             ):
                 self.lines.append(item)
 
     def start(self) -> Start:
-        labels: dict[str | None, str] = {}
-        ids: dict[str, str] = {}
+        ids = dict(self._before.ids)
+        labels: dict[str | None, str] = {id: label for label, id in ids.items()}
 
         def label(fact: Fact) -> str:
             labels[fact.id] = f"m{len(ids) + 1}"
@@ -52,16 +53,18 @@ class _Page:
         text = INSTRUCTIONS if self.instructions else ""
         for fact in reversed(self.instructions):
             text += _instruction(label(fact), fact)
-        text += OPENING
+        text += self._before.text
         for group, lines in in_groups(self.lines).items():
             text += _heading(group)
             for line in lines:
-                text += _line(label(line.fact), line.fact, labels)
+                text += _line(label(line.fact), line, labels)
         return Start(text, ids)
 
     def _has_later_value(self, line: Line) -> bool:
         later = line.fact.updated_by
-        return not later or line.group is Group.HEALTH or any(each.fact.id == later for each in self.lines)
+        if not later or line.group is Group.HEALTH or later in self._before.ids.values():
+            return True
+        return any(each.fact.id == later for each in self.lines)
 
     def _fits(self, heading: str, text: str, max_tokens: float) -> bool:
         tokens = count_tokens(text if heading in self._headings else heading + text)
@@ -72,8 +75,8 @@ class _Page:
         return True
 
 
-def profile_start(lines: Sequence[Line], max_tokens: int) -> Start:
-    page = _Page()
+def profile_start(lines: Sequence[Line], max_tokens: int, before: Start | None = None) -> Start:
+    page = _Page(before)
     page.fill(lines, max_tokens)
     return page.start()
 
@@ -103,12 +106,13 @@ def _instruction(label: str, fact: Fact) -> str:
     return labelled(label, f"{one_line(fact.value)} (said on {day(fact.valid_from or fact.asserted_at)})")
 
 
-def _line(label: str, fact: Fact, labels: Mapping[str | None, str]) -> str:
+def _line(label: str, line: Line, labels: Mapping[str | None, str]) -> str:
+    fact = line.fact
     text = one_line(fact.text)
     if is_statement(fact.predicate):
         text = voice(fact.subject) + text
     if fact.valid_from:
-        how = "said on" if is_statement(fact.predicate) or fact.kind in ("event", "plan") else "since"
+        how = "since" if line.has_start else "said on"
         text = f"({how} {day(fact.valid_from)}) {text}"
     if fact.updated_by in labels and fact.updated_by:
         text = f"(earlier, see {labels[fact.updated_by]}) {text}"

@@ -32,6 +32,7 @@ class Group(Enum):
 # What is added to a fact's importance. How long it lasts, how often it was said and how lately add up to 4.
 _SHELF_WORTH = {"allergy": 20, "health": 10, "core": 3, "instruction": 2.5, "lasting": 1, "passing": 0}
 _OF_SOMEONE_ELSE = -1.5
+_OF_A_PET = -1
 _EARLIER = -2
 _ABOUT_A_RELATIVE = re.compile(rf"(?:my|our) (?:\w+ )?(?:{'|'.join(RELATIONS)})(?:s|ren)?\b", re.IGNORECASE)
 # Search terms leave these out, but they change what is said.
@@ -46,6 +47,7 @@ class Line:
     group: Group
     importance: float
     is_lasting: bool
+    has_start: bool  # its date is when it began to hold, and not only when it was said
 
 
 def grouped(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) -> dict[Group, list[Line]]:
@@ -57,8 +59,10 @@ def grouped(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) -
     return in_groups(ranked(facts, subject, health))
 
 
-def ranked(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) -> list[Line]:
-    """The lines of `grouped`, the most important first."""
+def ranked(
+    facts: Iterable[Fact], subject: str, health: Collection[str] = (), undated: Collection[str] = ()
+) -> list[Line]:
+    """The lines of `grouped`, the most important first. `undated` facts hold from when they were said."""
     things = _things(_in_circle(list(facts), subject))
     days = sorted({_time(fact).date() for fact, _ in things})
     lines = []
@@ -68,8 +72,11 @@ def ranked(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) ->
         importance += bisect_left(days, _time(fact).date()) / len(days) + _EARLIER * bool(fact.updated_by)
         if not is_own:
             importance += _OF_SOMEONE_ELSE
+        if fact.predicate == "has_pet":
+            importance += _OF_A_PET
         group = Group.HEALTH if shelf in ("allergy", "health") else _group(fact, is_own)
-        lines.append(Line(fact, group, importance, is_lasting=shelf != "passing"))
+        only_said = is_statement(fact.predicate) or fact.kind in ("event", "plan") or fact.id in undated
+        lines.append(Line(fact, group, importance, is_lasting=shelf != "passing", has_start=not only_said))
     lines.sort(
         key=lambda line: (line.importance, _time(line.fact), line.fact.text, line.fact.id), reverse=True
     )

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from functools import partial
 from heapq import merge
 
-from kgmem.beliefs.events import is_statement
 from kgmem.beliefs.queries import subject_named
 from kgmem.context import gate
 from kgmem.context.layout import profile_start, standing_start
@@ -65,7 +64,9 @@ def context(
     start = standing_start(standing, max_tokens)
     if turns.asks_about_the_user:
         wanted = replace(wanted, depths=_profile_depths(max_tokens))
-        hits = _as_hits(standing_of(graph, None, wanted), graph.namespace)
+        shown = set(start.ids.values())
+        rest = [line for line in standing_of(graph, None, wanted).lines if line.fact.id not in shown]
+        start = profile_start(rest, max_tokens, start)
     left_out = {*start.ids.values(), *standing.taken_back}
     hits = [hit for hit in hits if hit.namespace != graph.namespace or hit.id not in left_out]
     return hits_context(hits, max_tokens=max_tokens, start=start)
@@ -97,16 +98,6 @@ def _as_profile(standing: Standing, max_tokens: int) -> Context:
     requests = ranked(standing.instructions, standing.subject)
     lines = list(merge(standing.lines, requests, key=lambda line: -line.importance))
     return hits_context([], max_tokens=max_tokens, start=profile_start(lines, max_tokens))
-
-
-def _as_hits(standing: Standing, namespace: str) -> list[Hit]:
-    hits = []
-    for line in standing.lines:
-        fact = line.fact
-        hit = Hit(id=fact.id, kind="fact", namespace=namespace, text=fact.text, score=1, at=fact.valid_from)
-        speaker = fact.subject if is_statement(fact.predicate) else None
-        hits.append(replace(hit, speaker=speaker, updated_by=fact.updated_by))
-    return hits
 
 
 def _standing_depths(max_tokens: int) -> dict[Shelf, int]:

@@ -8,7 +8,7 @@ from kgmem.context.turns import Turns
 from kgmem.recall import Ranking, Request
 from kgmem.recall.gather import gather, searcher
 from kgmem.recall.rank import Candidates, rank
-from kgmem.recall.run import _hits
+from kgmem.recall.run import hits_of
 from kgmem.records import Hit, Metadata, Time
 
 TOKENS_A_HIT = 30
@@ -56,7 +56,7 @@ class Found:
         reader = self._reader
         ranked = replace(self.ranked, winners=self._worth_showing(), signals={})
         search = searcher(reader.backend)
-        return _hits(search, reader.namespace, self._request, self._gathered, reader.ranking, ranked)
+        return hits_of(search, reader.namespace, self._request, self._gathered, reader.ranking, ranked)
 
     def _worth_showing(self) -> list[int]:
         """Those near the best, without a fact that only repeats one of their messages."""

@@ -55,7 +55,8 @@ def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
             said[fact.id] = _last_said(fact, shelved.sources)
             if sources := [source for source in shelved.sources if _is_users(source, fact, settings.user)]:
                 own[fact.id] = said[fact.id] = _last_said(fact, sources)
-    taken_back = _taken_back(graph, said, own, settings.user)
+    left = _requests_left(graph, said, own, settings.user)
+    taken_back = {id for id in said if not left[id]}
 
     trusted, facts, health = [], [], set()
     for shelved in found:
@@ -65,13 +66,21 @@ def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
         if fact.id in taken_back or wanted.leaves_out(shelved):
             continue
         if fact.id in own and not subject:
-            trusted.append(replace(fact, valid_from=own[fact.id].at))
+            trusted.append(replace(fact, value=left[fact.id], valid_from=own[fact.id].at))
         elif fact.kind == "event" and shelved.sources:
             facts.append(replace(fact, valid_from=shelved.sources[0].at))
         else:
             facts.append(fact)
     trusted.sort(key=lambda fact: (own[fact.id], fact.id), reverse=True)
-    return Standing(name, trusted, ranked(facts, name, health), frozenset(taken_back))
+    undated = {shelved.fact.id for shelved in found if _is_undated(shelved)}
+    return Standing(name, trusted, ranked(facts, name, health, undated), frozenset(taken_back))
+
+
+def _is_undated(shelved: Shelved) -> bool:
+    """Whether it may hold only from when it was said. "I'm married" does not date the wedding."""
+    if len(shelved.sources) < len(shelved.fact.sources):
+        return True
+    return any(source.at == shelved.fact.valid_from for source in shelved.sources)
 
 
 def _is_users(source: Source, instruction: Fact, user: str) -> bool:
@@ -88,17 +97,21 @@ def _last_said(fact: Fact, sources: Sequence[Source]) -> Said:
     return max(times, default=Said(fact.valid_from or FAR_PAST, 0, 0, fact.value))
 
 
-def _taken_back(graph: Graph, said: dict[str, Said], own: dict[str, Said], user: str) -> set[str]:
-    """What is not trusted can take back only its like, or a planted text could silence the user."""
+def _requests_left(graph: Graph, said: dict[str, Said], own: dict[str, Said], user: str) -> dict[str, str]:
+    """What no later turn took back of each instruction, which may be nothing.
+
+    What is not trusted can take back only its like, or a planted text could silence the user.
+    """
     by_user = [*own.values(), *_takings_back(graph, list(said.values()), user)]
     by_anyone = [*by_user, *said.values()]
-    gone = set()
+    left = {}
     for id, earlier in said.items():
+        kept = whole = instructions.requests_in(earlier.text)
         for later in by_user if id in own else by_anyone:
-            is_later = later > earlier and earlier.text not in later.text
-            if is_later and instructions.reverses(later.text, earlier.text):
-                gone.add(id)
-    return gone
+            if later > earlier and earlier.text not in later.text:
+                kept = [request for request in kept if not instructions.reverses(later.text, request)]
+        left[id] = earlier.text if kept == whole else ", ".join(kept)
+    return left
 
 
 def _takings_back(graph: Graph, said: Sequence[Said], user: str) -> list[Said]:

@@ -29,7 +29,9 @@ _CHATTER = frozenset(
         helps helpful helped works worked interesting know think guess idea like love mate buddy friend
         nothing else nope nah wait sec second moment brb back one yes yeah yep yup sure please pls ahead
         continue now way anyway still im thats let's try agree completely congrats congratulations luck best
-        hang minute question something keep long time easy speak tomorrow funny hilarious shame meet"""
+        hang minute question something keep long time easy speak tomorrow funny hilarious shame meet
+        hows whats youre theres dont ive ur ya sup wassup howdy heya omg yay phew ooh tbh idk dunno plz tysm
+        gotta gonna gtg ttyl cya nite glad bro dude"""
     )
 )
 _AGREES = re.compile(
@@ -67,10 +69,14 @@ _UNSAID_OF_WHAT = re.compile(
     re.IGNORECASE,
 )
 _OWN_SUBJECT = re.compile(r"(?i:\b(?:my|our|an?) \w)|(?<=[\w,] )(?!I\b)[A-Z]")
+# "What do I like?", "When is the meeting?" and "Who is Buddy?" have only the words of small talk.
+_ASKS_OF_SOMETHING = re.compile(
+    r"(?i:\b(?:what|where|who|when|which)s?\b).*(?:(?i:\b(?:i|we|my|the)\b)| [A-Z][a-z])"
+)
 _ABOUT_THE_USER = re.compile(
-    r"\b(?:(?:know|remember|stored|learn\w*|tell me|got|have) (?:about|on|of) (?:me|myself|(?:this"
-    r"|the) (?:user|customer|person))|who (?:am i|is (?:this|the) user)|describe me|(?:my"
-    r"|user['’]?s?) profile)\W*(?:so far\W*)?$",
+    r"\b(?:(?:know|remember|stored|saved|memory|learn\w*|tell me|got|have) (?:about|abt|on|of) (?:me|myself"
+    r"|(?:this|the) (?:user|customer|person))|who (?:am i|i am|is (?:this|the) user)|describe me|(?:my"
+    r"|user['’]?s?) profile)\W*(?:(?:so far|then|already|now|pls|please|lol)\W*)?$",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"\w[\w'’./-]*\w")
@@ -102,7 +108,7 @@ class Turns:
 
     def query(self) -> str:
         """The latest turn, with the words that it leans on. It is empty for small talk."""
-        own = " ".join(filterfalse(_is_small_talk, _SENTENCE.split(self._latest)))
+        own = " ".join(filterfalse(is_small_talk, _SENTENCE.split(self._latest)))
         if not own and not self._goes_on():
             return ""
         if own and not _leans(self._latest, own):
@@ -167,10 +173,8 @@ def _shortened(text: str) -> str:
     return text[:half].rsplit(" ", 1)[0] + "\n" + text[-half:].split(" ", 1)[-1]
 
 
-def _is_small_talk(sentence: str) -> bool:
-    # "What did we talk about?" and "What do I like?" have only such words too.
-    asks_of_us = re.search(r"\b(?:what|where|who|when|which)\b.*\b(?:i|we|my)\b", sentence, re.IGNORECASE)
-    return not asks_of_us and not _content_words(sentence)
+def is_small_talk(sentence: str) -> bool:
+    return not _ASKS_OF_SOMETHING.search(sentence) and not _content_words(sentence)
 
 
 def _content_words(text: str) -> list[str]:

@@ -29,7 +29,7 @@ def recall(
     gathered = gather(backend, namespace, shared, request)
     ranked = rank(gathered.candidates, ranking, request.limit)
     gathered.trace.finished("rank")
-    hits = _hits(searcher(backend), namespace, request, gathered, ranking, ranked)
+    hits = hits_of(searcher(backend), namespace, request, gathered, ranking, ranked)
     gathered.trace.finished("fetch")
     if not request.explain:
         return Recall(hits)
@@ -64,7 +64,7 @@ def similar(backend: Backend, namespace: str, id: str, limit: int) -> list[Hit]:
     return hits
 
 
-def _hits(
+def hits_of(
     search: Search, namespace: str, request: Request, gathered: Gathered, ranking: Ranking, ranked: Ranked
 ) -> list[Hit]:
     """The winners with their texts, and the beliefs that outdate them."""

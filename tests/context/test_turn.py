@@ -76,9 +76,13 @@ def test_what_bears_on_a_turn_follows_the_same_beginning_under_one_set_of_labels
     assert context.text.count("<memory>") == 1
 
 
-def test_a_question_about_the_user_gets_the_profile(lived_in):
-    context = lived_in.context("What do we know about this user?")
-    assert context.items > lived_in.context("hello").items
+@pytest.mark.parametrize("turn", ["What do we know about this user?", "what do u know abt me then"])
+def test_a_question_about_the_user_gets_the_profile(lived_in, turn):
+    context, always = lived_in.context(turn), lived_in.context("hello")
+    assert context.items > always.items
+    assert context.text.startswith(always.text.removesuffix("</memory>"))
+    assert "# Events" in context.text
+    assert len(set(context.ids.values())) == context.items
     assert not messages_in(context)
 
 
@@ -166,3 +170,20 @@ def test_a_turn_that_leans_on_the_last_borrows_its_words(text):
 )
 def test_a_new_topic_borrows_none(text):
     assert "kettle" not in query_after_the_order(text)
+
+
+@pytest.mark.parametrize("text", ["good morning! hows it going", "whats up", "thx, gotta go", "How are you?"])
+def test_small_talk_is_not_looked_up(text):
+    assert not Turns([Message(text=text)], None).query()
+
+
+@pytest.mark.parametrize("text", ["whens the meeting", "What time is the meeting tomorrow?", "Who is Buddy?"])
+def test_a_question_in_the_words_of_small_talk_is_looked_up(text):
+    assert Turns([Message(text=text)], None).query() == text
+
+
+def test_a_fact_is_said_to_hold_since_a_day_only_if_that_is_when_it_began(memory):
+    memory.add(["I'm married to Tom.", "I moved to Ghent yesterday."], session_id="s", at="2025-03-10")
+    text = memory.context("hi").text
+    assert "(said on 10 Mar 2025) user is married to Tom" in text
+    assert "(since 9 Mar 2025) user lives in Ghent" in text
