@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import fields
+from kgmem.formats import fields, who_wrote
 from kgmem.formats.fields import plain
 from kgmem.formats.files import File, PassOverError
+from kgmem.text.english import is_common
 
 Row = Mapping[str, str]
 
@@ -31,19 +32,6 @@ _SPEAKER_IDS = "speakerid senderid authorid fromid userid customerid"
 _ADDRESSES = "address phonenumber phone number mobile"
 # In a phone's export these name the other party, whoever wrote the message.
 _OTHER_PARTY = ("name", "contact", "contactname", "displayname", "fullname", "person", *_ADDRESSES.split())
-_FROM_ME = ("isfromme", "fromme", "issent", "issender", "outgoing", "isoutgoing")
-_SENT = "sent send outgoing outbound out outbox gesendet ausgehend envoyé enviado enviada inviato verzonden"
-_RECEIVED = "received incoming inbound in inbox empfangen eingehend reçu recibido recebida ricevuto ontvangen"
-_UNSENT = "draft failed queued"
-_DIRECTIONS = dict.fromkeys(f"{_SENT} {_UNSENT}".split(), True) | dict.fromkeys(_RECEIVED.split(), False)
-_ANDROID_TYPES = {"1": False, **dict.fromkeys("23456", True)}
-_BOOLEANS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
-# Columns of short words that are known not to say who speaks.
-_LABELS = re.compile(
-    r"(?:category|mood|emotion|sentiment|tags?|topic|subject|status|type|kind|label|intent|priority|location"
-    r"|city|place|country|lang|language|project|source|platform|model|weather|day|month|url|link|file|media"
-    r"|attachments?|service|metadata|notes?|comments?|start|end|duration|recipient|id)$|^to$"
-)
 
 
 def checked(given: object) -> dict[str, str]:
@@ -92,27 +80,9 @@ def settle(file: File, names: Sequence[str], sample: Sequence[Row]) -> dict[str,
 
     if "direction" in found:
         _settle_direction(file, found, free, sample)
-    if "speaker" in given or {"speaker", "role", "direction"} & found.keys():
-        return found
-    if ids := _first(free, _SPEAKER_IDS):
-        return found | {"speaker": ids}
-    for name in free:
-        if "reply" not in found and _may_name_people(name, values[name]):
-            raise PassOverError(
-                f"The column {name!r} may say who speaks. If so, {line_to_type(file, speaker=name)}. "
-                'If every row is yours, give speaker="" instead.'
-            )
+    if "speaker" not in given and not {"role", "direction"} & found.keys():
+        _settle_speaker(file, found, free, sample)
     return found
-
-
-def is_outgoing(column: str, cell: str) -> bool | None:
-    """Whether a cell says that the phone's owner wrote its row. None if it says neither."""
-    value = plain(cell)
-    if plain(column) in _FROM_ME:
-        return _BOOLEANS.get(value)
-    if plain(column) == "type" and value in _ANDROID_TYPES:
-        return _ANDROID_TYPES[value]
-    return _DIRECTIONS.get(value)
 
 
 def line_to_type(file: File, **more: str) -> str:
@@ -164,19 +134,43 @@ def _shown_by_values(name: str, values: set[str], found: Mapping[str, str]) -> s
     """The field that a column holds, whatever its header."""
     if not values:
         return None
-    if "direction" not in found:
-        lowered = set(map(plain, values))
-        is_android = plain(name) == "type" and plain(found.get("text", "")) == "body"
-        # A status of "sent" or "received" tells of delivery.
-        says_so = "status" not in plain(name) and not lowered.isdisjoint(_DIRECTIONS.keys() - _UNSENT.split())
-        if plain(name) in ("direction", *_FROM_ME) or (is_android and lowered <= _ANDROID_TYPES.keys()):
-            return "direction"
-        if says_so and len(lowered - _DIRECTIONS.keys()) <= 2:
-            return "direction"
-    roles = set(map(fields.role_of, values))
-    if "role" not in found and None not in roles and ("speaker" not in found or len(roles) > 1):
+    has_speaker = "speaker" in found
+    is_direction = who_wrote.gives_direction(
+        name, values, text_column=found.get("text", ""), has_speaker=has_speaker
+    )
+    if is_direction and "direction" not in found:
+        return "direction"
+    if "role" not in found and who_wrote.gives_role(name, values, has_speaker=has_speaker):
         return "role"
     return None
+
+
+def _settle_speaker(file: File, found: dict[str, str], free: Sequence[str], sample: Sequence[Row]) -> None:
+    if "speaker" in found:
+        # A contact may have written the row, or been written to.
+        if plain(found["speaker"]) in ("contact", "contactname") and "reply" not in found:
+            raise _may_say_who_speaks(file, found["speaker"])
+        return
+    if ids := _first(free, _SPEAKER_IDS):
+        found["speaker"] = ids
+        return
+    if "reply" in found:
+        return
+    for name in free:
+        if who_wrote.may_name_speakers(name, _values(sample, name)):
+            raise _may_say_who_speaks(file, name)
+    if who_wrote.open_with_names([row.get(found["text"], "") for row in sample]):
+        raise PassOverError(
+            f"The cells under {found['text']!r} open with names. Move those to a column called speaker; "
+            f"or, if every row is yours, {line_to_type(file, speaker='')}."
+        )
+
+
+def _may_say_who_speaks(file: File, column: str) -> PassOverError:
+    return PassOverError(
+        f"The column {column!r} may say who speaks. If so, {line_to_type(file, speaker=column)}. "
+        'If every row is yours, give speaker="" instead.'
+    )
 
 
 def _settle_direction(file: File, found: dict[str, str], free: Sequence[str], sample: Sequence[Row]) -> None:
@@ -185,19 +179,22 @@ def _settle_direction(file: File, found: dict[str, str], free: Sequence[str], sa
         found["speaker"] = address
     senders: dict[bool | None, set[str]] = {True: set(), False: set(), None: set()}
     for row in sample:
-        senders[is_outgoing(column, row.get(column, ""))].add(row.get(found.get("speaker", ""), ""))
+        senders[who_wrote.is_outgoing(column, row.get(column, ""))].add(row.get(found.get("speaker", ""), ""))
     names_sender = "speaker" in found and plain(found["speaker"]) not in _OTHER_PARTY
     names_sender = names_sender and "" not in senders[True] and senders[True].isdisjoint(senders[False])
-    if "direction" not in file.given_columns and (names_sender or "role" in found):
+    is_unknown = bool(senders[None]) and not (senders[True] or senders[False])
+    # Such as North: with no one named, no one's words can be mistaken.
+    is_bearing = is_unknown and "speaker" not in found and all(map(is_common, _values(sample, column)))
+    if "direction" not in file.given_columns and (names_sender or is_bearing or "role" in found):
         del found["direction"]
-    elif senders[None] and not (senders[True] or senders[False]):
+    elif is_unknown:
         raise PassOverError(
             f"The column {column!r} may say who wrote each row, but not as Sent or Received. Reword it; "
             f"or, if it does not, {line_to_type(file, direction='')}."
         )
     elif "speaker" not in found and "speaker" not in file.given_columns:
         for name in free:
-            if _may_name_people(name, _values(sample, name)):
+            if who_wrote.may_name_speakers(name, _values(sample, name)):
                 raise PassOverError(
                     f"The column {name!r} may say who sent what was received. "
                     f"If so, {line_to_type(file, speaker=name)}."
@@ -207,18 +204,6 @@ def _settle_direction(file: File, found: dict[str, str], free: Sequence[str], sa
 def _holds_words(values: set[str]) -> bool:
     """A column named "Reply" may hold a row's number, or TRUE."""
     for value in values:
-        if re.search(r"[^\W\d]{2}", value) and value.lower() not in _BOOLEANS:
+        if re.search(r"[^\W\d]{2}", value) and value.lower() not in who_wrote.BOOLEANS:
             return True
     return not values
-
-
-def _may_name_people(name: str, values: set[str]) -> bool:
-    if _LABELS.search(plain(name)) or plain(name) in ("at", "date", "time"):
-        return False
-    if re.search(r"(?:by|from|name|user|sender|author|speaker|owner|caller|phone|number)$", plain(name)):
-        return True
-    names = 0
-    for value in values:
-        is_short = len(value.split()) <= 4 and len(value) <= 60 and value.lower() not in _BOOLEANS
-        names += is_short and bool(re.match(r"[@~]?[^\W\d]|\+\d", value))
-    return 2 * names > len(values)

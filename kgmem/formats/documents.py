@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
 from kgmem.formats import captions, headed_chat, markdown, meeting, transcript
-from kgmem.formats.files import MARKDOWN_SUFFIXES, File, PassOverError
+from kgmem.formats.files import MARKDOWN_SUFFIXES, File, LeftOut, PassOverError
 from kgmem.records import Document, Session
 from kgmem.reports import Problem
 
@@ -34,7 +34,14 @@ _OPTIONS: dict[str, Any] = {
     "escape_underscores": False,
     "escape_asterisks": False,
 }
+_PAGES_NAMED = 20
 _NO_EXTRA = 'Reading PDF, Word and HTML needs an extra: pip install "kgmem[documents]".'
+
+
+class _Converted(NamedTuple):
+    text: str  # as Markdown
+    title: str | None
+    pages_without_text: list[int]
 
 
 def recognises(file: File) -> bool:
@@ -44,16 +51,20 @@ def recognises(file: File) -> bool:
         return True
     # Markdown may open with a little HTML.
     is_markup = _FRAGMENT.match(file.head) or _OTHER_MARKUP.match(file.head)
+    if _FRAGMENT.match(file.head) and "</" not in file.head:  # prose that opens with a tag's name
+        return False
     return bool(is_markup) and file.suffix not in MARKDOWN_SUFFIXES
 
 
 def read(file: File) -> Iterator[Session | Document | Problem]:
-    text, title = _converted(file)
+    text, title, pages_without_text = _converted(file)
     text = _PICTURE.sub(r"\1", text).replace("\f", "\n\n")
-    if not re.search(r"\w", re.sub(r"\(cid:\d+\)", "", text)):
+    if not _has_words(text):
         if file.binary == "pdf":
             raise PassOverError("It has no text, as a scan has none. Put it through OCR and import that.")
         raise PassOverError("It has no text. If a script shows its words, print it to PDF and import that.")
+    if pages_without_text:
+        yield _left_out(file, pages_without_text)
     with TemporaryDirectory(prefix="kgmem-") as folder:
         converted = replace(file, path=Path(folder, "text"), given_encoding="utf-8")
         converted.path.write_text(text, encoding="utf-8", errors="replace")
@@ -65,8 +76,20 @@ def read(file: File) -> Iterator[Session | Document | Problem]:
         yield from markdown.read(converted, title)
 
 
-def _converted(file: File) -> tuple[str, str | None]:
-    """Its text as Markdown, and its title. Each converter is called by itself, so nothing is fetched."""
+def _has_words(text: str) -> bool:
+    return bool(re.search(r"\w", re.sub(r"\(cid:\d+\)", "", text)))
+
+
+def _left_out(file: File, pages: list[int]) -> LeftOut:
+    where = "page " + ", ".join(map(str, pages[:_PAGES_NAMED]))
+    if len(pages) > _PAGES_NAMED:
+        where += f" and {len(pages) - _PAGES_NAMED} more"
+    reason = "The page has no text; the others were read. If it is a scan, put the file through OCR."
+    return LeftOut(place=file.problem(reason, where).place, reason=reason)
+
+
+def _converted(file: File) -> _Converted:
+    """Each converter is called by itself, so nothing is fetched."""
     page = None if file.binary else _page(file)
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # markitdown imports onnxruntime
     try:
@@ -74,6 +97,7 @@ def _converted(file: File) -> tuple[str, str | None]:
     except ImportError:
         raise PassOverError(_NO_EXTRA) from None
     logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it remarks on each odd font
+    pages = []
     try:
         with warnings.catch_warnings(action="ignore"), file.open_bytes() as raw:
             if page is not None:
@@ -83,10 +107,9 @@ def _converted(file: File) -> tuple[str, str | None]:
                 result = word.convert(raw, StreamInfo(), **_OPTIONS)
             else:
                 result = converters.PdfConverter().convert(raw, StreamInfo())
+                pages = _pdf_pages(file)
                 if _has_lost_spaces(result.markdown):
-                    from pdfminer.high_level import extract_text
-
-                    result.markdown = extract_text(file.path)
+                    result.markdown = "\f".join(pages)
     except MissingDependencyException:
         raise PassOverError(_NO_EXTRA) from None
     except Exception as error:  # noqa: BLE001 - each parser behind markitdown has errors of its own
@@ -94,7 +117,14 @@ def _converted(file: File) -> tuple[str, str | None]:
         raise InvalidInputError(
             f"It cannot be opened ({cause}). It may be damaged or have a password. Save it again."
         ) from None
-    return result.markdown, result.title and " ".join(result.title.split())
+    without_text = [number for number, text in enumerate(pages, 1) if not _has_words(text)]
+    return _Converted(result.markdown, result.title and " ".join(result.title.split()), without_text)
+
+
+def _pdf_pages(file: File) -> list[str]:
+    from pdfminer.high_level import extract_text
+
+    return extract_text(file.path).removesuffix("\f").split("\f")
 
 
 def _has_lost_spaces(text: str) -> bool:

@@ -58,6 +58,10 @@ class Folder(Protocol):
     def names(self, beside: "File", path: str) -> list[str]: ...
 
 
+class LeftOut(Problem):
+    """A part of a file that holds no text to read, such as a scanned page. That is no fault."""
+
+
 class Unfinished(Problem):
     """A log's last line, still being written. That is no fault, but the file was not read whole."""
 

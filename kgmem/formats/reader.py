@@ -18,6 +18,7 @@ from kgmem.formats.files import (
     MARKDOWN_SUFFIXES,
     File,
     Found,
+    LeftOut,
     Listed,
     PassedOver,
     PassOverError,
@@ -133,7 +134,10 @@ def _spooled(file: File, source: Source, options: _Options) -> Iterator[Read | P
             if not file.name:
                 file = replace(file, name=f"stdin-{digest(_opening(file, options.format))}")
             for result in _read_file(file, source, options):
-                spool.add(result)
+                if isinstance(result, LeftOut):
+                    yield PassedOver(result)
+                else:
+                    spool.add(result)
         except PassOverError as error:
             source.holds_nothing = source.whole = error.holds_nothing
             if file.named and not error.holds_nothing:

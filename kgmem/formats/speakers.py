@@ -47,9 +47,14 @@ def may_be_display_name(label: str) -> bool:
     return len(label) <= 80 and may_be_name(bare)
 
 
+def is_party(label: str) -> bool:
+    """Whether it says what a speaker is, as Customer and Interviewer do."""
+    return bool(fields.role_of(label) or _PARTIES.fullmatch(label))
+
+
 def names_a_thing(label: str) -> bool:
     """Whether it is ordinary English, as Bins, Plumber and Monday are, and Mark and Interviewer are not."""
-    if fields.role_of(label) or _PARTIES.fullmatch(label):
+    if is_party(label):
         return False
     words = re.findall(r"[^\W\d_]+", label)
     return bool(words) and all(map(_is_ordinary, words))

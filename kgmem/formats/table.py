@@ -10,7 +10,7 @@ from itertools import chain, groupby, islice, pairwise
 from typing import Any
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import columns, fields
+from kgmem.formats import columns, fields, who_wrote
 from kgmem.formats.chat import optional_name
 from kgmem.formats.columns import Row
 from kgmem.formats.files import TABLE_SUFFIXES, File, PassOverError
@@ -93,7 +93,24 @@ def layout(file: File) -> tuple[Header, dict[str, str]]:
             "Nothing shows that this table is a conversation. "
             f"If it is one, {columns.line_to_type(file, text=found['text'])}."
         )
+    if "speaker" not in file.given_columns and _is_one_users(file, header, found):
+        del found["speaker"]
     return header, found
+
+
+def _is_one_users(file: File, header: Header, found: Mapping[str, str]) -> bool:
+    """One `user_id` throughout says whose file it is, and names no other speaker."""
+    if fields.plain(found.get("speaker", "")) != "userid" or "direction" in found:
+        return False
+    ids = set()
+    with suppress(InvalidInputError):  # `read` reports it
+        for _, cells in rows(file.lines(), header):
+            with suppress(InvalidInputError):
+                if row := by_name(header, cells):
+                    ids.add(row.get(found["speaker"]))
+            if len(ids) > 1:
+                return False
+    return True
 
 
 def _header(file: File) -> Header | None:
@@ -121,10 +138,11 @@ def _why_no_header(file: File, header: Header | None) -> str:
     for name in file.given_columns.values():
         if header and name and not columns.find(header.names, name):
             return f"No column is called {name!r}. The header has {listed}."
+    sender = next(filter(who_wrote.is_senders_header, names), "WHO")
     return (
         f"No header row names a column of messages; the widest row has {listed}. Add a header such as "
-        f"session,speaker,time,text; or put your own names in this line and "
-        f"{columns.line_to_type(file, speaker=(names or ['Who'])[0], text=(names or ['Said'])[-1])}."
+        f"session,speaker,time,text; or put your own headers in this line and "
+        f"{columns.line_to_type(file, speaker=sender, text='WHAT')}."
     )
 
 
@@ -155,9 +173,9 @@ def _turns(file: File, row: Row, cell: Row, found: Mapping[str, str]) -> list[di
 
 def _who(cell: Row, found: Mapping[str, str], extra: dict[str, str]) -> dict[str, str]:
     """A row's role and name. A cell that gives neither is kept in `extra`."""
-    role, name = cell.get("role", ""), cell.get("speaker", "")
+    role, name = who_wrote.role_in(found.get("role", ""), cell.get("role", "")), cell.get("speaker", "")
     if "direction" in cell:
-        outgoing = columns.is_outgoing(found["direction"], cell["direction"])
+        outgoing = who_wrote.is_outgoing(found["direction"], cell["direction"])
         if outgoing is None:
             raise InvalidInputError(
                 f"{cell['direction']!r:.60} under {found['direction']!r} does not say who wrote the row. "

@@ -15,7 +15,7 @@ PAGE = """<!DOCTYPE html><html><head><title>Tide tables</title><style>p {color: 
 </body></html>"""
 
 
-def pdf(*lines, gap=None):
+def pdf(*lines, gap=None, then_a_scan=False):
     """With `gap`, words are set that far apart with no space between them, and a tab opens a column."""
     if gap:
         lines = [line.replace(" ", f") -{gap} (").replace("\t", ") -9000 (") for line in lines]
@@ -27,11 +27,17 @@ def pdf(*lines, gap=None):
         f"<</Length {len(content)}>>\nstream\n{content}\nendstream",
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
     ]
-    body, table = "%PDF-1.4\n", "xref\n0 6\n0000000000 65535 f \n"
+    if then_a_scan:
+        objects[1] = "<</Type/Pages/Kids[3 0 R 6 0 R]/Count 2>>"
+        picture = "BI /W 1 /H 1 /BPC 8 /CS /G ID x\nEI "
+        objects.append("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 7 0 R/Resources<<>>>>")
+        objects.append(f"<</Length {len(picture)}>>\nstream\n{picture}\nendstream")
+    size = len(objects) + 1
+    body, table = "%PDF-1.4\n", f"xref\n0 {size}\n0000000000 65535 f \n"
     for number, each in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{each}\nendobj\n"
-    return f"{body}{table}trailer\n<</Root 1 0 R/Size 6>>\nstartxref\n{len(body)}\n%%EOF\n".encode()
+    return f"{body}{table}trailer\n<</Root 1 0 R/Size {size}>>\nstartxref\n{len(body)}\n%%EOF\n".encode()
 
 
 def docx(*paragraphs):
@@ -77,6 +83,20 @@ def test_a_tightly_set_pdf_with_a_table_keeps_its_spaces(load):
     sentence = "the rent is due on the fifth of every month"
     [document] = load("Lease.pdf", pdf(sentence, *["One\tOne\tOne"] * 5, gap=220))
     assert sentence in document.text
+
+
+def test_a_scanned_page_among_others_is_named(tmp_path):
+    (tmp_path / "Lease.pdf").write_bytes(pdf("The rent is due on the fifth.", then_a_scan=True))
+    found = sources(tmp_path / "Lease.pdf")
+    assert next(found).problem.place.endswith("Lease.pdf, page 2")
+    read = next(found)
+    assert read.source.whole
+    assert [document.text for document in read.results] == ["The rent is due on the fifth."]
+
+
+def test_prose_that_opens_with_a_tag_keeps_it(load):
+    [note] = load("html tips.txt", "<p> opens a paragraph.")
+    assert note.text == "<p> opens a paragraph."
 
 
 def test_a_word_file(load):

@@ -149,3 +149,76 @@ def test_in_a_folder_an_unclear_table_is_passed_over(tmp_path, table):
 def test_a_note_that_opens_like_a_header_is_a_note(load):
     [note] = load("n.txt", "Question, answer\nThat is how the lesson goes.\n")
     assert note.text.endswith("lesson goes.")
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        ("activity", "running", "swimming"),
+        ("course_name", "Algebra", "Physics"),
+        ("department", "Sales", "Human Resources"),
+        ("order number", "1001", "1002"),
+        ("filename", "a.txt", "b.txt"),
+        ("hotel", "Hilton", "Ibis"),
+        ("city", "Oslo", "Rome"),
+        ("type", "out", "in"),
+        ("country", "IN", "US"),
+        ("direction", "north", "east"),
+        ("module", "system", "system"),
+        ("user_id", "17", "17"),
+    ],
+)
+def test_a_column_that_names_no_speaker_is_metadata(load, header, first, second):
+    [session] = load("t.csv", f"text,{header}\nOne,{first}\nTwo,{second}\n")
+    assert said(session) == [("user", "One"), ("user", "Two")]
+    assert session.messages[0].metadata == {header: first}
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [("check", "in", "out"), ("stage", "sent", "draft"), ("product", "AI", "System")],
+)
+def test_a_chance_word_takes_no_row_from_its_speaker(load, header, first, second):
+    [session] = load("t.csv", f"name,text,{header}\nAna,One,{first}\nBo,Two,{second}\n")
+    assert said(session) == [("Ana", "One"), ("Bo", "Two")]
+    assert {message.role for message in session.messages} == {"user"}
+
+
+@pytest.mark.parametrize(
+    ("header", "received", "sent"),
+    [
+        ("Type", "SMS Received", "SMS Sent"),
+        ("Type", "In", "Out"),
+        ("Folder", "Inbox", "Sent Items"),
+        ("Tipo", "Recibidos", "Enviados"),
+        ("Sent by me", "No", "Yes"),
+    ],
+)
+def test_a_direction_is_known_however_it_is_worded(load, header, received, sent):
+    [session] = load("t.csv", f"Name,{header},Message\nAna,{received},One\nAna,{sent},Two\n")
+    assert said(session) == [("Ana", "One"), ("user", "Two")]
+
+
+@pytest.mark.parametrize("table", ["is_bot,text\nfalse,One\ntrue,Two\n", "is_user,text\n1,One\n0,Two\n"])
+def test_a_flag_may_give_the_role(load, table):
+    assert said(*load("t.csv", table)) == [("user", "One"), ("assistant", "Two")]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "contact,text\nAna,One\nBo,Two\n",
+        "uid,text\nU01,One\nU02,Two\n",
+        "Tenant,text\nAna Ruiz,One\nBo Li,Two\n",
+        "Source,text\nAna,One\nMe,Two\n",
+        "date,text\n2024-03-14,Ana: One\n2024-03-14,Bo: Two\n2024-03-14,Ana: Three\n",
+    ],
+)
+def test_rows_that_seem_to_name_their_speakers_are_not_given_to_the_user(load, table):
+    [problem] = load("t.csv", table)
+    assert "--columns speaker=" in problem.reason
+
+
+def test_the_line_to_type_guesses_no_speaker(load):
+    [problem] = load("t.csv", "Datum;Absender;Nachricht\n14.03.2024;Ana;One\n")
+    assert "--columns speaker=Absender --columns text=WHAT" in problem.reason
