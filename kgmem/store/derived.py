@@ -12,7 +12,9 @@ from kgmem.store.rows import to_item
 # Raise a number when the same text comes to give something else. Release 0.1.0 recorded none.
 PASSAGES = f"passages 1 {features.VERSION}"  # terms and filter keys; features keep their own version
 FACTS = "facts 1"  # the entities and facts that are found with no LLM
-CURRENT = (PASSAGES, FACTS)
+# No upgrade gives this one: without it, the namespace may hold what release 0.1.0 made of a file.
+READERS = "readers 1"
+CURRENT = (PASSAGES, FACTS, READERS)
 
 
 class Versions(NamedTuple):

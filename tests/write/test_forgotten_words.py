@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from kgmem.formats import first_release
 from tests.support.chats import saved
 
 START = datetime(2024, 3, 14, 9, tzinfo=UTC)
@@ -42,3 +43,15 @@ def test_forgetting_one_session_of_a_long_chat_does_not_end_the_chat(plain, tmp_
     plain.forget(session_id="chat")
     plain.ingest(saved(tmp_path / "chat.txt", whatsapp(texts)))
     assert [turn.text for turn in plain.messages()] == texts[100:]
+
+
+def test_a_chat_is_read_the_former_way_only_where_release_0_1_0_wrote(plain, tmp_path, monkeypatch):
+    """That reading holds the whole chat in memory."""
+    chat = saved(tmp_path / "chat.txt", whatsapp(["one", "two", "three"]))
+    plain.forget(message_id=plain.ingest(chat).ids[0])
+    plain.export(tmp_path / "export.jsonl")
+    plain.forget(everything=True)
+    plain.restore(tmp_path / "export.jsonl")
+    monkeypatch.delattr(first_release, "read")
+    assert len(plain.ingest(saved(chat, whatsapp(["one", "two", "three", "four"]))).ids) == 1
+    assert [turn.text for turn in plain.messages()] == ["two", "three", "four"]

@@ -11,6 +11,7 @@ import neo4j
 import pytest
 
 from kgmem import InvalidInputError, Message, Session
+from kgmem.store import items
 from tests.support.chats import GREETING, chat_bytes, conversations, exported, notes, saved, zipped
 
 ANA, BO = [*GREETING, "My cat is Mo."], [*GREETING, "My dog is Rex."]
@@ -233,3 +234,22 @@ def test_paths_that_differ_only_in_bytes_that_are_not_text_are_two_sources(plain
         saved(tmp_path / os.fsdecode(name) / "chat.json", chat_bytes(lines))
     plain.ingest(tmp_path)
     assert conversations(plain) == [ANA, BO]
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+def test_a_write_that_is_half_seen_is_no_conflict(plain, tmp_path, monkeypatch, from_file):
+    """Another client stores the session after this one looked for it, and before it looks for its ids."""
+    source = Session(id="chat", messages=[Message(text="Hello.")])
+    if from_file:
+        source = saved(tmp_path / "chat.json", chat_bytes(["Hello."]))
+    look_up = items.lookup
+
+    def after_another_client(*arguments):
+        monkeypatch.undo()
+        plain.ingest(source)
+        return look_up(*arguments)
+
+    monkeypatch.setattr(items, "lookup", after_another_client)
+    report = plain.ingest(source)
+    assert (report.ids, report.skipped, report.rejected) == ((), 1, ())
+    assert conversations(plain) == [["Hello."]]

@@ -18,7 +18,7 @@ UNCHANGED = ("chatgpt", "claude-ai", "claude-code", "codex", "locomo", "longmeme
 # A file may now give turns that 0.1.0 took from another in its folder: a reply goes to its thread's day.
 SPANS_FILES = ("slack",)
 
-_FORCED = {"csv": table.read, "transcript": transcript.read, "markdown": markdown.read}
+TEXT_READERS = {"csv": table.read, "transcript": transcript.read, "markdown": markdown.read}
 
 
 def read(file: File, format: str | None = None) -> Iterator[Session | Document]:
@@ -32,8 +32,8 @@ def read(file: File, format: str | None = None) -> Iterator[Session | Document]:
 
 
 def _results(file: File, format: str | None) -> Iterable[object]:
-    if format in _FORCED:
-        return _FORCED[format](file)
+    if format in TEXT_READERS:
+        return TEXT_READERS[format](file)
     if file.head.lstrip().startswith(("{", "[")) and file.suffix in (".json", ".jsonl", ".ndjson"):
         return chat_json.read(file, detect.records(file))
     if file.suffix in TABLE_SUFFIXES or table.recognises(file):

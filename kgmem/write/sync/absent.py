@@ -38,9 +38,14 @@ def absent_documents(
         source = read.get(name)
         in_reach = pruned is not None and PurePath(name).is_relative_to(pruned)
         if source and source.whole and (source.document_ids or source.holds_nothing or in_reach):
-            yield from (AbsentDocument(id, name) for id in ids if id not in source.document_ids)
+            still_there = source.document_ids
         elif not source and in_reach and _has_vanished(name, read, is_gone):
-            yield from (AbsentDocument(id, name) for id in ids)
+            still_there = set()
+        else:
+            continue
+        for id in ids:
+            if id not in still_there:
+                yield AbsentDocument(id, name)
 
 
 def _has_vanished(name: str, read: Mapping[str, Source], is_gone: Callable[[str], bool]) -> bool:

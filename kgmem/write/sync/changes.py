@@ -25,6 +25,10 @@ class SessionChange:
     def id(self) -> str:
         return self.after.session.id
 
+    @property
+    def written_ids(self) -> list[str]:
+        return [message.id for message in self.writes]
+
 
 @dataclass
 class Changes:
@@ -47,9 +51,18 @@ class Changes:
 
     @property
     def writes(self) -> list[Message | Document]:
-        messages = [message for session in self.sessions for message in session.writes]
+        messages: list[Message] = []
+        for session in self.sessions:
+            messages += session.writes
         return [*messages, *self.documents]
 
     @property
     def removals(self) -> list[Removal]:
-        return [removal for session in self.sessions for removal in session.removals] + self.removed_documents
+        return [*self.removed_messages, *self.removed_documents]
+
+    @property
+    def removed_messages(self) -> list[Removal]:
+        removals: list[Removal] = []
+        for session in self.sessions:
+            removals += session.removals
+        return removals

@@ -26,7 +26,7 @@ def excerpts(graph: Graph, changes: Sequence[SessionChange]) -> Iterator[Excerpt
 
 def _runs(graph: Graph, change: SessionChange, user_name: str) -> Iterator[Excerpt]:
     """Each run of messages to be written, with the turns before it."""
-    written = {message.id for message in change.writes}
+    written = set(change.written_ids)
     start = 0
     for is_written, group in groupby(change.messages, key=lambda message: message.id in written):
         run = list(group)
@@ -37,10 +37,7 @@ def _runs(graph: Graph, change: SessionChange, user_name: str) -> Iterator[Excer
 
 
 def apply(tx: Transaction, changes: Changes, prepared: Prepared) -> ExtractionReport:
-    removed = [removal.id for removal in changes.removals]
-    ledger.withdraw(tx, ledger.stated_in(tx, removed))
-    tx.delete(removed)
-    tx.delete_summaries(change.id for change in changes.sessions if change.removals or change.edits)
+    _remove(tx, changes)
 
     # Documents and undated sessions keep their file's order by when they were recorded.
     tick = timedelta(microseconds=1)
@@ -50,9 +47,8 @@ def apply(tx: Transaction, changes: Changes, prepared: Prepared) -> ExtractionRe
     written: list[str] = []
     edited: list[str] = []
     for change in changes.sessions:
-        ids = [message.id for message in change.writes]
-        new_items += prepared.recorded(ids, recorded_at)
-        written += ids
+        new_items += prepared.recorded(change.written_ids, recorded_at)
+        written += change.written_ids
         edited += change.edits
         session, digest, _ = change.after
         arrangements.append(sessions.Arrangement(session, digest, recorded_at, change.placements))
@@ -66,6 +62,14 @@ def apply(tx: Transaction, changes: Changes, prepared: Prepared) -> ExtractionRe
     sessions.arrange(tx, arrangements)
     tx.delete_empty_sessions(change.id for change in changes.sessions if change.removals)
     return prepared.believe(tx, written, edited=edited)
+
+
+def _remove(tx: Transaction, changes: Changes) -> None:
+    """What is gone from its source, the facts that rested on it, and the summaries that told of it."""
+    removed = [removal.id for removal in changes.removals]
+    ledger.withdraw(tx, ledger.stated_in(tx, removed))
+    tx.delete(removed)
+    tx.delete_summaries(change.id for change in changes.sessions if change.removals or change.edits)
 
 
 def pretend(changes: Changes, pretended: Stored) -> None:

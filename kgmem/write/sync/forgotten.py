@@ -23,20 +23,32 @@ def of_session(conversation: Conversation, stored: Stored) -> Verdict:
     if not stored.tombstones:
         return Verdict(False, set())
     name, messages = tombstones.name_of(conversation.name), conversation.session.messages
-    shared = [tombstones.of_turn(name, message.text) in stored.tombstones for message in messages]
-    if not any(shared):
+    shared, texts = [], set()
+    for message in messages:
+        was_forgotten = tombstones.of_turn(name, message.text) in stored.tombstones
+        shared.append(was_forgotten)
+        if was_forgotten:
+            texts.add(message.text)
+    if not texts:
         return _of_session_in_first_release(conversation, stored)
 
-    texts = {message.text for message, flag in zip(messages, shared, strict=True) if flag}
-    sizes = [n for n in range(1, len(texts) + 1) if tombstones.of_session_size(name, n) in stored.tombstones]
+    size = _forgotten_size(name, len(texts), stored)
     same_source = stored.any_tombstone(_source_tombstones(conversation))
-    has_grown = bool(sizes) and (same_source or max(sizes) > GREETING_TURNS)
+    has_grown = size > GREETING_TURNS or (size > 0 and same_source)
     if all(shared) or has_grown or is_random(name) or goes_beyond_greeting(messages, shared):
         return Verdict(True, texts)
-    if sizes or same_source:
+    if size or same_source:
         return Verdict(False, texts)
     # It lacks some of what was forgotten and comes from elsewhere: they share no more than a greeting.
     return Verdict(False, set())
+
+
+def _forgotten_size(name: str, at_most: int, stored: Stored) -> int:
+    """How many distinct texts the largest forgotten session of that name had; 0 if none had so few."""
+    for size in range(at_most, 0, -1):
+        if tombstones.of_session_size(name, size) in stored.tombstones:
+            return size
+    return 0
 
 
 def has_longest_turn(conversation: Conversation, stored: Stored) -> bool:
@@ -119,4 +131,7 @@ def _source_tombstones(conversation: Conversation) -> list[str]:
     provenance, name = conversation.provenance, tombstones.name_of(conversation.name)
     if provenance.kind == "stream":
         return []
-    return [tombstones.of_session_source(name, source) for source in (provenance.source, provenance.outer)]
+    return [
+        tombstones.of_session_source(name, provenance.source),
+        tombstones.of_session_source(name, provenance.outer),
+    ]

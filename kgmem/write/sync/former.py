@@ -18,10 +18,15 @@ from kgmem.write.checks import Masker
 class FormerReading:
     """It is made afresh on each use, and only while its file is open."""
 
-    def __init__(self, read: Read, format: str | None, *, mask_secrets: bool) -> None:
+    def __init__(self, read: Read, format: str | None, *, mask_secrets: bool, by_first_release: bool) -> None:
+        """`by_first_release` says whether release 0.1.0 wrote to the namespace."""
         self._read, self._format = read, format
         self._masker = Masker(mask_secrets, mask=mask_keys)
-        self.differs = read.source.format not in first_release.UNCHANGED or read.source.holds_nothing
+        # Elsewhere it only serves for a table or a text that is read anew, as with other `columns`.
+        # A chat app's file is spared it, since that reading holds the whole chat in memory.
+        self.differs = read.source.format in first_release.TEXT_READERS
+        if by_first_release:
+            self.differs = read.source.format not in first_release.UNCHANGED or read.source.holds_nothing
 
     def __iter__(self) -> Iterator[Session | Document]:
         if self.differs and self._read.file:
@@ -40,7 +45,10 @@ class FormerReading:
     def _masked(self, record: Session | Document) -> Session | Document:
         if isinstance(record, Document):
             return replace(record, text=self._masker(record.text), title=self._masker(record.title))
-        return replace(record, messages=[replace(m, text=self._masker(m.text)) for m in record.messages])
+        messages = []
+        for message in record.messages:
+            messages.append(replace(message, text=self._masker(message.text)))
+        return replace(record, messages=messages)
 
 
 def turns_given_by(former: Session, held: Session, turns: Sequence[Turn]) -> list[Turn]:
@@ -56,5 +64,8 @@ def turns_given_by(former: Session, held: Session, turns: Sequence[Turn]) -> lis
 
 def turns_said_in(former: Session, turns: Sequence[Turn]) -> list[Turn]:
     """Those that it has word for word, and at the same instant."""
-    sayings = {(message.text, floor(message.at.timestamp())) for message in former.messages if message.at}
+    sayings = set()
+    for message in former.messages:
+        if message.at:
+            sayings.add((message.text, floor(message.at.timestamp())))
     return [turn for turn in turns if (turn.text, turn.instant) in sayings]

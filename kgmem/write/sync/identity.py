@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import time
+from functools import partial
 
 from kgmem.formats.sessions import is_random
 from kgmem.records import Message
@@ -20,8 +21,9 @@ def session_of(conversation: Conversation, stored: Stored) -> StoredSession | No
     if provenance.kind == "caller":  # a caller's id says which session is meant
         return next(iter(candidates), None)
 
-    if own := [each for each in candidates if provenance.gave(each.session.source)]:
-        return max(own, key=lambda each: sum(map(bool, counterparts(conversation, each))))
+    own = [candidate for candidate in candidates if provenance.gave(candidate.session.source)]
+    if own:
+        return max(own, key=partial(_turns_in_common, conversation))
     for candidate in candidates:
         if _holds_all(candidate, conversation, stored):
             return candidate
@@ -52,14 +54,16 @@ def is_rotated(conversation: Conversation, session: StoredSession) -> bool:
         return False
     if is_random(conversation.name) or session.session.id in conversation.provenance.reread:
         return False
-    own = [
-        turn for turn in session.turns if turn.source == conversation.provenance.source and not turn.pinned
-    ]
-    if not {turn.digest for turn in own}.isdisjoint(conversation.digests):
+    old_digests, old_texts = set(), set()
+    for turn in session.turns:
+        if turn.source == conversation.provenance.source and not turn.pinned:
+            old_digests.add(turn.digest)
+            old_texts.add(turn.text)
+    if not old_digests.isdisjoint(conversation.digests):
         return False
     # The same words at other times are a file whose times were put right.
     texts = {gist(message.text) for message in conversation.session.messages}
-    return not texts.issuperset(turn.text for turn in own)
+    return not texts.issuperset(old_texts)
 
 
 def goes_beyond_greeting(messages: Sequence[Message], shared: Sequence[bool]) -> bool:
@@ -67,6 +71,10 @@ def goes_beyond_greeting(messages: Sequence[Message], shared: Sequence[bool]) ->
     spoken = [flag for message, flag in zip(messages, shared, strict=True) if message.is_speech]
     opening, later = spoken[:GREETING_TURNS], spoken[GREETING_TURNS:]
     return sum(later) >= ENOUGH_TURNS or (all(opening) and 2 * sum(later) > len(later))
+
+
+def _turns_in_common(conversation: Conversation, session: StoredSession) -> int:
+    return sum(map(bool, counterparts(conversation, session)))
 
 
 def _holds_all(session: StoredSession, conversation: Conversation, stored: Stored) -> bool:
@@ -81,13 +89,16 @@ def _holds_all(session: StoredSession, conversation: Conversation, stored: Store
 def _is_continued(session: StoredSession, conversation: Conversation) -> bool:
     """Whether the conversation is a later export of the session."""
     messages, turns = conversation.session.messages, counterparts(conversation, session)
-    shared = {turn.id for turn in turns if turn}
-    if shared.issuperset(turn.id for turn in session.turns if turn.source):
+    shared, shared_and_dated = set(), []
+    for message, turn in zip(messages, turns, strict=True):
+        shared_and_dated.append(bool(turn and message.at))
+        if turn:
+            shared.add(turn.id)
+    if shared >= session.imported_ids:
         return True
     if shared and is_random(conversation.name):
         return True
-    dated = [bool(turn and message.at) for message, turn in zip(messages, turns, strict=True)]
-    return goes_beyond_greeting(messages, dated) or _share_an_instant(messages, turns)
+    return goes_beyond_greeting(messages, shared_and_dated) or _share_an_instant(messages, turns)
 
 
 def _share_an_instant(messages: Sequence[Message], turns: Sequence[Turn | None]) -> bool:

@@ -127,26 +127,28 @@ class Import:
         if session_ids and reads_later(self._writer) and not self._pretended:
             # Unchanged sessions too: an interrupted import may have left them unread.
             unread = unread_sessions(self._writer.graph)
-            for session_id in filter(unread.__contains__, session_ids):
-                pending.read_session(self._writer, session_id, tally)
+            for session_id in session_ids:
+                if session_id in unread:
+                    pending.read_session(self._writer, session_id, tally)
 
     def _sync(self, batch: Sequence[Incoming], prepared: Prepared, strict: bool) -> Changes:
         """Store one transaction's worth of the batch, and give what that changed."""
         graph = self._writer.graph
         while True:
             expected = compare(batch, load(graph, batch, self._pretended))
-            if strict and expected.conflicts:
-                raise expected.conflicts[0][1]
             if self._pretended:
+                _raise_conflict(expected, strict)
                 commit.pretend(expected, self._pretended)
             # A conflict may only be another client's write, half seen, so it is confirmed under the lock.
             if self._pretended or not (expected or expected.conflicts):
                 return expected
-            self._decisions.note(graph, [gone.id for each in expected.sessions for gone in each.removals])
+            self._decisions.note(graph, [removal.id for removal in expected.removed_messages])
             prepared = prepare(
                 self._writer, expected.writes, commit.excerpts(graph, expected.sessions), prepared
             )
-            done, tx = self._writer.commit(partial(_compare_and_apply, batch=batch, prepared=prepared))
+            done, tx = self._writer.commit(
+                partial(_compare_and_apply, batch=batch, prepared=prepared, strict=strict)
+            )
             if done:
                 changes, extraction = done
                 self._tally.extraction += extraction
@@ -185,13 +187,20 @@ class Import:
 
 
 def _compare_and_apply(
-    tx: Transaction, batch: Sequence[Incoming], prepared: Prepared
+    tx: Transaction, batch: Sequence[Incoming], prepared: Prepared, strict: bool
 ) -> tuple[Changes, ExtractionReport] | None:
     """None if another client's write has made other items necessary than those that were prepared."""
     changes = compare(batch, load(tx, batch))
+    _raise_conflict(changes, strict)
     if not all(map(prepared.holds, changes.writes)):
         return None
     return changes, commit.apply(tx, changes, prepared)
+
+
+def _raise_conflict(changes: Changes, strict: bool) -> None:
+    if strict and changes.conflicts:
+        _, conflict = changes.conflicts[0]
+        raise conflict
 
 
 def _batches(offered: Iterable[Incoming]) -> Iterator[list[Incoming]]:

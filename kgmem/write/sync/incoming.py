@@ -45,7 +45,8 @@ class Conversation:
 
     @cached_property
     def digest(self) -> str:
-        session, ids = self.session, [message.id for message in self.session.messages]
+        session = self.session
+        ids = [message.id for message in session.messages]
         return digest(
             str(session.at), session.title, session.metadata, self.provenance.source, ids, self.digests
         )
@@ -55,9 +56,10 @@ class Conversation:
         """The ids that it may be stored under, the most wanted first."""
         if self.provenance.kind == "caller":
             return [self.name]
-        suffixes = [digest(self.digests[:turns], size=3) for turns in _OPENINGS]
-        suffixes += [digest(self.digests, size=3), self.digest[:6]]
-        ids = [self.name, *(f"{self.name}~{suffix}" for suffix in suffixes), self.id_by_source]
+        ids = [self.name]
+        for turns in (*_OPENINGS, len(self.digests)):
+            ids.append(f"{self.name}~{digest(self.digests[:turns], size=3)}")
+        ids += [f"{self.name}~{self.digest[:6]}", self.id_by_source]
         return list(dict.fromkeys(ids))
 
     @cached_property

@@ -7,7 +7,6 @@ from kgmem.store.graph import Graph
 from kgmem.write import tombstones
 from kgmem.write.sync import forgotten
 from kgmem.write.sync.incoming import (
-    AbsentDocument,
     AbsentSession,
     Adoption,
     Conversation,
@@ -15,30 +14,33 @@ from kgmem.write.sync.incoming import (
     Section,
     spare_document_id,
 )
-from kgmem.write.sync.stored import Stored, StoredSession, gist
+from kgmem.write.sync.stored import Stored, StoredSession, gist, ids_of
 
 
 def load(graph: Graph, batch: Sequence[Incoming], pretended: Stored | None = None) -> Stored:
     """`pretended` is what a dry run's earlier batches would have stored."""
     stored, pretended = Stored(), pretended or Stored()
-    conversations = [each for each in batch if isinstance(each, Conversation)]
-    absent = [each.id for each in batch if isinstance(each, AbsentSession | Adoption)]
-    _load_heads(graph, conversations, absent, stored, pretended)
-    changed = [each for each in conversations if not stored.unchanged(each)]
-    _load_turns(graph, changed, absent, stored)
+    conversations: list[Conversation] = []
+    absent: list[str] = []  # the ids of sessions
+    ids: list[str] = []  # of messages and documents
+    marks: list[str] = []  # tombstones
+    for incoming in batch:
+        if isinstance(incoming, Conversation):
+            conversations.append(incoming)
+        elif isinstance(incoming, AbsentSession | Adoption):
+            absent.append(incoming.id)
+        elif isinstance(incoming, Section):
+            ids += [incoming.document.id, spare_document_id(incoming.document)]
+            marks.append(tombstones.of_document(incoming.document))
+        else:
+            ids.append(incoming.id)
 
-    ids: list[str] = []
-    marks: list[str] = []
-    for each in batch:
-        if isinstance(each, Section):
-            ids += [each.document.id, spare_document_id(each.document)]
-            marks.append(tombstones.of_document(each.document))
-        elif isinstance(each, AbsentDocument):
-            ids.append(each.id)
+    _load_heads(graph, conversations, absent, stored, pretended)
+    changed = [conversation for conversation in conversations if not stored.unchanged(conversation)]
+    _load_turns(graph, changed, absent, stored)
     any_forgotten = bool(changed) and items.has_tombstones(graph)
     if any_forgotten:
-        names = [tombstones.of_session_id(id) for each in changed for id in each.possible_ids]
-        stored.tombstones = items.lookup(graph, (), names).tombstones
+        stored.tombstones = _forgotten_session_ids(graph, changed)
     for conversation in changed:
         session_ids = list(_ids_in_play(conversation, stored))
         ids += _new_message_ids(conversation, session_ids, stored)
@@ -77,13 +79,26 @@ def _load_heads(
 
 
 def _load_turns(graph: Graph, changed: Sequence[Conversation], absent: Sequence[str], stored: Stored) -> None:
-    wanted = [stored.sessions[id] for id in absent if id in stored.sessions]
+    wanted = list(map(stored.sessions.get, absent))
     for conversation in changed:
         wanted += stored.candidates(conversation)
-    if ids := {each.session.id for each in wanted if each.session.message_count and not each.turns}:
-        for id, turns in sessions.turns(graph, list(ids)).items():
-            gists = [turn._replace(text=gist(turn.text)) for turn in turns]
-            stored.put(stored.sessions[id]._replace(turns=gists))
+    unread = set()
+    for held in wanted:
+        if held and held.session.message_count and not held.turns:
+            unread.add(held.session.id)
+    if not unread:
+        return
+    for id, turns in sessions.turns(graph, list(unread)).items():
+        gists = [turn._replace(text=gist(turn.text)) for turn in turns]
+        stored.put(stored.sessions[id]._replace(turns=gists))
+
+
+def _forgotten_session_ids(graph: Graph, conversations: Sequence[Conversation]) -> set[str]:
+    """The tombstones of those ids that the conversations might be stored under."""
+    marks: list[str] = []
+    for conversation in conversations:
+        marks += map(tombstones.of_session_id, conversation.possible_ids)
+    return items.lookup(graph, (), marks).tombstones
 
 
 def _ids_in_play(conversation: Conversation, stored: Stored) -> Iterator[str]:
@@ -97,8 +112,8 @@ def _ids_in_play(conversation: Conversation, stored: Stored) -> Iterator[str]:
 def _new_message_ids(conversation: Conversation, session_ids: Sequence[str], stored: Stored) -> set[str]:
     ids: set[str] = set()
     for session_id in session_ids:
-        own = {message.id for message in conversation.messages_in(session_id)}
+        own = set(ids_of(conversation.messages_in(session_id)))
         if session := stored.sessions.get(session_id):
-            own.difference_update(turn.id for turn in session.turns)
+            own.difference_update(ids_of(session.turns))
         ids |= own
     return ids

@@ -12,6 +12,7 @@ from kgmem.store.graph import Graph
 from kgmem.write.sync.former import FormerReading, turns_given_by, turns_said_in
 from kgmem.write.sync.identity import ENOUGH_TURNS
 from kgmem.write.sync.incoming import AbsentDocument, AbsentSession, Adoption
+from kgmem.write.sync.stored import ids_of
 from kgmem.write.tombstones import CALLER, name_of
 
 
@@ -52,16 +53,18 @@ class Finder:
         return misread
 
     def _claim(self, held: Session, former: Session, source: Source, misread: Misread) -> None:
-        names = source.name, source.outer, f"{source.outer}#earlier"
-        turns = sessions.turns(self._graph, [held.id]).get(held.id, [])
-        own = [turn for turn in turns if turn.source in names]
+        replaced_file = f"{source.outer}#earlier"  # what 0.1.0 called a file that another had replaced
+        names = source.name, source.outer, replaced_file
+        own = [turn for turn in self._turns(held) if turn.source in names]
         given = turns_given_by(former, held, own)
         if not given:
             return
         misread.session_ids.add(held.id)
         if name_of(held.id) in source.session_starts and former.at == held.at:
-            given = [turn for turn in own if turn.source != names[2]]  # with those that it no longer gives
-        if of_zip := frozenset(turn.id for turn in given if turn.source != source.name):
+            # It is the same session, so the turns that the file no longer gives are its own too.
+            given = [turn for turn in own if turn.source != replaced_file]
+        of_zip = frozenset(turn.id for turn in given if turn.source != source.name)
+        if of_zip:
             misread.adoptions.append(Adoption(held.id, of_zip, source.name))
         if source.whole and source.session_starts.keys().isdisjoint((held.id, name_of(held.id))):
             misread.absent.append(AbsentSession(held.id, source.name, len(given), remove=True))
@@ -79,11 +82,14 @@ class Finder:
 
     def _supersede(self, held: Session, former: Session, source: Source, misread: Misread) -> None:
         """A later export that holds every turn of an earlier one corrects it, as the same file would."""
-        turns = [turn for turn in sessions.turns(self._graph, [held.id]).get(held.id, []) if turn.source]
+        turns = [turn for turn in self._turns(held) if turn.source]
         is_misread = former.at != source.session_starts[held.id] or len(turns) > source.first_session_size
         if is_misread and len(turns) >= ENOUGH_TURNS and turns_said_in(former, turns) == turns:
             misread.session_ids.add(held.id)
-            misread.adoptions.append(Adoption(held.id, frozenset(turn.id for turn in turns), source.name))
+            misread.adoptions.append(Adoption(held.id, frozenset(ids_of(turns)), source.name))
+
+    def _turns(self, held: Session) -> list[sessions.Turn]:
+        return sessions.turns(self._graph, [held.id]).get(held.id, [])
 
     def _held_by_name(self, source: str) -> dict[str, list[Session]]:
         return _by_name(self.held(source))

@@ -3,7 +3,6 @@
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import filterfalse
 from pathlib import Path, PurePath
 
 from kgmem import formats
@@ -14,7 +13,7 @@ from kgmem.formats.reader import Read
 from kgmem.formats.source import Source
 from kgmem.records import Document, Session
 from kgmem.reports import Problem
-from kgmem.store import items
+from kgmem.store import derived, items
 from kgmem.store.graph import Graph
 from kgmem.write.checks import Masker, checked_document, checked_session, distinct
 from kgmem.write.sync import misread
@@ -74,6 +73,7 @@ class Files:
         self._misread = misread.Finder(graph)
         self._documents: dict[str, list[str]] = {}  # the ids held at the start, by source
         self._any_forgotten = False
+        self._by_first_release = False
         self._folder_traces: dict[PurePath, Traces] = {}  # only the latest
 
     def present(self, origin: walking.Origin) -> Iterator[Incoming]:
@@ -86,6 +86,7 @@ class Files:
             columns=options.columns,
         )
         self._any_forgotten = items.has_tombstones(self._graph)
+        self._by_first_release = derived.READERS not in derived.state_of(self._graph).done
         if isinstance(origin, Path):
             self._documents = items.documents_by_source(self._graph, [walking.source_of(origin)])
         for found in all_found:
@@ -98,19 +99,25 @@ class Files:
         """Last of all, so that what has only moved to another file is known by then."""
         yield from self._to_remove
         pruned = walking.source_of(path) if self._options.prune else None
-        prefixes = [name for name, each in self._read.items() if each.document_ids or each.holds_nothing]
+        prefixes = []
+        for name, source in self._read.items():
+            if source.document_ids or source.holds_nothing:
+                prefixes.append(name)
         if pruned:
             prefixes.append(pruned)
-        if prefixes:
-            held = items.documents_by_source(self._graph, prefixes)
-            listed = {each for each in self._to_remove if isinstance(each, AbsentDocument)}
-            yield from filterfalse(
-                listed.__contains__, absent_documents(held, self._read, pruned, walking.is_gone)
-            )
+        if not prefixes:
+            return
+        held = items.documents_by_source(self._graph, prefixes)
+        already_given = set(self._to_remove)
+        for document in absent_documents(held, self._read, pruned, walking.is_gone):
+            if document not in already_given:
+                yield document
 
     def _offered_by(self, read: Read) -> Iterator[Incoming]:
         source, reread = read.source, frozenset[str]()
-        former = FormerReading(read, self._options.format, mask_secrets=self._masker.on)
+        former = FormerReading(
+            read, self._options.format, mask_secrets=self._masker.on, by_first_release=self._by_first_release
+        )
         if not (source.is_stream or self._options.conversation):
             self._read[source.name] = source
             if read.file and (source.session_starts or source.document_ids or source.whole):
@@ -194,7 +201,9 @@ class Files:
     ) -> Iterator[Incoming]:
         if isinstance(record, Session):
             yield Conversation(record, provenance, traces.places_in(record) if traces else ())
-        elif rest := traces.rest_of(record) if traces else record:
+        elif not traces:
+            yield Section(record, provenance)
+        elif rest := traces.rest_of(record):
             yield Section(rest, provenance)
         else:
             self._tally.skipped += 1

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kgmem.records import Session
+from kgmem.records import Message, Session
 from kgmem.store.items import Holder
 from kgmem.store.keys import digest
 from kgmem.store.sessions import Turn
@@ -19,6 +19,11 @@ class StoredSession(NamedTuple):
     session: Session
     digest: str | None
     turns: Sequence[Turn] = ()  # not read where the digest shows that nothing changed
+
+    @property
+    def imported_ids(self) -> set[str]:
+        """Those of its turns that came from a source, and not from `add`."""
+        return {turn.id for turn in self.turns if turn.source}
 
 
 @dataclass
@@ -62,6 +67,10 @@ class Stored:
 
     def any_tombstone(self, tombstones: Iterable[str]) -> bool:
         return not self.tombstones.isdisjoint(tombstones)
+
+
+def ids_of(turns: Iterable[Turn | Message]) -> list[str]:
+    return [turn.id for turn in turns]
 
 
 def gist(text: str) -> str:

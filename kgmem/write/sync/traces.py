@@ -6,7 +6,7 @@ the file has in them alone, and in no record that was kept, stays out of today's
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import islice
 
 from kgmem.records import Document, Message, Session
 from kgmem.store import items
@@ -41,7 +41,7 @@ class Traces:
                 self._add(record)
         self._is_all_gone = bool(gone)
         if gone:
-            for place, record in enumerate(chain.from_iterable(_records(each) for each, _ in reading())):
+            for place, record in enumerate(_records(reading)):
                 if place not in gone:
                     self._discount(record)
 
@@ -63,7 +63,9 @@ class Traces:
         return replace(document, text="\n".join(rest).strip())
 
     def _shows(self, record: Record) -> bool:
-        keys = {self._twins.key(record, at) for at in {record.at, None}}
+        keys = {self._twins.key(record, None)}
+        if record.at:
+            keys.add(self._twins.key(record, record.at))
         if self._is_all_gone or keys & self._keys or stamp(record.at) in self._stamps:
             return True
         lines = record.text.split("\n")
@@ -88,14 +90,21 @@ class Traces:
         self._is_all_gone = False
 
 
-def _records(result: Session | Document) -> Sequence[Record]:
-    return result.messages if isinstance(result, Session) else [result]
+def _records(reading: Reading) -> Iterator[Record]:
+    for result, _ in reading():
+        if isinstance(result, Session):
+            yield from result.messages
+        else:
+            yield result
 
 
 def _lines(record: Record) -> list[str]:
     """Its metadata went with it, and may be text now, as a table's reply is."""
-    texts = [record.text, *(value for value in record.metadata.values() if isinstance(value, str))]
-    return "\n".join(texts).split("\n")
+    lines = record.text.split("\n")
+    for value in record.metadata.values():
+        if isinstance(value, str):
+            lines += value.split("\n")
+    return lines
 
 
 def _judged(graph: Graph, reading: Reading) -> Iterator[tuple[Record, bool]]:

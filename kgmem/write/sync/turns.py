@@ -16,7 +16,7 @@ from kgmem.write.preparing import first_batch
 from kgmem.write.sync import forgotten, identity
 from kgmem.write.sync.changes import Changes, SessionChange
 from kgmem.write.sync.incoming import AbsentSession, Adoption, Conversation, spare_message_id
-from kgmem.write.sync.stored import GIST_CHARACTERS, Stored, StoredSession, gist
+from kgmem.write.sync.stored import GIST_CHARACTERS, Stored, StoredSession, gist, ids_of
 
 
 def compare_conversation(
@@ -29,7 +29,7 @@ def compare_conversation(
     verdict = forgotten.of_session(conversation, stored)
     is_all_gone = verdict.whole or (not before and _has_no_speech_left(conversation))
     if is_all_gone and not (before and conversation.provenance.gave(before.session.source)):
-        changes.forgotten += [message.id for message in conversation.messages_in(conversation.name)]
+        changes.forgotten += ids_of(conversation.messages_in(conversation.name))
         return
 
     try:
@@ -51,7 +51,7 @@ def compare_conversation(
 
 def compare_absent_session(absent: AbsentSession, stored: Stored, changes: Changes) -> None:
     before = stored.sessions.get(absent.id)
-    if before is None or not any(_is_removable(turn, absent.source) for turn in before.turns):
+    if before is None:
         return
     turns, removals = [], []
     for turn in before.turns:
@@ -61,6 +61,8 @@ def compare_absent_session(absent: AbsentSession, stored: Stored, changes: Chang
             removals.append(_removal(turn))
         else:
             turns.append(turn._replace(pinned=True))
+    if turns == list(before.turns):  # none was that source's to remove
+        return
     turns, placements = _placed(turns, before.turns)
     after = StoredSession(replace(before.session, message_count=len(turns)), None, turns)
     changes.sessions.append(SessionChange(after, placements, removals=removals))
@@ -128,22 +130,26 @@ class _Merge:
                 given[later.id] = self._turns[later.id]
             else:
                 del given[later.id]
-        gone = {}
-        if self._provenance.whole:
-            gone = {id: turn for id, turn in self._turns.items() if id not in given and self._is_own(turn)}
-        written = {message.id for message in writes}
+        gone, written = self._gone(given), ids_of(writes)
         turns, placements = _placed(self._in_order(given, gone), self._before.turns, written)
 
         after = self._before._replace(turns=turns)
-        if self._speaks_for_session(writes or placements):
+        if self._speaks_for_session(changes_turns=bool(writes or placements)):
             after = self._described(after, complete=size == len(self.writes))
         after = after._replace(session=replace(after.session, message_count=len(turns)))
         if not (turns or gone) or (after == self._before and not placements):
             return None
-        edits = [message.id for message in writes if message.id in self._turns]
-        return SessionChange(
-            after, placements, self._messages, writes, edits, list(map(_removal, gone.values()))
-        )
+        edits = [id for id in written if id in self._turns]
+        removals = list(map(_removal, gone.values()))
+        return SessionChange(after, placements, self._messages, writes, edits, removals)
+
+    def _gone(self, given: dict[str, Turn]) -> dict[str, Turn]:
+        """The turns that this source gave before, and is known to have no longer."""
+        gone = {}
+        for id, turn in self._turns.items():
+            if self._provenance.whole and id not in given and self._is_own(turn):
+                gone[id] = turn
+        return gone
 
     def _id_for(self, message: Message, content: str) -> str:
         turn = self._turns.get(message.id)
@@ -205,12 +211,12 @@ class _Merge:
             order += [turn, *followers.get(id, ())]
         return order
 
-    def _speaks_for_session(self, changes_turns: object) -> bool:
+    def _speaks_for_session(self, *, changes_turns: bool) -> bool:
         """Another source takes a session over only with news, lest two copies take it in turn for ever."""
         source = self._before.session.source
         if self._provenance.kind == "caller" or source in (None, self._provenance.source):
             return True
-        is_full_copy = self._given.keys() >= {turn.id for turn in self._before.turns if turn.source}
+        is_full_copy = self._given.keys() >= self._before.imported_ids
         return bool(self.writes or (changes_turns and is_full_copy))
 
     def _described(self, after: StoredSession, *, complete: bool) -> StoredSession:
@@ -232,8 +238,12 @@ class _Merge:
 
 
 def _has_no_speech_left(conversation: Conversation) -> bool:
-    spoken = [place for place, message in enumerate(conversation.session.messages) if message.is_speech]
-    return bool(spoken) and all(place in conversation.forgotten for place in spoken)
+    had_speech = False
+    for place, message in enumerate(conversation.session.messages):
+        if message.is_speech and place not in conversation.forgotten:
+            return False
+        had_speech |= message.is_speech
+    return had_speech
 
 
 def _new_session(conversation: Conversation, stored: Stored) -> StoredSession:
@@ -247,11 +257,18 @@ def _placed(
     turns: Sequence[Turn], before: Sequence[Turn], written: Iterable[str] = ()
 ) -> tuple[list[Turn], list[Placement]]:
     """The turns with their positions, and the placements that differ from what is stored."""
-    same_order = [turn.id for turn in turns] == [turn.id for turn in before]
-    positions = [turn.position for turn in before] if same_order else range(len(turns))  # gaps may stay
-    placed = [turn._replace(position=position) for turn, position in zip(turns, positions, strict=True)]
+    same_order = ids_of(turns) == ids_of(before)
+    placed = []
+    for index, turn in enumerate(turns):
+        position = before[index].position if same_order else index  # gaps may stay
+        placed.append(turn._replace(position=position))
+
     stored, written = set(_placements(before)), set(written)
-    return placed, [place for place in _placements(placed) if place.id in written or place not in stored]
+    changed = []
+    for placement in _placements(placed):
+        if placement.id in written or placement not in stored:
+            changed.append(placement)
+    return placed, changed
 
 
 def _placements(turns: Sequence[Turn]) -> list[Placement]:

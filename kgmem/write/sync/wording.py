@@ -57,4 +57,5 @@ class Twins:
 
 
 def _runs(line: tuple[str, ...], length: int) -> Iterator[int]:
-    return (hash(line[start : start + length]) for start in range(len(line) - length + 1))
+    for start in range(len(line) - length + 1):
+        yield hash(line[start : start + length])
