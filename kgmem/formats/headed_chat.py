@@ -49,6 +49,11 @@ def recognises(file: File) -> bool:
     lead_in = list(filter(str.strip, above.lines))
     if len({turn.role for turn in spoken}) < 2 or len(lead_in) > _LEAD_IN:
         return False
+    if sum(turn.role == "user" for turn in spoken) > 1:
+        return True
+    is_asked = any(map(ADDRESS.search, spoken[0].lines))
+    if not is_asked and _names_parts(spoken):
+        return False
     if len(spoken) > 2:
         return True
     # A manual may have a section for User and one for Assistant, beside others of their rank.
@@ -57,8 +62,16 @@ def recognises(file: File) -> bool:
     others = [line for turn in (above, *turns) for line in turn.lines if line.startswith(rank)]
     is_title = rank == "# " and others == lead_in[:1]
     in_reply = [line for line in spoken[-1].lines if line.startswith(rank)]
-    is_asked = any(map(ADDRESS.search, spoken[0].lines))
     return spoken[0].role == "user" and (not others or is_title or (is_asked and others == in_reply))
+
+
+def _names_parts(spoken: list[_Turn]) -> bool:
+    """A manual's sections may be User and Agent, or Prompt, Model and Response. A chat has one answerer."""
+    answerers = set()
+    for turn in spoken:
+        if turn.heading and turn.role == "assistant":
+            answerers.add(turn.heading["assistant"].lower())
+    return len(answerers) > 1 or answerers <= {"agent", "model", "bot"}
 
 
 def read(file: File) -> Results:

@@ -12,7 +12,7 @@ from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import decoding, detect, registry, table
+from kgmem.formats import decoding, detect, registry, slack, table
 from kgmem.formats.columns import checked as checked_columns
 from kgmem.formats.files import (
     MARKDOWN_SUFFIXES,
@@ -224,6 +224,8 @@ def _format_for(file: File, chosen: Format | None) -> Format | None:
     if chosen and file.named and not file.binary:
         return chosen
     detected = detect.format_of(file)
+    if detected is None and slack.is_listing(file):
+        raise PassOverError("It holds no messages: it gives the names in a Slack export's other files.")
     if detected is None:
         raise PassOverError(
             'This JSON holds no conversation that kgmem knows. Give messages a "role" and a "content", '

@@ -29,6 +29,7 @@ _MARKUP = re.compile(r"<([@#!]|(?=\w+:))([^<>|\s]+)(?:\|([^<>]*))?>")
 _SPOKEN = (None, "thread_broadcast", "reply_broadcast", "me_message", "file_share", "file_comment")
 _BOTS = ("bot_message", "slackbot_response")
 _EDIT_LOG = ("message_changed", "message_deleted", "message_replied")
+_LISTINGS = ("users.json", "org_users.json", "channels.json", "groups.json", "dms.json", "mpims.json")
 # An organisation's export lists its people above the folder of its workspaces.
 _PEOPLE = ("../users.json", "../org_users.json", "../../../org_users.json", "users.json")
 
@@ -36,6 +37,11 @@ _PEOPLE = ("../users.json", "../org_users.json", "../../../org_users.json", "use
 def recognises(record: Post) -> bool:
     is_post = record.get("type") == "message" or record.keys() >= {"user", "text"}
     return is_post and isinstance(record.get("ts"), str) and bool(_TS.fullmatch(record["ts"]))
+
+
+def is_listing(file: File) -> bool:
+    """Whether it is one of the export's lists of people and channels."""
+    return file.name in _LISTINGS and bool(re.search(r'"id": ?"[UWCDG][A-Z\d]+"', file.head))
 
 
 def read(file: File, records: Records) -> Results:
@@ -121,8 +127,23 @@ class _Day:
         message = self._message(post)
         session_id = qualify(self._channel, thread) if thread else self._session_id
         self._groups.titles.setdefault(session_id, f"{self._title}, thread")
-        self._groups.add(session_id, [message])
+        self._groups.add(session_id, [message, *self._shared(post, message)])
         self.has_speech |= message.is_speech
+
+    def _shared(self, post: Post, sharing: Message) -> Iterator[Message]:
+        """A message that someone forwarded lies in an attachment, and is its own author's."""
+        if sharing.role != "user":
+            return
+        for number, attachment in enumerate(listed(post.get("attachments"), "attachments"), 1):
+            parts = mapping(attachment, "An attachment")
+            if parts.get("is_share") and parts.get("text"):
+                author = self._names.get(str(parts.get("author_id"))) or parts.get("author_name") or UNKNOWN
+                yield replace(
+                    sharing,
+                    id=f"{sharing.id}:shared-{number}",
+                    text=self._plain(as_text(parts["text"], "The shared text")),
+                    speaker=as_text(author, "The author"),
+                )
 
     def _message(self, post: Post) -> Message:
         subtype, text, author = post.get("subtype"), post.get("text"), post

@@ -119,11 +119,13 @@ def recognises(file: File) -> bool:
         return False
     addressed = sum(bool(ADDRESS.search(words)) for words in style.said)
     sentences = sum(bool(_SENTENCE.search(words)) for words in style.said)
+    is_note = style.is_list or style.matter.line_count > 0 or file.suffix in MARKDOWN_SUFFIXES
+    if is_note and style.dense and not (addressed or sentences) and all(map(_is_an_entry, style.said)):
+        return False
     if len(style.labels) > 1 and style.people_recur and 4 * turns >= lines:
         return len(style.labels) <= 6 or 4 * (addressed + sentences) >= turns
     # Too short for anyone to speak twice.
     is_short = 1 < turns <= 12 and style.lead_in <= 3 and turns >= 0.7 * lines
-    is_note = style.is_list or style.matter.line_count > 0 or file.suffix in MARKDOWN_SUFFIXES
     are_people = not any(map(speakers.names_a_thing, style.labels))
     reads_as_talk = 2 * addressed >= turns or (are_people and 2 * (addressed + sentences) > turns)
     return is_short and reads_as_talk and not is_note
@@ -136,7 +138,24 @@ def _is_a_list(style: _Style) -> bool:
     if {"user", "assistant"} <= style.roles:  # "Client: Acme" and "Agent: Bo"
         return bool(things) and not addressed and style.dense and max(style.labels.values()) == 1
     turns = style.labels.total()
+    # Hope is a word and Hunter a name. If they take turns in whole sentences, they are two people.
+    if (
+        style.people_recur
+        and things < turns
+        and all(map(_is_sentence, style.said))
+        and len(style.labels) == 2
+    ):
+        return False
     return 2 * things >= turns and not (style.people_recur and 2 * addressed >= turns)
+
+
+def _is_sentence(words: str) -> bool:
+    return words[:1].isupper() and words.rstrip().endswith((".", "?", "!"))
+
+
+def _is_an_entry(words: str) -> bool:
+    """As in a rota's "Ana: dishes"."""
+    return words.isascii() and 0 < len(words.split()) <= 3
 
 
 def read(file: File) -> Results:

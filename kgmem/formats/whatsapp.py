@@ -22,6 +22,7 @@ _LEAD_IN = 3  # lines that someone may have typed above the chat
 _SENDER = re.compile(r"(.{1,100}?)(?::(?: |$)|：)")
 # A notice may quote a group's name that has a colon: Ana changed the subject to "Trip: June".
 _QUOTES = re.compile(r'["“”„«»「」]')
+_ROLE_LABELS = frozenset(("User", "user", "Human", "Assistant", "assistant", "AI", "Bot", "System"))
 _SIGNS = re.compile(r"WhatsApp|\u200e|<Media |\d{8}-WA\d")
 
 
@@ -48,7 +49,8 @@ def recognises(file: File) -> bool:
         return True
     # Other programs write `[2024-03-25 18:00] Ines:` too, and the same with User and Assistant.
     is_iso = re.fullmatch(r"\d{4}-\d\d-\d\d[ T]", first["date"] + first["before"]) and not first["after"]
-    is_with_assistant = {"user", "assistant"} <= set(map(fields.role_of, senders))
+    has_both_roles = {"user", "assistant"} <= set(map(fields.role_of, senders))
+    is_with_assistant = has_both_roles or not _ROLE_LABELS.isdisjoint(senders)
     is_whole = len(senders) > 1 or file.head.strip().count("\n") == 0
     is_diary = len(set(senders)) == len(senders) and all(map(names_a_thing, senders))  # "Dentist: at ten"
     return is_whole and not (is_iso or is_with_assistant or is_diary or file.suffix in MARKDOWN_SUFFIXES)

@@ -149,3 +149,20 @@ def test_a_chat_under_headings(load, user, assistant):
         ("assistant", reply),
         ("user", "Thanks."),
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Chores\n\nAna: dishes\nBo: bins\nAna: laundry\nBo: shopping\n",
+        "# Roles\n\n## User\nCan read pages.\n\n## Agent\nCan answer tickets.\n\n## System\nRuns jobs.\n",
+        "# API\n\n## Prompt\nThe text to send.\n\n## Model\nIts name.\n\n## Response\nA JSON object.\n",
+    ],
+)
+def test_a_rota_or_a_manual_is_no_chat(load, text):
+    assert set(map(type, load("n.md", text))) == {Document}
+
+
+def test_a_speaker_may_be_named_by_a_word(load):
+    [session] = load("t.txt", "Hope: It leaves at nine.\nHunter: That is early.\n" * 2)
+    assert [turn.speaker for turn in session.messages] == ["Hope", "Hunter"] * 2

@@ -96,3 +96,19 @@ def test_ids_are_not_stored_for_names_when_the_list_of_people_is_damaged(export)
     found = list(read(export))
     assert not any(isinstance(each, Session) for each in found)
     assert "users.json is damaged" in found[-1].reason
+
+
+def test_a_forwarded_message_is_its_authors(load):
+    shared = {"is_share": True, "author_name": "Cy", "text": "I live in Lima."}
+    [session] = load(
+        "day.json", json.dumps([post(0, "U1", "Look", attachments=[shared, {"text": "A link"}])])
+    )
+    assert [(turn.speaker, turn.text) for turn in session.messages] == [
+        ("U1", "Look"),
+        ("Cy", "I live in Lima."),
+    ]
+
+
+def test_the_lists_of_names_are_not_called_unknown(export):
+    reasons = [found.problem.reason for found in sources(export) if hasattr(found, "problem")]
+    assert sum("gives the names" in reason for reason in reasons) == 3

@@ -214,3 +214,12 @@ def test_a_long_chat_is_sessions_that_a_later_export_gives_again(load):
 def test_a_log_is_no_chat(load):
     found = load("run.txt", "14/03/2024 10:00:00 - INFO: started\n14/03/2024 10:00:01 - INFO: stopped\n")
     assert not any(hasattr(each, "messages") or isinstance(each, Problem) for each in found)
+
+
+@pytest.mark.parametrize("label", ["User", "Assistant"])
+def test_another_programs_log_keeps_its_roles(load, label):
+    [session] = load("log.txt", f"[14/03/2024 10:00] Ana: One\n[14/03/2024 10:01] {label}: Two\n")
+    assert [(turn.role, turn.speaker) for turn in session.messages] == [
+        ("user", "Ana"),
+        (label.lower(), None),
+    ]
