@@ -8,30 +8,9 @@ from kgmem.text.terms import terms
 
 ValueKind: TypeAlias = Literal["date", "clock", "money", "frequency", "duration", "number", "weekday", "name"]
 
-_WORDS = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-    "twenty",
-]
-_FIGURES = {word: str(figure) for figure, word in enumerate(_WORDS)} | {"single": "1"}
+_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen twenty"""
+_FIGURES = {word: str(figure) for figure, word in enumerate(_WORDS.split())} | {"single": "1"}
 _DIGITS = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _TENS = r"(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)(?:-\w+)?"
 _NUMBER = rf"(?:{_DIGITS}|(?:{_TENS}|{'|'.join(_FIGURES)})\b)"
@@ -49,7 +28,7 @@ _FORMS: dict[ValueKind, str] = {
     "money": rf"[$£€¥₹] ?{_DIGITS}[km]?|{_NUMBER}k? ?(?:dollar|euro|pound|buck|quid|usd|eur|gbp)s?\b",
     "frequency": rf"(?:once|twice|{_NUMBER} (?:times|days)|\dx) (?:a|per|every) {_PERIOD}\b"
     rf"|every (?:other |{_NUMBER} )?{_PERIOD}s?\b|(?:dai|week|month)ly\b",
-    "duration": rf"{_NUMBER} ?{_PERIOD}s?\b",
+    "duration": rf"(?:\d+-)?{_NUMBER} ?{_PERIOD}s?\b|(?:(?<=for )|(?<=been )|(?<=about ))an? {_PERIOD}\b",
     "number": rf"{_NUMBER}(?: ?(?P<measure>{_MEASURE})|(?:k|st|nd|rd|th)?\b(?![-:/]\w))",
     "weekday": rf"(?<!last )(?<!this )(?<!next ){_WEEKDAY}s?\b",
     "name": r"(?<=[\w,] )(?-i:[A-Z][\w&-]+(?: [A-Z][\w&-]+){0,4})\b(?!['’])",
@@ -67,6 +46,7 @@ _COUNTS_NEXT = re.compile(r"\b(?:have|has|got|only|just|to|a) $", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;!?.](?= |$)|\n| [-–—…] | (?=(?:and|but|so|which|because|since|after) )")
 
 _OWNER = re.compile(r"\b(?!(?:it|that|he|she|t?here|what|let)['’])(\w+)['’]s (?!an? |the )", re.IGNORECASE)
+_PRONOUN = re.compile(r"\b(?:its?|they|them|s?he|ones)\b", re.IGNORECASE)
 _CHANGE = re.compile(
     r"\b(?:now(?:adays)?|currently|these days|so far|already|instead|(?:up|down|back|forward) to|new"
     r"|(?:mov|chang|switch|shift|increas|decreas|reduc|rais|lower|dropp|bump|push|reach|cross|relocat"
@@ -91,7 +71,7 @@ _FILLER = frozenset(
         name nearly one put really recently roughly still think total way hour day week month year per"""
     )
     + terms(" ".join(sorted(CHATTER | CALENDAR | FUNCTION_WORDS)))
-)
+) - frozenset(terms("wedding"))  # it has the stem of "Wed"
 
 
 class Value(NamedTuple):
@@ -141,6 +121,11 @@ def topic_of(text: str) -> frozenset[str]:
 def owners_in(text: str) -> list[str]:
     """Whose things it speaks of: "sister" in "my sister's car"."""
     return _OWNER.findall(text)
+
+
+def points_back(text: str) -> bool:
+    """Whether it has a word such as "it", whose meaning lies in what came before."""
+    return _PRONOUN.search(text) is not None
 
 
 def tells_of_change(text: str) -> bool:

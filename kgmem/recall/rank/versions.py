@@ -1,86 +1,62 @@
-"""Versions: candidates that say the same thing at different times, with another value."""
+"""Versions: hits that answer a question for the same thing at different times.
+
+A question repeats the words in which a thing was first told, so the oldest version tends to match it best.
+"""
 
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
-from kgmem.extract.rules.vocabulary import RELATIONS
 from kgmem.recall.question import Question
+from kgmem.recall.rank.answers import Answer, Asked, answers_in, read_asked
 from kgmem.recall.rank.candidates import Candidates
 from kgmem.recall.rank.columns import Column
 from kgmem.records import Hit
-from kgmem.text.terms import terms
-from kgmem.text.values import (
-    Value,
-    ValueKind,
-    clause_around,
-    is_one_off,
-    owners_in,
-    tells_of_change,
-    topic_of,
-    values_in,
-)
 
-COMPARED = 8  # of the best hits; versions of one thing match a question alike, so they lie close together
-_LONGEST_READ = 2_000  # characters of a hit
-_FEW_TERMS = 3
-_UNDATED = datetime.min.replace(tzinfo=UTC)
+COMPARED = 10  # of the best hits
 
-_FIGURES: tuple[ValueKind, ...] = ("money", "number", "duration", "frequency", "clock")
-_ANY: tuple[ValueKind, ...] = (*_FIGURES, "weekday", "date", "name")
-# The form that comes first in a question says which kinds of value answer it.
-_ANSWERS: dict[str, tuple[ValueKind, ...]] = {
-    r"how often": ("frequency",),
-    r"how long": ("duration", "clock", "number"),
-    r"what time": ("clock",),
-    r"(?:what|which) (?:\w+ )?(?:day|date|night|evening)s?|when(?! did(?! .*use to))": (
-        "weekday",
-        "date",
-        "clock",
-    ),
-    r"how (?:many|much|old|far|big|heavy)": _FIGURES,
-    r"where|who": ("name",),
-    r"when|why": (),
-    r"what|which": _ANY,
+# What speaks for and against a hit being a version of the best answer. No clue decides alone, since
+# people seldom repeat their own words, and each clue misleads now and then.
+_POINTS = {
+    "meaning": 5.5,
+    "score": 1.0,
+    "words": 1.0,
+    "like_value": 4.0,
+    "words_without_value": 2.75,
+    "change": 2.0,
+    "asks_latest": 1.5,
+    "asks_of_the_past": -1.0,
+    "asks_of_a_speaker": -2.5,
+    "one_off": -2.0,
+    "another_person": -4.0,
+    "another_possession": -1.0,
+    "another_measure": -2.0,
+    "counts_another": -1.5,
+    "word_swapped": -2.0,
+    "told_elsewhere": -2.0,
 }
-_ASKING = re.compile("|".join(rf"\b({form})\b" for form in _ANSWERS), re.IGNORECASE)
+_ENOUGH_POINTS = 8.25
+_CLEAR_LEAD = 2.0  # a version this far behind another is more likely a look-alike
+
 _FIRST = re.compile(
-    r"\b(?:at first|at the (?:start|beginning)|original(?:ly)?|initial(?:ly)?|earliest)\b", re.IGNORECASE
-)
-_PREVIOUS = re.compile(
-    r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used to|did (?:\S+ ){1,6}use to|(?:my|our|the) old"
-    r"|(?:was|were|did|had) .*before)\b|\bbefore\W*$",
+    r"\b(?:at first|at the (?:start|beginning)|original(?:ly)?|initial(?:ly)?|earliest|(?:i|we) (?:first|just) "
+    r"(?:start|began|got|join))",
     re.IGNORECASE,
 )
-# What follows "before" tells of the change, and so matches the newer value.
-_NOT_THE_TOPIC = re.compile(r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used? to|before\b.*)", re.IGNORECASE)
-_PAST = re.compile(r"\b(?:did|ha(?:s|ve|d)|was|were|\w{3,}ed)\b", re.IGNORECASE)
-_ONLY_ONE = re.compile(r"(?:\bis|['’]s) (?:my|our)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s|\n")
-_POINTS_BACK = re.compile(r"\b(?:it|its|they|them|she|he|ones)\b", re.IGNORECASE)
-_SOMEONE = re.compile(rf"\b(?:my|our) (?:\w+ )?({'|'.join(RELATIONS)})\b", re.IGNORECASE)
-
-
-class _Version(NamedTuple):
-    """A hit, and the value that it gives for what is asked."""
-
-    hit: Hit
-    value: Value
-    asked: frozenset[str]  # the question's terms that stand near the value
-    topic: frozenset[str]  # all the terms of the value's clause
-    others: frozenset[str]  # the people in that clause whom the question does not name
-    frame: frozenset[str]  # the word before the value, and the two after it
-    is_change: bool
-    is_one_off: bool
-
-    @property
-    def said(self) -> tuple[datetime, int]:
-        return self.hit.at or _UNDATED, self.hit.position or 0
+_PREVIOUS = re.compile(
+    r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used to|did (?:\S+ ){1,6}use to"
+    r"|(?:was|were|did|had|could) .*(?:before|(?:my|our|the) old))\b|\bbefore\W*$",
+    re.IGNORECASE,
+)
+_ALSO_NOW = re.compile(r"\bthan\b|(?:\?|\band\b).*\b(?:now|currently|today)\b", re.IGNORECASE)
+_PAST = re.compile(r"\b(?:did|was|were|had)\b", re.IGNORECASE)
+_OF_AN_EVENT = re.compile(r"\W*(?:why|(?:when|how) (?:did|was|were))\b", re.IGNORECASE)
+_NOT_OF_A_VALUE = frozenset(
+    {"guess", "premise", "about_you", "combined_", "session", "first_session", "last_session"}
+)
 
 
 def newest_version_first(c: Candidates, strength: Column) -> Column:
@@ -111,121 +87,158 @@ def _differing_in_numbers(c: Candidates) -> Iterator[list[int]]:
 
 
 def asked_version_first(question: Question, hits: Sequence[Hit]) -> list[Hit]:
-    """Where the best hits give different values for what is asked, lift the one that the question means.
+    """Lift the version that the question means above the others. Each place keeps its score.
 
-    That is the newest, unless it asks how things were before. Each place keeps its score.
+    That is the newest, unless it asks how things were before.
     """
-    versions = _versions(question, hits[:COMPARED])
-    if len({version.value.amount for version in versions}) < 2:
+    if not _asks_for_one_version(question):
         return list(hits)
-    place = hits.index(versions[0].hit)
-    by_age = sorted(versions, key=lambda version: version.said, reverse=True)
-    if any(mention.period.end <= by_age[0].said[0] for mention in question.periods):
+    versions = _versions(read_asked(question), hits[:COMPARED])
+    tellings = _tellings(versions)
+    if len(tellings) < 2:
+        return list(hits)
+    newest = tellings[-1][-1].said[0]
+    if any(mention.period.end <= newest for mention in question.periods):
         return list(hits)  # the period chooses
-    amount = by_age[0].value.amount
-    if _FIRST.search(question.text):
-        amount = by_age[-1].value.amount
-    elif _PREVIOUS.search(question.text):
-        older = [version for version in by_age if version.value.amount != amount]
-        surer = [version for version in older if version.is_change or version.asked >= by_age[0].asked]
-        amount = (surer or older)[0].value.amount
-    elif hits[place].outdated_by:
-        return list(hits)  # its successor is above it already
 
-    # A message and its statement give the same value, and the better ranked of them is lifted.
-    lifted = next(version.hit for version in versions if version.value.amount == amount)
-    ordered = [hit for hit in hits if hit is not lifted]
-    ordered.insert(place, lifted)
+    ordered = _lifted(hits, _most_wanted_first(question, tellings))
     return [replace(hit, score=held.score) for hit, held in zip(ordered, hits, strict=True)]
 
 
-def _versions(question: Question, hits: Sequence[Hit]) -> list[_Version]:
-    """The hit whose value fits the question best, and those that give one for the same thing."""
-    asked = topic_of(_NOT_THE_TOPIC.sub("", question.text)) & question.topic_terms
-    kinds = _ANY
-    if form := _ASKING.search(question.text):
-        kinds = list(_ANSWERS.values())[(form.lastindex or 1) - 1]
-    if _PAST.search(question.text) and not (_PREVIOUS.search(question.text) or "latest" in question.intents):
-        kinds = tuple(kind for kind in kinds if kind != "name")  # a place once visited stays visited
-    readings = []
+def _asks_for_one_version(question: Question) -> bool:
+    """Not for a list, for advice, or for why or when something happened."""
+    if question.intents & _NOT_OF_A_VALUE:
+        return False
+    if "several" in question.intents and "how_many" not in question.intents:
+        return False
+    return not _OF_AN_EVENT.match(question.text) or "earliest" in question.intents
+
+
+def _versions(asked: Asked, hits: Sequence[Hit]) -> list[Answer]:
+    """The best answer, and those that seem to be given for the same thing."""
+    answers = []
     for hit in hits:
         if hit.kind in ("message", "fact") and hit.role != "assistant":
-            readings.append([each for each in _read(hit, asked, question) if each.value.kind in kinds])
-
-    def fit(version: _Version) -> tuple[bool, int, bool]:
-        return not version.others, len(version.asked), version.value.kind != "name"
-
-    best = max(chain.from_iterable(readings), key=fit, default=None)
-    if best is None or not best.asked:
+            answers.append(list(answers_in(hit, asked)))
+    everything = list(chain.from_iterable(answers))
+    best = max(everything, key=lambda answer: _fit(answer, asked), default=None)
+    if best is None or not best.terms:
         return []
-    found = []
-    for own in readings:
-        if rivals := [version for version in own if version is best or _is_rival(version, best, question)]:
-            found.append(max(rivals, key=lambda version: (len(version.asked), len(version.topic & asked))))
-    # People seldom repeat their own words, so a change that shares none may be the one. It is not if
-    # another is, or if it shares words with a hit about something else.
-    tied = [version for version in found if version.asked or version.topic & best.topic]
-    if any(version.said > best.said and version.value.amount != best.value.amount for version in tied):
-        return tied
-    elsewhere: set[str] = set()
-    for version in chain.from_iterable(readings):
-        if version.asked and all(version.hit is not rival.hit for rival in found):
-            elsewhere |= version.topic
-    return [version for version in found if version in tied or elsewhere.isdisjoint(version.topic)]
+
+    rivals = []
+    for own in answers:
+        speakers = {own[0].hit.speaker, best.hit.speaker} - {None, "user"}
+        if own[0].hit is not best.hit and len(speakers) < 2:
+            answer = max(own, key=lambda answer: _fit(answer, asked, like=best))
+            clues = _clues(answer, best, asked, everything)
+            rivals.append((answer, sum(_POINTS[name] * clues[name] for name in clues)))
+    return [best, *_surest(rivals, best)]
 
 
-def _frame(before: str, after: str) -> frozenset[str]:
-    return frozenset([*before.lower().split()[-1:], " ".join(after.lower().split()[:2])]) - {""}
+def _fit(answer: Answer, asked: Asked, like: Answer | None = None) -> tuple[bool, float, bool]:
+    """How well it answers by itself. A figure is more often the point than a name is."""
+    has_value = answer.value is not None
+    if like is not None:
+        has_value = answer.is_like(like)
+    words = (len(answer.terms) + 0.1 * len(answer.topic & asked.terms)) / max(len(asked.terms), 1)
+    fit = answer.hit.score + words + 0.5 * has_value - 0.3 * answer.is_question
+    return like is not None or not answer.people, fit, answer.has_figure
 
 
-def _read(hit: Hit, asked: frozenset[str], question: Question) -> Iterator[_Version]:
-    """Each value in a hit, but for those that the question itself names."""
-    before = ""
-    for sentence in _SENTENCE_END.split((hit.passage or hit.text)[:_LONGEST_READ]):
-        near = f"{before} {sentence}" if _POINTS_BACK.search(sentence) else sentence
-        before = sentence
-        for value in values_in(sentence):
-            if set(terms(sentence[value.start : value.end])) <= question.terms.keys():
-                continue
-            start, end = clause_around(sentence, value)
-            if _POINTS_BACK.search(sentence, start, end):
-                start = 0  # "I topped up the fund, so it's $900"
-            people = [
-                *_SOMEONE.findall(sentence, start, value.start),
-                *owners_in(sentence[start : value.start]),
-            ]
-            yield _Version(
-                hit,
-                value,
-                asked.intersection(terms(near)),
-                topic_of(f"{sentence[start : value.start]} {sentence[value.end : end]}"),
-                frozenset(terms(" ".join(people))).difference(question.terms),
-                _frame(sentence[start : value.start], sentence[value.end : end]),
-                tells_of_change(sentence),
-                is_one_off(sentence[start:end]),
-            )
+def _clues(answer: Answer, best: Answer, asked: Asked, everything: Sequence[Answer]) -> dict[str, float]:
+    """Each from 0 to 1, by the names in `_POINTS`."""
+    question = asked.question
+    words = min(len(answer.terms) / len(best.terms), 1)
+    meaning = words  # where nothing has a vector
+    if closest := max(each.hit.signals.get("vector", 0) for each in everything):
+        meaning = answer.hit.signals.get("vector", 0) / closest
+    own_topic = answer.topic - best.topic - asked.terms
+    lacks_a_word = not answer.terms >= best.terms
+    is_swapped = lacks_a_word and bool(own_topic and (answer.frame & best.frame))
+    later = max(answer, best, key=lambda each: each.said)
+    return {
+        "meaning": meaning,
+        "score": min(answer.hit.score / (best.hit.score or 1), 1),
+        "words": words,
+        "like_value": answer.is_like(best),
+        "words_without_value": 0 if answer.is_like(best) else words**2,
+        "change": later.is_change and (later is answer or not lacks_a_word),
+        "asks_latest": "latest" in question.intents,
+        "asks_of_the_past": bool(_PAST.search(question.text)) and not _asks_by_time(question),
+        "asks_of_a_speaker": bool(question.speakers),
+        "one_off": answer.is_one_off,
+        "another_person": answer.people != best.people,
+        "another_possession": not answer.possessions.isdisjoint(own_topic),  # "my holiday fund"
+        "another_measure": answer.measure != best.measure,
+        "word_swapped": is_swapped and not answer.is_change,  # "my small candle is priced at $12"
+        "counts_another": answer.counted in own_topic and bool(best.counted),  # CDs, and not records
+        "told_elsewhere": _is_told_elsewhere(answer, own_topic, best, everything),
+    }
 
 
-def _is_rival(version: _Version, best: _Version, question: Question) -> bool:
-    """Whether it seems to give a value for the same thing as the best does."""
-    speakers = {version.hit.speaker, best.hit.speaker} - {None, "user"}
-    if len(speakers) > 1 or version.others != best.others or not version.value.is_like(best.value):
-        return False
-    if version.value.amount == best.value.amount:
-        return bool(version.asked)
-    later = max(version, best, key=lambda each: each.said)
-    if version.asked >= best.asked:
-        # People know many people and places, so another name is seldom a new value.
-        asks_for_one = "latest" in question.intents or _ONLY_ONE.search(question.text) is not None
-        return later.is_change or best.value.kind != "name" or asks_for_one
-    if version.is_one_off:
-        return False
-    if later.is_change and (version.asked or version.topic & best.topic):
+def _asks_by_time(question: Question) -> bool:
+    if "latest" in question.intents:
         return True
-    if best.value.kind == "name":
-        return False
-    if later.is_change:
-        return version is later and len(version.topic) <= _FEW_TERMS
-    # It lacks a word that was asked. If worded alike, it is another thing: "my holiday fund is $600".
-    is_reworded = not version.frame & best.frame and version.value.measure == best.value.measure
-    return is_reworded and 2 * len(version.asked) >= len(best.asked)
+    return bool(_FIRST.search(question.text) or _PREVIOUS.search(question.text))
+
+
+def _is_told_elsewhere(
+    answer: Answer, own_topic: frozenset[str], best: Answer, everything: Sequence[Answer]
+) -> bool:
+    """Whether it shares its words with a hit about something else, and so is that one's version."""
+    for other in everything:
+        is_apart = other.hit.at not in (answer.hit.at, best.hit.at) and not other.terms >= best.terms
+        if is_apart and other.is_like(answer) and own_topic & other.topic:
+            return True
+    return False
+
+
+def _surest(rivals: Sequence[tuple[Answer, float]], best: Answer) -> Iterator[Answer]:
+    """Those with enough points, unless another on the same side of the best in time has clearly more."""
+    for answer, points in rivals:
+        needed = _ENOUGH_POINTS
+        for other, others_points in rivals:
+            is_same_side = (other.said > best.said) == (answer.said > best.said)
+            if is_same_side and not other.agrees_with(best) and not other.agrees_with(answer):
+                needed = max(needed, others_points - _CLEAR_LEAD)
+        if points >= needed:
+            yield answer
+
+
+def _tellings(versions: Sequence[Answer]) -> list[list[Answer]]:
+    """The versions from the oldest on, with those that agree in a row together."""
+    tellings: list[list[Answer]] = []
+    for version in sorted(versions, key=lambda version: version.said):
+        if tellings and any(version.agrees_with(other) for other in tellings[-1]):
+            tellings[-1].append(version)
+        else:
+            tellings.append([version])
+    return tellings
+
+
+def _most_wanted_first(question: Question, oldest_first: list[list[Answer]]) -> list[list[Answer]]:
+    newest, *earlier = reversed(oldest_first)
+    if not _ALSO_NOW.search(question.text):
+        if _FIRST.search(question.text):
+            return oldest_first
+        if _PREVIOUS.search(question.text):
+            return [*earlier, newest]
+    return [newest, *earlier]
+
+
+def _lifted(hits: Sequence[Hit], wanted: Sequence[Sequence[Answer]]) -> list[Hit]:
+    """Each version moves up to just above the first that is less wanted. Nothing else moves up."""
+    turn_of = {}
+    for turn, telling in enumerate(wanted):
+        for version in telling:
+            turn_of[id(version.hit)] = turn
+    ordered: list[Hit] = []
+    for hit in hits:
+        place = len(ordered)
+        if id(hit) in turn_of:
+            for index, above in enumerate(ordered):
+                if turn_of.get(id(above), -1) > turn_of[id(hit)]:
+                    place = index
+                    break
+        ordered.insert(place, hit)
+    return ordered

@@ -1,0 +1,146 @@
+"""What a hit gives as its answer to a question: the sentence that fits best, and the value in it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from kgmem.extract.rules.vocabulary import RELATIONS
+from kgmem.recall.question import Question
+from kgmem.records import Hit
+from kgmem.text.terms import terms
+from kgmem.text.values import (
+    Value,
+    ValueKind,
+    clause_around,
+    is_one_off,
+    owners_in,
+    points_back,
+    tells_of_change,
+    topic_of,
+    values_in,
+)
+
+_LONGEST_READ = 2_000  # characters of a hit
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+_FIGURES: tuple[ValueKind, ...] = ("money", "number", "duration", "frequency", "clock")
+_TIMES: tuple[ValueKind, ...] = ("weekday", "date", "clock")
+_ANY: tuple[ValueKind, ...] = (*_FIGURES, "weekday", "date", "name")
+# The form that comes first in a question says which kinds of value answer it.
+_KINDS_BY_FORM: dict[str, tuple[ValueKind, ...]] = {
+    r"how often": ("frequency",),
+    r"how long": ("duration", "clock", "number"),
+    r"what time": ("clock",),
+    r"when|(?:what|which) (?:\w+ )?(?:day|date|night|evening)s?": _TIMES,
+    r"how (?:many|much|old|far|big|heavy)": _FIGURES,
+    r"where|who": ("name",),
+    r"what|which": _ANY,
+}
+_ASKING = re.compile("|".join(rf"\b({form})\b" for form in _KINDS_BY_FORM), re.IGNORECASE)
+# What follows "before" tells of the change, and so matches the newer value.
+_NOT_THE_TOPIC = re.compile(
+    r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|original(?:ly)?|initial(?:ly)?|at first|used? to|before\b.*"
+    r"|current|latest|recent|often|long|much)\b",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s|\n")
+_SOMEONE = re.compile(rf"\b(?:my|our) (?:\w+ )?(parent|{'|'.join(RELATIONS)})s?\b", re.IGNORECASE)
+_OWN = re.compile(r"\b(?:my|our) (?!new )(\w+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    question: Question
+    terms: frozenset[str]  # those that say which thing is meant
+    kinds: tuple[ValueKind, ...]  # of the values that answer it
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    hit: Hit
+    value: Value | None  # many answers have none: "I keep it under the bed"
+    terms: frozenset[str]  # the question's terms that stand near the value
+    topic: frozenset[str]  # the terms of the value's clause
+    people: frozenset[str]  # those in that clause whom the question does not name
+    possessions: frozenset[str]  # the terms in it that follow "my" or "our"
+    frame: frozenset[str]  # the word before the value, and the two after it
+    counted: str  # the term right after a number, if there is one
+    is_change: bool
+    is_one_off: bool
+    is_question: bool
+
+    @property
+    def said(self) -> tuple[datetime, int]:
+        return self.hit.at or _UNDATED, self.hit.position or 0
+
+    @property
+    def has_figure(self) -> bool:
+        return self.value is not None and self.value.kind != "name"
+
+    @property
+    def measure(self) -> str:
+        return self.value.measure if self.value else ""
+
+    def is_like(self, other: "Answer") -> bool:
+        """Whether both have values, of one sort."""
+        return self.value is not None and other.value is not None and self.value.is_like(other.value)
+
+    def agrees_with(self, other: "Answer") -> bool:
+        """Without two figures to compare, what one session says is taken for one answer."""
+        if self.value and other.value and self.value.amount == other.value.amount:
+            return True
+        if self.hit.kind != other.hit.kind:
+            return self.hit.at == other.hit.at  # a message, and a fact that was drawn from it
+        if self.is_like(other) and (self.has_figure or self.is_change or other.is_change):
+            return False
+        return self.hit.session_id == other.hit.session_id
+
+
+def read_asked(question: Question) -> Asked:
+    kinds = _ANY
+    if form := _ASKING.search(question.text):
+        kinds = list(_KINDS_BY_FORM.values())[(form.lastindex or 1) - 1]
+    return Asked(question, topic_of(_NOT_THE_TOPIC.sub("", question.text)) & question.topic_terms, kinds)
+
+
+def answers_in(hit: Hit, asked: Asked) -> Iterator[Answer]:
+    """One for each value of a kind that is asked for, and one for each sentence that has none."""
+    previous: frozenset[str] = frozenset()
+    for sentence in _SENTENCE_END.split((hit.passage or hit.text)[:_LONGEST_READ]):
+        near = own = asked.terms.intersection(terms(sentence))
+        if points_back(sentence):
+            near = own | previous
+        previous = own
+
+        values: list[Value | None] = []
+        for value in values_in(sentence):
+            is_in_question = set(terms(sentence[value.start : value.end])) <= asked.question.terms.keys()
+            if value.kind in asked.kinds and not is_in_question:
+                values.append(value)
+        for each in values or [None]:
+            yield _answer(hit, sentence, each, near, asked.question)
+
+
+def _answer(hit: Hit, sentence: str, value: Value | None, near: frozenset[str], question: Question) -> Answer:
+    before, after, clause = sentence, "", sentence
+    if value:
+        start, end = clause_around(sentence, value)
+        if points_back(sentence[start:end]):
+            start = 0  # "I topped up the fund, so it's $900"
+        before, after, clause = sentence[start : value.start], sentence[value.end : end], sentence[start:end]
+    people = " ".join(_SOMEONE.findall(before) + owners_in(before))
+    frame = {*before.lower().split()[-1:], " ".join(after.lower().split()[:2])}
+    return Answer(
+        hit=hit,
+        value=value,
+        terms=near,
+        topic=topic_of(f"{before} {after}"),
+        people=frozenset(terms(people)).difference(question.terms),
+        possessions=frozenset(terms(" ".join(_OWN.findall(clause)))),
+        frame=frozenset(frame - {""}),
+        counted="".join(terms(" ".join(after.split()[:1]))[:1]),
+        is_change=tells_of_change(sentence),
+        is_one_off=is_one_off(clause),
+        is_question=sentence.endswith("?"),
+    )
