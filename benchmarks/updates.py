@@ -2,9 +2,10 @@
 
     python -m benchmarks.updates
 
-data/updates.jsonl has model-labelled chats that are dense with numbers. A turn's `thing` says what it gives a
-value for, and a link is right if it joins two turns about one thing. LongMemEval's knowledge updates are
-asked of their evidence sessions. The rules were tuned on all of those, and on the chats but for `held_out`.
+data/updates.jsonl has model-labelled short chats that are dense with numbers. A turn's `thing` says what it
+gives a value for, and a link is right if it joins two turns about one thing. Those chats and LongMemEval's
+knowledge updates, asked of their evidence sessions, were tuned on. data/updates_held_out.jsonl was not: it
+has more such chats, and chats of long turns that give a value in passing.
 """
 
 import gzip
@@ -21,7 +22,6 @@ from benchmarks.statements import share
 from kgmem import Hit, Memory, Message, Session
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
-HELD_OUT_CHATS = "bride commuter driver freelancer homelab homeowner manager seller student"
 
 
 @dataclass
@@ -34,15 +34,20 @@ class Case:
     questions: list[tuple[str, str, str]] = field(default_factory=list)  # "now" or "before", thing, text
 
 
-def chats() -> Iterator[Case]:
-    for line in (ROOT / "benchmarks" / "data" / "updates.jsonl").read_text(encoding="utf-8").splitlines():
+def chats(file: str, *, is_tuning: bool) -> Iterator[Case]:
+    for line in (ROOT / "benchmarks" / "data" / file).read_text(encoding="utf-8").splitlines():
         chat = json.loads(line)
-        case = Case(chat["id"], "chats", chat["id"] not in HELD_OUT_CHATS.split())
+        case = Case(chat["id"], chat.get("style", "short"), is_tuning)
+        by_day = defaultdict(list)
         for number, turn in enumerate(chat["turns"]):
-            message = Message(text=turn["text"], id=f"m{number}", at=START + timedelta(turn["day"]))
-            case.sessions.append(Session(id=f"s{number}", messages=[message]))
+            id, at = f"m{number}", START + timedelta(turn["day"])
+            by_day[turn["day"]].append(
+                Message(text=turn["text"], id=id, role=turn.get("role", "user"), at=at)
+            )
             if "thing" in turn:
-                case.turns[turn["thing"]].append(message.id)
+                case.turns[turn["thing"]].append(id)
+        for day, messages in by_day.items():
+            case.sessions.append(Session(id=f"s{day}", messages=messages))
         for question in chat["questions"]:
             for when in ("now", "before"):
                 case.questions.append((when, question["thing"], question[when]))
@@ -66,9 +71,9 @@ def longmemeval() -> Iterator[Case]:
                     evidence.append(id)
             case.sessions.append(Session(id=f"s{number}", messages=messages))
             case.turns["answer"] += evidence[:1]
-        case.questions.append(
-            ("before" if "previous" in record["question"] else "now", "answer", record["question"])
-        )
+        question = record["question"]
+        asks_before = "previous" in question and not question.endswith("now?")
+        case.questions.append(("before" if asks_before else "now", "answer", question))
         if len(case.turns["answer"]) > 1:
             yield case
 
@@ -85,7 +90,17 @@ def turns_in_order(memory: Memory, hits: Sequence[Hit]) -> list[str]:
 def meant_turns(when: str, question: str, turns: Sequence[str]) -> Sequence[str]:
     if when == "now":
         return turns[-1:]
-    return turns[:1] if "at first" in question else turns[-2:-1]
+    if any(words in question for words in ("at first", "originally", "initially")):
+        return turns[:1]
+    return turns[-2:-1]
+
+
+def is_first_if_unchanged(memory: Memory, question: str, turns: Sequence[str]) -> bool:
+    """The counterweight: with the later values left out, no look-alike may pass for an update."""
+    later = set(turns[1:])
+    drawn = [fact.id for fact in memory.facts() if later.intersection(fact.sources)]
+    order = turns_in_order(memory, memory.recall(question, exclude=[*later, *drawn]))
+    return order[:1] == turns[:1]
 
 
 def outcomes_of(memory: Memory, case: Case) -> Iterator[tuple[str, bool]]:
@@ -95,6 +110,8 @@ def outcomes_of(memory: Memory, case: Case) -> Iterator[tuple[str, bool]]:
         versions = [turn for turn in order if turn in case.turns[thing]]
         yield f"{when}_above_the_other_values", bool(versions) and versions[0] in meant
         yield f"{when}_is_the_first_hit", bool(order) and order[0] in meant
+        if when == "now":
+            yield "first_hit_if_unchanged", is_first_if_unchanged(memory, question, case.turns[thing])
 
     facts = {fact.id: fact for fact in memory.facts()}
     links = set()
@@ -104,7 +121,7 @@ def outcomes_of(memory: Memory, case: Case) -> Iterator[tuple[str, bool]]:
     for turns in case.turns.values():
         for pair in pairwise(turns):
             yield "updates_linked", pair in links
-    if case.source == "chats":  # LongMemEval labels only the update that it asks about
+    if case.source != "longmemeval":  # LongMemEval labels only the update that it asks about
         for link in links:
             yield "links_right", any(set(link) <= set(turns) for turns in case.turns.values())
 
@@ -125,7 +142,8 @@ def measure(client: Memory, cases: Sequence[Case]) -> dict[str, Any]:
 
 def main() -> None:
     with scratch_server() as server, Memory("updates", **server) as client:
-        save("updates", measure(client, [*chats(), *longmemeval()]))
+        tuning = [*chats("updates.jsonl", is_tuning=True), *longmemeval()]
+        save("updates", measure(client, [*tuning, *chats("updates_held_out.jsonl", is_tuning=False)]))
 
 
 if __name__ == "__main__":

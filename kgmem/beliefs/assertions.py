@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import get_args
+from typing import Literal, get_args
 
 from kgmem.beliefs import ledger, queries
-from kgmem.beliefs.events import BUILT_IN, Event, exclusivity, key_of
+from kgmem.beliefs.events import BUILT_IN, Event, exclusivity, ids_of, key_of
 from kgmem.beliefs.renaming import merged
 from kgmem.beliefs.timeline import Period
 from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
@@ -30,7 +30,9 @@ def assert_fact(
 ) -> Fact:
     subject = queries.subject_named(writer.graph, subject)
     predicate = as_name(predicate, "predicate").strip()
-    value = as_name(str(value) if isinstance(value, int | float) else value, "value", MAX_VALUE_CHARACTERS)
+    if isinstance(value, int | float):
+        value = str(value)
+    value = as_name(value, "value", MAX_VALUE_CHARACTERS)
     start, end = as_time(valid_from, "valid_from"), as_time(valid_to, "valid_to")
     confidence, cited = as_confidence(confidence), as_names(sources, "sources")
     if start and end and end <= start:
@@ -52,8 +54,13 @@ def assert_fact(
         if redeclared:
             ledger.declare(tx, {family: bool(exclusive)})
         about, held = merged(tx.settings, subject, predicate, value.strip())
-        events = [
-            ledger.new_event(
+        begins = start
+        if start is None and (end is None or end > tx.now):
+            begins = tx.now  # what is already over, with no start given, keeps an open start
+        events = []
+        for id, source in zip(ids, cited or [None], strict=True):
+            session_id = source and found[source].session_id
+            event = ledger.new_event(
                 tx,
                 id=id,
                 action="assert",
@@ -61,15 +68,13 @@ def assert_fact(
                 subject=about,
                 predicate=predicate,
                 value=held,
-                # Something that is already over, with no start given, has an open start.
-                at=start or (None if end and end <= tx.now else tx.now),
+                at=begins,
                 until=end,
                 confidence=confidence,
                 source=source,
-                session_id=(found[source].session_id or "") if source else "",
+                session_id=session_id or "",
             )
-            for id, source in zip(ids, cited or [None], strict=True)
-        ]
+            events.append(event)
         ledger.record(tx, events, also=[family] if redeclared else [])
         return queries.fact(tx, ids[0])
 
@@ -95,7 +100,7 @@ def end_fact(writer: Writer, fact_id: str, at: Time | None) -> Fact:
             )
         if fact.valid_to and fact.valid_to <= end:
             return []
-        key, targets = period.founder.key, tuple(event.id for event in period.assertions)
+        key, targets = period.founder.key, ids_of(period.assertions)
         return [
             ledger.new_event(tx, action="end", key=key, predicate=fact.predicate, at=end, targets=targets)
         ]
@@ -109,8 +114,7 @@ def retract(writer: Writer, fact_id: str, reason: str) -> Fact:
     def decide(tx: Transaction, period: Period) -> list[Event]:
         if period.retraction and period.retraction.origin == "person":
             return []
-        groups = [period.assertions, *_endings_made_with(tx, period)]
-        return [ledger.verdict(tx, "retract", group, reason=reason) for group in groups]
+        return _verdicts_on(tx, period, "retract", reason)
 
     return _revise(writer, fact_id, decide)
 
@@ -125,14 +129,15 @@ def reinstate(writer: Writer, fact_id: str, undo: Undo | None) -> Fact:
         if undo == "ending" and period.retraction:
             raise ConflictError(f"The fact {period.id} is retracted; undo that before its ending.")
         if period.retraction:
-            groups = [period.assertions, *_endings_made_with(tx, period)]
-            return [ledger.verdict(tx, "reinstate", group) for group in groups]
+            return _verdicts_on(tx, period, "reinstate")
         if period.successor and not period.ending:
             raise ConflictError(
                 f"The fact {period.id} was superseded, not retracted. Retract the fact that replaced it, "
                 "or assert this one again."
             )
-        return [ledger.verdict(tx, "retract", [period.ending])] if period.ending else []
+        if period.ending:
+            return [ledger.verdict(tx, "retract", [period.ending])]
+        return []
 
     return _revise(writer, fact_id, decide)
 
@@ -155,8 +160,14 @@ def period_of(tx: Transaction, fact_id: str) -> Period:
     return next(period for period in periods if period.id == fact.id)
 
 
-def _endings_made_with(tx: Transaction, period: Period) -> list[list[Event]]:
-    """If "we switched from A to B" never was true of B, then A did not end either."""
-    ids = {event.id for event in period.assertions}
+def _verdicts_on(
+    tx: Transaction, period: Period, action: Literal["retract", "reinstate"], reason: str | None = None
+) -> list[Event]:
+    """On its endings too: if "we switched from A to B" never was true of B, then A did not end either."""
+    ids = ids_of(period.assertions)
     sources = [event.source for event in period.assertions if event.source]
-    return [[event] for event in ledger.stated_in(tx, sources) if event.successor in ids]
+    verdicts = [ledger.verdict(tx, action, period.assertions, reason=reason)]
+    for event in ledger.stated_in(tx, sources):
+        if event.successor in ids:
+            verdicts.append(ledger.verdict(tx, action, [event], reason=reason))
+    return verdicts

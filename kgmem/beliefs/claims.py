@@ -6,7 +6,16 @@ from datetime import datetime
 from typing import cast, get_args
 
 from kgmem.beliefs import ledger
-from kgmem.beliefs.events import PART, Event, exclusivity, fold_predicate, fold_value, is_statement, key_of
+from kgmem.beliefs.events import (
+    PART,
+    Event,
+    exclusivity,
+    fold_predicate,
+    fold_value,
+    is_statement,
+    key_of,
+    keys_of,
+)
 from kgmem.beliefs.predicates import STATEMENT
 from kgmem.beliefs.renaming import merged
 from kgmem.errors import InvalidInputError
@@ -53,7 +62,7 @@ def apply(
     new, changed = _news(tx, events)
     if changed or earlier:
         # Reading again also makes again what is derived from the claims that stay.
-        ledger.record(tx, new + changed, also=[*declared, *(event.key for event in earlier)])
+        ledger.record(tx, new + changed, also=[*declared, *keys_of(earlier)])
     else:
         ledger.record_new(tx, new, also=declared)
     ledger.withdraw(tx, [event for event in earlier if event.id not in events])
@@ -81,12 +90,14 @@ def as_lasting(value: object) -> float | None:
 
 def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
     sources = as_names(claim.sources, "sources")
-    if not sources or not all(source in messages for source in sources):
+    if not sources or not messages.keys() >= set(sources):
         raise InvalidInputError("It must cite messages of the excerpt, and only those.")
     if claim.action not in ("assert", "end", "retract"):
         raise InvalidInputError(f"{claim.action!r} is no action.")
     check_value = as_name if claim.action == "assert" else as_text
-    reason = claim.reason or (CORRECTED if claim.action == "retract" else None)
+    reason = claim.reason or None
+    if claim.action == "retract":
+        reason = reason or CORRECTED
     if is_statement(as_name(claim.predicate, "predicate")):
         claim = replace(claim, predicate=STATEMENT)
         if claim.action == "assert":
@@ -124,7 +135,10 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
     events: dict[str, Event] = {}
     for claim in claims:
         subject, value = merged(tx.settings, claim.subject, claim.predicate, claim.value)
-        key, asserts = key_of(claim.predicate, subject, value), claim.action == "assert"
+        key, reason = key_of(claim.predicate, subject, value), None
+        if claim.action != "assert":
+            # Only an assertion keeps words, so that forgetting a fact leaves none behind.
+            subject, value, reason = "", "", claim.reason
         for source in claim.sources:
             # The user can be renamed, and what was retracted or forgotten must still be known then.
             is_user = not messages[source].speaker and fold(claim.subject) == fold(tx.settings.user)
@@ -135,16 +149,15 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
                 action=claim.action,
                 key=key,
                 origin="extractor",
-                # Only an assertion keeps words, so that forgetting a fact leaves none behind.
-                subject=subject if asserts else "",
+                subject=subject,
                 predicate=claim.predicate,
-                value=value if asserts else "",
+                value=value,
                 kind=claim.kind,
                 lasting=claim.lasting,
                 at=claim.at or said_at[source],
                 said_at=said_at[source],
                 confidence=claim.confidence,
-                reason=None if asserts else claim.reason,
+                reason=reason,
                 source=source,
                 session_id=messages[source].session_id,
             )

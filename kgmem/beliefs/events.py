@@ -43,6 +43,14 @@ def key_of(predicate: str, subject: str = "", value: str = "") -> str:
     return key
 
 
+def keys_of(these: Iterable[Event]) -> list[str]:
+    return [event.key for event in these]
+
+
+def ids_of(these: Iterable[Event]) -> tuple[str, ...]:
+    return tuple(event.id for event in these)
+
+
 def name_part(name: str) -> str:
     return _part(fold(name))
 
@@ -62,7 +70,9 @@ def exclusivity(graph: Graph, keys: Iterable[str]) -> dict[str, bool]:
 
 def timeline_of(key: str, exclusive: Mapping[str, bool]) -> str:
     """The prefix shared by the events that compete with this one."""
-    return key[: 2 * PART] if exclusive.get(key[:PART]) else key
+    if exclusive.get(key[:PART]):
+        return key[: 2 * PART]
+    return key
 
 
 events_under = events.under

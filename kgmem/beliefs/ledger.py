@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Literal
 from uuid import uuid4
 
-from kgmem.beliefs.events import PART, exclusivity, fold_predicate, is_statement, timeline_of
+from kgmem.beliefs.events import PART, exclusivity, fold_predicate, ids_of, is_statement, keys_of, timeline_of
 from kgmem.beliefs.timeline import Period, by_event_time, derive, holders_of, repeats
 from kgmem.beliefs.updates import place_of, relink
 from kgmem.records import Fact
@@ -36,7 +36,7 @@ def record(tx: Transaction, events: Sequence[Event], *, also: Iterable[str] = ()
     """Store events, and derive the facts under their keys and under the key prefixes in `also`."""
     if events:
         log.write(tx, events)
-    settle(tx, [*(event.key for event in events), *also])
+    settle(tx, [*keys_of(events), *also])
 
 
 def record_new(tx: Transaction, events: Sequence[Event], *, also: Collection[str] = ()) -> None:
@@ -45,7 +45,7 @@ def record_new(tx: Transaction, events: Sequence[Event], *, also: Collection[str
         record(tx, events, also=also)
         return
     positions = log.write(tx, events)
-    exclusive = exclusivity(tx, [event.key for event in events])
+    exclusive = exclusivity(tx, keys_of(events))
     by_timeline = defaultdict(list)
     for event in events:
         placed = replace(event, position=positions.get(event.id, 0))
@@ -71,7 +71,7 @@ def _repeat(tx: Transaction, assertions_by_fact: Mapping[str, Sequence[Event]]) 
 def periods_around(tx: Transaction, keys: Collection[str]) -> tuple[list[Event], list[Period]]:
     """The events on the keys' timelines, and the periods that they make."""
     exclusive = exclusivity(tx, keys)
-    events = log.under(tx, {timeline_of(key, exclusive) for key in keys})
+    events = log.under(tx, _timelines(keys, exclusive))
     return events, derive(events, exclusive)
 
 
@@ -81,30 +81,35 @@ def withdraw(tx: Transaction, events: Sequence[Event]) -> None:
     if not gone:
         return
     kept: list[Event] = []
-    for period in periods_around(tx, {event.key for event in events})[1]:
-        own = [event for event in period.assertions if event.id in gone]
-        alone = all(event.id in gone or event.withdrawn for event in period.assertions)
-        if own and (alone or period.retraction):
+    _, periods = periods_around(tx, set(keys_of(events)))
+    for period in periods:
+        own, has_other_support = [], False
+        for event in period.assertions:
+            if event.id in gone:
+                own.append(event)
+            elif not event.withdrawn:
+                has_other_support = True
+        if own and (period.retraction or not has_other_support):
             for event in own:
                 kept.append(replace(event, withdrawn=True))
             if not period.retraction:
                 kept.append(verdict(tx, "retract", period.assertions, origin="source", reason=WITHDRAWN))
     record(tx, kept)
-    gone -= {event.id for event in kept}
+    gone.difference_update(ids_of(kept))
     erase(tx, [event for event in events if event.id in gone])
 
 
 def verdict(
     tx: Transaction, action: Literal["retract", "reinstate"], on: Sequence[Event], **fields: Any
 ) -> Event:
-    return new_event(tx, action=action, key=on[0].key, targets=tuple(event.id for event in on), **fields)
+    return new_event(tx, action=action, key=on[0].key, targets=ids_of(on), **fields)
 
 
 def erase(tx: Transaction, events: Sequence[Event]) -> None:
     """Delete events, and those that were only about them. A fact with other support keeps its id."""
     if not events:
         return
-    keys, gone = {event.key for event in events}, {event.id for event in events}
+    keys, gone = set(keys_of(events)), set(ids_of(events))
     around, periods = periods_around(tx, keys)
     inheritors = []
     for period in periods:
@@ -126,7 +131,7 @@ def settle(tx: Transaction, keys: Collection[str]) -> None:
     if not keys:
         return
     exclusive = exclusivity(tx, keys)
-    events, before = beliefs.timelines(tx, {timeline_of(key, exclusive) for key in keys})
+    events, before = beliefs.timelines(tx, _timelines(keys, exclusive))
     periods = derive(events, exclusive)
     holders = holders_of(periods)
     tx.delete(list(before.keys() - holders.values()))
@@ -151,7 +156,12 @@ def settle(tx: Transaction, keys: Collection[str]) -> None:
         if event.fact_id != holders.get(event.id):
             moved[event.id] = holders[event.id]
     beliefs.update(tx, updates, moved)
-    relink(tx, [*(old.place for old in before.values()), *places.values()], moved=places)
+    vacated = [entry.place for entry in before.values()]
+    relink(tx, [*vacated, *places.values()], moved=places)
+
+
+def _timelines(keys: Iterable[str], exclusive: Mapping[str, bool]) -> set[str]:
+    return {timeline_of(key, exclusive) for key in keys}
 
 
 def _entry(period: Period, holders: Mapping[str, str]) -> Entry:

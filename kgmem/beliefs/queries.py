@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from kgmem.beliefs.claims import as_kind
-from kgmem.beliefs.events import events_under, exclusivity, fold_predicate, is_statement, key_of
+from kgmem.beliefs.events import events_under, exclusivity, fold_predicate, is_statement, key_of, keys_of
 from kgmem.beliefs.predicates import STATEMENT
 from kgmem.beliefs.timeline import derive, facts_of
 from kgmem.errors import NotFoundError
@@ -37,10 +37,14 @@ def facts(
     if predicate is not None:
         predicate = as_name(predicate, "predicate")
 
-    if known:
-        found = derived_facts(graph, key_of(predicate, subject or "") if predicate else "", known)
+    if known and predicate:
+        found = derived_facts(graph, key_of(predicate, subject or ""), known)
+    elif known:
+        found = derived_facts(graph, known_at=known)
+    elif include_retracted or include_ended:
+        found = beliefs.facts(graph, subject, None)
     else:
-        found = beliefs.facts(graph, subject, None if include_retracted or include_ended else time)
+        found = beliefs.facts(graph, subject, time)
 
     def wanted(fact: Fact) -> bool:
         if subject and fold(fact.subject) != fold(subject):
@@ -61,7 +65,7 @@ def facts(
 def derived_facts(graph: Graph, prefix: str = "", known_at: datetime = FAR_FUTURE) -> list[Fact]:
     """The facts that follow from the events recorded by a time."""
     events = [event for event in events_under(graph, [prefix]) if event.recorded_at <= known_at]
-    return facts_of(derive(events, exclusivity(graph, (event.key for event in events))))
+    return facts_of(derive(events, exclusivity(graph, keys_of(events))))
 
 
 def fact(graph: Graph, fact_id: str) -> Fact:
@@ -83,7 +87,10 @@ def history(graph: Graph, fact_id: str) -> list[Fact]:
 
     # Several changes can share one instant, as in a session with a single date.
     starts = Counter(link.valid_from for link in chain)
-    tied = {link.id: steps_to_the_end(link.id) for link in chain if starts[link.valid_from] > 1}
+    tied = {}
+    for link in chain:
+        if starts[link.valid_from] > 1:
+            tied[link.id] = steps_to_the_end(link.id)
     return sorted(chain, key=lambda f: (f.valid_from or FAR_PAST, -tied.get(f.id, 0), _oldest_first(f)))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from heapq import merge
 
-from kgmem.beliefs.events import PART, Event, fold_predicate, is_statement, timeline_of
+from kgmem.beliefs.events import PART, Event, fold_predicate, ids_of, is_statement, timeline_of
 from kgmem.beliefs.predicates import PHRASES
 from kgmem.beliefs.updates import Placed, guesses, place_of
 from kgmem.records import Fact, implied_kind
@@ -45,7 +45,10 @@ class Period:
 
     def fact(self, superseded_by: str | None = None, updated_by: str | None = None) -> Fact:
         founder, closer = self.founder, self.retraction or self.ending
-        cited = (event.source for event in self.assertions if event.source and not event.withdrawn)
+        cited = []
+        for event in self.assertions:
+            if event.source and not event.withdrawn:
+                cited.append(event.source)
         return Fact(
             id=self.id,
             subject=founder.subject,
@@ -100,7 +103,11 @@ def facts_of(periods: Sequence[Period]) -> list[Fact]:
         if place := period.place:
             placed.append(Placed(place, period.id, period.founder.predicate, period.founder.value))
     updates = guesses(sorted(placed), range(len(placed)))
-    return [period.fact(holders.get(period.successor or ""), updates.get(period.id)) for period in periods]
+    facts = []
+    for period in periods:
+        superseded_by = holders.get(period.successor or "")
+        facts.append(period.fact(superseded_by, updates.get(period.id)))
+    return facts
 
 
 def repeats(latest: Event, event: Event) -> bool:
@@ -125,7 +132,9 @@ def _periods(timeline: str, events: list[Event]) -> list[Period]:
         periods[-1].latest = changes[-1].id
 
     places = {event.id: place for place, event in enumerate(standing)}
-    openings = [0, *(places[period.assertions[0].id] for period in periods)]
+    openings = [0]
+    for period in periods:
+        openings.append(places[period.assertions[0].id])
     for group in retracted.values():
         # A retracted fact keeps the period that it would have, were it believed. Only the period that it
         # falls in, and what follows, can bear on that.
@@ -143,7 +152,7 @@ def _ends_timeline(period: Period, last: Event, events: Sequence[Event]) -> bool
     """Whether the period is open, ends with the last change, and nothing stored can touch a later one."""
     if period.end or last is not period.assertions[-1]:
         return False
-    ids = {event.id for event in events}
+    ids = set(ids_of(events))
     for event in events:
         corrects = event.action == "retract" and not event.targets
         # An erased assertion that comes back has its old id, and so meets the verdicts on it.
@@ -168,7 +177,9 @@ def _sweep(timeline: str, changes: Iterable[Event]) -> Iterator[Period]:
             last.assertions.append(event)  # said again after the time that a person then ended it at
         else:
             # With no start of its own, a period starts where the one before it ends.
-            start = event.at or (last.end if last else None)
+            start = event.at
+            if last and start is None:
+                start = last.end
             if last and not agrees and (holds or last.end == start):
                 last.end, last.successor = start, event.id
             if last:
@@ -230,4 +241,6 @@ def _by_speech(event: Event) -> tuple[datetime, str, int, bool, int]:
 
 
 def by_event_time(event: Event) -> tuple[datetime, datetime, tuple[datetime, str, int, bool, int]]:
-    return event.at or FAR_PAST, FAR_PAST if event.at else event.until or FAR_PAST, _by_speech(event)
+    if event.at:
+        return event.at, FAR_PAST, _by_speech(event)
+    return FAR_PAST, event.until or FAR_PAST, _by_speech(event)  # those with an open start go by their ends

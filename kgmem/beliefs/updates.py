@@ -9,6 +9,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from kgmem.beliefs.events import Event, is_statement
 from kgmem.store import updates
@@ -20,8 +21,10 @@ from kgmem.text.terms import terms
 from kgmem.text.values import (
     Value,
     clause_around,
+    counted_in,
     is_one_off,
     owners_in,
+    points_back,
     tells_of_change,
     topic_of,
     values_in,
@@ -30,7 +33,6 @@ from kgmem.text.values import (
 WINDOW = 30
 
 _SUBJECT = re.compile(r"^\W*(?:my|our) (?!new )(\w+)", re.IGNORECASE)  # "my wife has 22" is not "I have 18"
-_PRONOUN = re.compile(r"\b(?:its?|they|them|s?he|ones)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,8 @@ class Reading:
     topic: frozenset[str]
     names: frozenset[str]  # those in its topic
     owners: frozenset[str]
+    counted: str
+    qualifiers: Mapping[str, str]  # for a term of its topic, the one right before: "fund" has "holiday"
     is_change: bool
     is_bare: bool  # a typed fact whose value is all that it says
 
@@ -67,7 +71,7 @@ def reading_of(predicate: str, value: str) -> Reading | None:
     if is_one_off(text[start:end]):
         return None
     around = f"{text[start : main.start]} {text[main.end : end]}"
-    if _PRONOUN.search(around) or not topic_of(around):
+    if points_back(around) or not topic_of(around):
         around = f"{text[:start]} {around}"  # "I checked my credit and it's 655"
     topic = topic_of(around)
     owners = frozenset(terms(" ".join(owners_in(around) + _SUBJECT.findall(around))))
@@ -78,7 +82,24 @@ def reading_of(predicate: str, value: str) -> Reading | None:
     if not topic:
         return None
     is_bare = not is_statement(predicate) and topic <= topic_of(predicate.replace("_", " "))
-    return Reading(main, topic, topic & names, owners, tells_of_change(text[:end]), is_bare)
+    return Reading(
+        value=main,
+        topic=topic,
+        names=topic & names,
+        owners=owners,
+        counted=counted_in(text[main.end : end]),
+        qualifiers=_qualifiers(around),
+        is_change=tells_of_change(text[:end]),
+        is_bare=is_bare,
+    )
+
+
+def _qualifiers(text: str) -> dict[str, str]:
+    found = {}
+    for before, word in pairwise(map(topic_of, text.split())):
+        if before and word:
+            found[min(word)] = min(before)
+    return found
 
 
 def seems_to_update(later: Reading, earlier: Reading) -> bool:
@@ -90,11 +111,28 @@ def seems_to_update(later: Reading, earlier: Reading) -> bool:
         return False  # had their predicate one value, the earlier would have been superseded
     if later.names - earlier.topic and (earlier.names or not later.is_change):
         return False
+    if _is_another_sort(later, earlier):
+        return False
     shared = len(later.topic & earlier.topic)
+    shorter = min(len(later.topic), len(earlier.topic))
     is_worded_alike = 3 * shared >= 2 * len(later.topic | earlier.topic)
     if later.value.kind == "name":
         return is_worded_alike and later.is_change  # people have many friends, and like many towns
-    return is_worded_alike or (later.is_change and 2 * shared > min(len(later.topic), len(earlier.topic)))
+    if is_worded_alike or shared == shorter > 1:
+        return True
+    # A unit alone shows little: an essay and a thesis are both so many words long.
+    shares_more_than_a_unit = bool(later.topic & earlier.topic - {later.counted, earlier.counted})
+    return later.is_change and (2 * shared > shorter or (shares_more_than_a_unit and 2 * shared == shorter))
+
+
+def _is_another_sort(later: Reading, earlier: Reading) -> bool:
+    """A holiday fund is not an emergency fund, and six members are not thirteen books."""
+    if later.counted and earlier.counted and later.counted != earlier.counted:
+        return later.counted not in earlier.topic or earlier.counted not in later.topic
+    for term in later.qualifiers.keys() & earlier.qualifiers.keys():
+        if later.qualifiers[term] not in earlier.topic and earlier.qualifiers[term] not in later.topic:
+            return True
+    return False
 
 
 def guesses(ordered: Sequence[Placed], among: Iterable[int]) -> dict[str, str | None]:

@@ -14,9 +14,8 @@ from kgmem.store.updates import Believed, believed
 @dataclass(frozen=True, slots=True)
 class Fetched:
     hit: Hit  # not yet scored
-    successor: Hit | None = (
-        None  # the belief that outdates or updates it, if the scope and the filters admit that
-    )
+    # The belief that outdates or updates it, if the scope and the filters admit that.
+    successor: Hit | None = None
 
 
 def fetch(
@@ -34,13 +33,17 @@ def fetch(
     sought: set[str] = set()
     for winner in winners:
         sought.update(winner.lapsed)
-        sought.update(fact.newest for fact in beliefs.get(winner.hit.id, ()) if fact.newest)
+        for fact in beliefs.get(winner.hit.id, ()):
+            if fact.newest:
+                sought.add(fact.newest)
     successors = search.successors(selection, namespace, sorted(sought), moment)
 
     fetched = {}
     for winner in winners:
         hit = winner.hit
-        facts = beliefs.get(hit.id, []) if hit.namespace == namespace else []
+        facts: Sequence[Believed] = ()
+        if hit.namespace == namespace:
+            facts = beliefs.get(hit.id, ())
         fetched[hit.namespace, hit.id] = _marked(winner, facts, successors)
     return fetched
 
@@ -55,7 +58,9 @@ def with_successors(hits: Sequence[Hit], successors: Mapping[str, Hit]) -> list[
             replaced[hit.outdated_by] = hit
     ordered: dict[tuple[str, str], Hit] = {}
     for hit in hits:
-        fact_id = hit.id if hit.kind == "fact" else hit.outdated_by
+        fact_id = hit.outdated_by
+        if hit.kind == "fact":
+            fact_id = hit.id
         together = [hit]
         if fact_id and fact_id in replaced:
             together = [facts[fact_id], replaced[fact_id], hit]
@@ -77,7 +82,10 @@ def _marked(
             hit = replace(hit, updated_by=fact.newest)
             newer = _admitted(successors[fact.newest])
 
-    stale = [id for id in winner.lapsed if not _still_stands(hit, successors[id])]
+    stale = []
+    for id in winner.lapsed:
+        if not _still_stands(hit, successors[id]):
+            stale.append(id)
     if not stale:
         return Fetched(hit, newer)
     hit = replace(hit, outdated_claims=tuple(fact.text for fact in facts if fact.id in stale))

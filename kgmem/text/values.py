@@ -56,7 +56,7 @@ _CHANGE = re.compile(
 )
 _OCCASION = re.compile(
     r"\b(?:today|yesterday|tonight|tomorrow|this (?:morning|afternoon|evening|time|week(?:end)?)"
-    rf"|last (?:night|week(?:end)?|{_WEEKDAY}))\b",
+    rf"|last (?:night|week(?:end)?|year|{_WEEKDAY}))\b",
     re.IGNORECASE,
 )
 _IRREGULAR = word_set(
@@ -116,6 +116,12 @@ def clause_around(text: str, value: Value) -> tuple[int, int]:
 def topic_of(text: str) -> frozenset[str]:
     """The terms that say what a text is about."""
     return frozenset(terms(_CHANGE.sub(" ", text))) - _FILLER
+
+
+def counted_in(after: str) -> str:
+    """The term for what a figure counts, given the text after it: "hen" for " hens in the barn". Or ""."""
+    first_word = "".join(after.split()[:1])
+    return min(topic_of(first_word), default="")
 
 
 def owners_in(text: str) -> list[str]:

@@ -42,6 +42,8 @@ def is_linked(earlier, later):
     [
         (novels(12), novels(15)),
         ("I keep three beehives", "I keep 5 beehives now"),
+        ("My shop has 340 followers on Instagram", "I'm at 1,150 Instagram followers"),
+        ("Our wedding budget is 18,000 euros", "We can now spend 22,000 euros on the wedding"),
         ("I pay $900 a month in rent", "my rent went up to $950"),
         ("Our standup is at 9:30", "We moved standup to 10am"),
         ("I have choir on Thursdays", "I have choir on Fridays"),
@@ -62,6 +64,8 @@ def test_a_new_value_of_the_same_thing_is_an_update(earlier, later):
         ("I keep three beehives", "I keep 3 beehives now"),
         ("I bake bread at 245 degrees", "I bake buns at 190 degrees"),
         ("I take 500 mg of metformin", "My husband takes 850 mg of metformin"),
+        ("There's $600 in my holiday fund", "The emergency fund is up to $2,750"),
+        ("Our book group has 6 members", "That makes 13 books this year"),
         ("My handicap is 19", "My brother's handicap is 8"),
         ("I give Pip 110 g of kibble a day", "I give Truffle 400 g of kibble a day now"),
         ("I go climbing with Ana", "I go climbing with Tavi"),

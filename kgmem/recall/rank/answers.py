@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal
 
 from kgmem.extract.rules.vocabulary import RELATIONS
 from kgmem.recall.question import Question
@@ -13,6 +14,7 @@ from kgmem.text.values import (
     Value,
     ValueKind,
     clause_around,
+    counted_in,
     is_one_off,
     owners_in,
     points_back,
@@ -44,6 +46,18 @@ _NOT_THE_TOPIC = re.compile(
     r"|current|latest|recent|often|long|much)\b",
     re.IGNORECASE,
 )
+_FIRST = re.compile(
+    r"\b(?:at first|at the (?:start|beginning)|original(?:ly)?|initial(?:ly)?|earliest)\b"
+    r"|\bwhen (?:i|we) (?:first|just) (?:start|began|got|join)",
+    re.IGNORECASE,
+)
+_PREVIOUS = re.compile(
+    r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used to|did (?:\S+ ){1,6}use to"
+    r"|(?:was|were|did|had|could) .*(?:before|(?:my|our|the) old))\b|\bbefore\W*$",
+    re.IGNORECASE,
+)
+_ALSO_NOW = re.compile(r"\bthan\b|(?:\?|\band\b).*\b(?:now|currently|today)\b", re.IGNORECASE)
+_PAST = re.compile(r"\b(?:did|was|were|had)\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s|\n")
 _SOMEONE = re.compile(rf"\b(?:my|our) (?:\w+ )?(parent|{'|'.join(RELATIONS)})s?\b", re.IGNORECASE)
 _OWN = re.compile(r"\b(?:my|our) (?!new )(\w+)", re.IGNORECASE)
@@ -54,6 +68,8 @@ class Asked:
     question: Question
     terms: frozenset[str]  # those that say which thing is meant
     kinds: tuple[ValueKind, ...]  # of the values that answer it
+    version: Literal["newest", "previous", "oldest"]
+    is_of_the_past: bool  # and so perhaps of one event, which nothing updates
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +81,7 @@ class Answer:
     people: frozenset[str]  # those in that clause whom the question does not name
     possessions: frozenset[str]  # the terms in it that follow "my" or "our"
     frame: frozenset[str]  # the word before the value, and the two after it
-    counted: str  # the term right after a number, if there is one
+    counted: str  # what its figure counts, if the next word says
     is_change: bool
     is_one_off: bool
     is_question: bool
@@ -80,7 +96,9 @@ class Answer:
 
     @property
     def measure(self) -> str:
-        return self.value.measure if self.value else ""
+        if self.value is None:
+            return ""
+        return self.value.measure
 
     def is_like(self, other: "Answer") -> bool:
         """Whether both have values, of one sort."""
@@ -101,7 +119,20 @@ def read_asked(question: Question) -> Asked:
     kinds = _ANY
     if form := _ASKING.search(question.text):
         kinds = list(_KINDS_BY_FORM.values())[(form.lastindex or 1) - 1]
-    return Asked(question, topic_of(_NOT_THE_TOPIC.sub("", question.text)) & question.topic_terms, kinds)
+    topic = topic_of(_NOT_THE_TOPIC.sub("", question.text)) & question.topic_terms
+    version = _version_asked(question.text)
+    is_by_time = version != "newest" or "latest" in question.intents
+    return Asked(question, topic, kinds, version, bool(_PAST.search(question.text)) and not is_by_time)
+
+
+def _version_asked(text: str) -> Literal["newest", "previous", "oldest"]:
+    if _ALSO_NOW.search(text):
+        return "newest"
+    if _FIRST.search(text):
+        return "oldest"
+    if _PREVIOUS.search(text):
+        return "previous"
+    return "newest"
 
 
 def answers_in(hit: Hit, asked: Asked) -> Iterator[Answer]:
@@ -139,7 +170,7 @@ def _answer(hit: Hit, sentence: str, value: Value | None, near: frozenset[str], 
         people=frozenset(terms(people)).difference(question.terms),
         possessions=frozenset(terms(" ".join(_OWN.findall(clause)))),
         frame=frozenset(frame - {""}),
-        counted="".join(terms(" ".join(after.split()[:1]))[:1]),
+        counted=counted_in(after),
         is_change=tells_of_change(sentence),
         is_one_off=is_one_off(clause),
         is_question=sentence.endswith("?"),
