@@ -108,11 +108,12 @@ def shares_by_group(hit: Hit) -> list[GroupShare]:
 
 
 def brought_by(message: Hit, fact: Hit) -> Hit:
-    """The belief that outdates a message, as a hit. It is explained if the message is."""
+    """The belief that outdates or updates a message, as a hit. It is explained if the message is."""
     fact = replace(fact, signals={REPLACES: 1.0})
     if not message.path:
         return fact
-    last = Hop(via="SUPERSEDES", id=fact.id, kind="fact", text=fact.text)
+    via = "UPDATES" if message.updated_by == fact.id and message.outdated_by != fact.id else "SUPERSEDES"
+    last = Hop(via=via, id=fact.id, kind="fact", text=fact.text)
     return replace(fact, shares={REPLACES: 1.0}, path=(*message.path, last))
 
 
