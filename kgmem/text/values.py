@@ -95,9 +95,10 @@ def values_in(text: str) -> list[Value]:
             measure = (match["measure"] or "").lower().removesuffix("s")
             found.append(Value(kind, _amount(kind, match), measure, *match.span()))
 
-    def prominence(value: Value) -> tuple[int, bool]:
-        # In "from 6 to 8", the point is 8.
-        return _KINDS.index(value.kind), not text.endswith(" to ", 0, value.start)
+    def prominence(value: Value) -> tuple[bool, int, bool]:
+        # In "12 cigarettes daily" the point is 12, and in "from 6 to 8" it is 8.
+        is_aside = value.kind == "name" or value.amount in ("daily", "weekly", "monthly")
+        return is_aside, _KINDS.index(value.kind), not text.endswith(" to ", 0, value.start)
 
     return sorted(found, key=prominence)
 

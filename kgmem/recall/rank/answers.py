@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from kgmem.extract.rules.vocabulary import RELATIONS
-from kgmem.recall.question import Question
+from kgmem.recall.question import OTHER_NAME_WEIGHT, Question
 from kgmem.records import Hit
 from kgmem.text.terms import terms
 from kgmem.text.values import (
@@ -28,7 +28,7 @@ _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 _FIGURES: tuple[ValueKind, ...] = ("money", "number", "duration", "frequency", "clock")
 _TIMES: tuple[ValueKind, ...] = ("weekday", "date", "clock")
-_ANY: tuple[ValueKind, ...] = (*_FIGURES, "weekday", "date", "name")
+_NOT_NAMES: tuple[ValueKind, ...] = (*_FIGURES, "weekday", "date")
 # The form that comes first in a question says which kinds of value answer it.
 _KINDS_BY_FORM: dict[str, tuple[ValueKind, ...]] = {
     r"how often": ("frequency",),
@@ -37,7 +37,7 @@ _KINDS_BY_FORM: dict[str, tuple[ValueKind, ...]] = {
     r"when|(?:what|which) (?:\w+ )?(?:day|date|night|evening)s?": _TIMES,
     r"how (?:many|much|old|far|big|heavy)": _FIGURES,
     r"where|who": ("name",),
-    r"what|which": _ANY,
+    r"what|which": (*_NOT_NAMES, "name"),
 }
 _ASKING = re.compile("|".join(rf"\b({form})\b" for form in _KINDS_BY_FORM), re.IGNORECASE)
 # What follows "before" tells of the change, and so matches the newer value.
@@ -108,6 +108,8 @@ class Answer:
         """Without two figures to compare, what one session says is taken for one answer."""
         if self.value and other.value and self.value.amount == other.value.amount:
             return True
+        if self.value is None and other.value is None and self.topic == other.topic:
+            return True
         if self.hit.kind != other.hit.kind:
             return self.hit.at == other.hit.at  # a message, and a fact that was drawn from it
         if self.is_like(other) and (self.has_figure or self.is_change or other.is_change):
@@ -116,10 +118,11 @@ class Answer:
 
 
 def read_asked(question: Question) -> Asked:
-    kinds = _ANY
+    kinds = _NOT_NAMES  # in "Does Ana play?", another name is another matter
     if form := _ASKING.search(question.text):
         kinds = list(_KINDS_BY_FORM.values())[(form.lastindex or 1) - 1]
     topic = topic_of(_NOT_THE_TOPIC.sub("", question.text)) & question.topic_terms
+    topic |= {term for term, weight in question.terms.items() if weight == OTHER_NAME_WEIGHT}
     version = _version_asked(question.text)
     is_by_time = version != "newest" or "latest" in question.intents
     return Asked(question, topic, kinds, version, bool(_PAST.search(question.text)) and not is_by_time)

@@ -14,6 +14,7 @@ _POINTS = {
     "like_value": 4.0,
     "words_without_value": 2.75,
     "change": 2.0,
+    "no_word_or_change": -2.0,
     "asks_latest": 1.5,
     "asks_earlier": 1.0,
     "asks_of_the_past": -1.0,
@@ -52,6 +53,7 @@ def _of_the_match(answer: Answer, best: Answer, everything: Sequence[Answer]) ->
         "like_value": answer.is_like(best),
         "words_without_value": words**2 * (not answer.is_like(best)),
         "change": is_change,
+        "no_word_or_change": not (answer.terms or answer.is_change or best.is_change),
     }
 
 
