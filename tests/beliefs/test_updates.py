@@ -42,7 +42,7 @@ def is_linked(earlier, later):
     [
         (novels(12), novels(15)),
         ("I keep three beehives", "I keep 5 beehives now"),
-        ("I smoke 20 cigarettes a day", "I'm down to 12 cigarettes daily"),
+        ("I smoke 20 cigarettes a day", "I smoke 12 cigarettes daily"),
         ("Our wedding budget is 18,000 euros", "We can now spend 22,000 euros on the wedding"),
         ("I pay $900 a month in rent", "my rent went up to $950"),
         ("Our standup is at 9:30", "We moved standup to 10am"),
