@@ -62,8 +62,8 @@ _LAST_SESSION = _pattern(
 )
 _LAST_TIME = _pattern(r"\blast time\b(?! (?:i|we|he|she|they|you|that)\b)")
 _OF_TALK = _pattern(
-    rf"\b(?:{_TALK}|recap|catch (?:me )?up|summar\w+|said|say|tell|told|ask(?:ed)?|happened|decided?|agreed?)\b"
-    r"|\bwe (?:do|doing)\b|\bwork(?:ed|ing)? on\b"
+    rf"\b(?:{_TALK}|recap|summar\w+|said|say|tell|told|ask(?:ed)?|happened|decided?|agreed?)\b"
+    r"|\bwe (?:do|doing)\b|\bwork(?:ed|ing)? on\b|\bcatch (?:me )?up\b"
 )
 _FIRST_SESSION = _pattern(
     rf"\b(?:our|the|my) (?:very )?(?:first|earliest) (?:ever )?{_MEETING}\b(?! (?:with|about|on) \w)"
