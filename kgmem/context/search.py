@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kgmem.backend import Backend
-from kgmem.context.turns import Turns
+from kgmem.context.turns import Turns, is_small_talk
 from kgmem.recall import Ranking, Request
 from kgmem.recall.gather import gather, searcher
 from kgmem.recall.rank import Candidates, rank
@@ -14,7 +14,11 @@ from kgmem.records import Hit, Metadata, Time
 TOKENS_A_HIT = 30
 MAX_HITS = 400
 USUAL_LIMIT = 40  # up to this, a recall searches no deeper than one for ten hits
-LEAST_SHARE = 0.25  # of the best score. What is further behind is seldom evidence, and only fills the prompt
+LEAST_SHARE = 0.35  # of the best score. What is further behind is seldom evidence, and only fills the prompt
+# In a small memory even the weak hits score near the best. Past these, a hit needs the turn's own words.
+FEW_HITS, SHARE_OF_CANDIDATES = 6, 1 / 8
+_OWN_WORDS = 0.5  # coverage
+_LONGEST_SMALL_TALK = 40  # characters
 _SHOWN_FOR_SURE = 15  # hits
 
 
@@ -56,7 +60,8 @@ class Found:
         reader = self._reader
         ranked = replace(self.ranked, winners=self._worth_showing(), signals={})
         search = searcher(reader.backend)
-        return hits_of(search, reader.namespace, self._request, self._gathered, reader.ranking, ranked)
+        hits = hits_of(search, reader.namespace, self._request, self._gathered, reader.ranking, ranked)
+        return _without_small_talk(hits)
 
     def _worth_showing(self) -> list[int]:
         """Those near the best, without a fact that only repeats one of their messages."""
@@ -64,12 +69,38 @@ class Found:
         least = LEAST_SHARE * scores.max(where=self.candidates.eligible, initial=0)
         winners = self.ranked.winners
         shown = {rows[i].id for i in winners[:_SHOWN_FOR_SURE]}
-        kept = []
+        most = _most_hits(self.candidates)
+        kept: list[int] = []
         for i in winners:
             shown.add(rows[i].id)
-            if scores[i] >= least and shown.isdisjoint(rows[i].sources):
+            has_room = len(kept) < most or self.candidates.match.coverage[i] >= _OWN_WORDS
+            if has_room and scores[i] >= least and shown.isdisjoint(rows[i].sources):
                 kept.append(i)
         return kept
+
+
+def _most_hits(c: Candidates) -> float:
+    """A list, a session or a day is asked for whole."""
+    question = c.question
+    if "several" in question.intents or question.is_only_about_sessions or question.is_only_who_or_when:
+        return MAX_HITS
+    return max(FEW_HITS, SHARE_OF_CANDIDATES * int(c.eligible.sum()))
+
+
+def _without_small_talk(hits: Sequence[Hit]) -> list[Hit]:
+    """A "Noted." scores by its neighbours, and tells nothing. A "yes" after a question does."""
+    answers = set()
+    for hit in hits:
+        if hit.position is not None and "?" in hit.text:
+            answers.add((hit.session_id, hit.position + 1))
+    kept = list(hits[:1])
+    for hit in hits[1:]:
+        is_chatter = (
+            hit.kind == "message" and len(hit.text) <= _LONGEST_SMALL_TALK and is_small_talk(hit.text)
+        )
+        if not is_chatter or (hit.session_id, hit.position) in answers:
+            kept.append(hit)
+    return kept
 
 
 def _without_turns(c: Candidates, turns: Turns) -> Candidates:

@@ -2,12 +2,14 @@
 
 import re
 import uuid
+from itertools import cycle
 
 import pytest
 
 from benchmarks.context_data import own_corpora
 from kgmem import InvalidInputError, Message
 from kgmem.context.turns import Turns
+from kgmem.interfaces.cli import demo
 from kgmem.text.tokens import count_tokens
 
 ORDER = ["My kettle order arrived broken.", {"role": "assistant", "content": "I'm sorry to hear that."}]
@@ -187,3 +189,26 @@ def test_a_fact_is_said_to_hold_since_a_day_only_if_that_is_when_it_began(memory
     text = memory.context("hi").text
     assert "(said on 10 Mar 2025) user is married to Tom" in text
     assert "(since 9 Mar 2025) user lives in Ghent" in text
+
+
+def test_a_vague_request_does_not_bring_most_of_a_small_memory(memory):
+    demo.load(memory)
+    context = memory.context("suggest a dinner for friday")
+    assert all(words in context.text for words in ("peanuts", "caldo verde", "love olives"))
+    assert not re.search("cello|made an offer", context.text)
+    assert len(messages_in(context)) <= 10
+
+
+def test_small_talk_beside_a_hit_is_left_out_unless_it_answers_a_question(memory):
+    turns = ["Is the boiler service on Friday?", "yep", "The boiler code is 4417.", "Noted.", "thanks, bye"]
+    roles = cycle(["user", "assistant"])
+    memory.add([{"role": next(roles), "content": text} for text in turns], session_id="s")
+    text = memory.context("Is the boiler service on Friday, and what is the boiler code?").text
+    assert re.findall("yep|Noted|bye", text) == ["yep"]
+
+
+def test_a_list_is_given_whole_however_small_the_memory(memory):
+    things = ["kettle", "lamp", "duvet", "tent", "printer", "rug", "toaster", "ladder", "mirror"]
+    for thing in things:
+        memory.add(f"just ordered a {thing}", session_id=thing)
+    assert len(messages_in(memory.context("what have i ordered so far"))) == len(things)
