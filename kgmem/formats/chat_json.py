@@ -5,10 +5,11 @@ The shapes of OpenAI, Anthropic, Gemini, Bedrock, LangChain and the AI SDK are r
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import fields, frameworks
+from kgmem.formats import chat_apps, fields, frameworks
 from kgmem.formats.chat import optional_name, text_of
 from kgmem.formats.files import File
 from kgmem.formats.json_records import Record
@@ -39,6 +40,9 @@ def recognises(record: Mapping[str, Any]) -> bool:
 
 
 def read(file: File, records: Records) -> Results:
+    records = iter(records)
+    first = _first_messages(records)
+    mend = chat_apps.mender({}, [record.value for record in first if isinstance(record, Record)])
     with grouping() as groups:
 
         def convert(value: Mapping[str, Any], record: Record) -> Results:
@@ -50,11 +54,11 @@ def read(file: File, records: Records) -> Results:
             if local is None and record.list_number > 1:
                 local = str(record.list_number)
             session_id = unique_id(file.stem, local) if local else file.stem
-            groups.add(session_id, _messages(value, session_id, file))
+            groups.add(session_id, _messages(value, session_id, file, mend))
             if title := found.get("title"):
                 groups.titles.setdefault(session_id, title)
 
-        yield from each(file, map(_as_object, records), convert)
+        yield from each(file, map(_as_object, chain(first, records)), convert)
         yield from groups.sessions()
 
 
@@ -63,13 +67,19 @@ def conversation(
 ) -> Iterator[Session | Problem]:
     """A record that holds a whole conversation. `adapt` turns one of its turns into a chat message."""
     about = fields.pick({key: value for key, value in record.value.items() if value is not turns})
+    if isinstance(channel := about.get("session"), Mapping):
+        about = {"title": channel.get("name")} | about | {"session": channel.get("id")}
+    mend, numbered = chat_apps.mender(record.value, turns), list(enumerate(turns, 1))
+    if chat_apps.is_messengers(record.value, turns):
+        numbered.reverse()
+        about["title"] = chat_apps.from_latin_1(about.get("title"))
     local = optional_name(about.get("session") or about.get("id"), "The conversation's id")
     session_id = unique_id(file.stem, local) if local else qualify(file.stem, str(record.number))
     system = as_text(text_of(record.value.get("system")), "The system prompt")
     messages = [Message(text=system, role="system")]
-    for number, turn in enumerate(turns, 1):
+    for number, turn in numbered:
         try:
-            messages += _messages(mapping(adapt(turn), "A message"), session_id, file)
+            messages += _messages(mapping(adapt(turn), "A message"), session_id, file, mend)
         except InvalidInputError as error:
             yield file.problem(error, f"{record.where}, message {number}")
     yield build(
@@ -81,8 +91,20 @@ def conversation(
     )
 
 
-def _messages(turn: Mapping[str, Any], session_id: str, file: File) -> list[Message]:
-    rewritten = frameworks.rewritten(turn)
+def _first_messages(records: Iterator[Record | Problem]) -> list[Record | Problem]:
+    """The first records, up to one that is no single message, since a conversation may be large."""
+    first = []
+    for record in records:
+        first.append(record)
+        if len(first) == chat_apps.SAMPLED or not isinstance(record, Record):
+            break
+        if not isinstance(record.value, Mapping) or _turns(record.value) is not None:
+            break
+    return first
+
+
+def _messages(turn: Mapping[str, Any], session_id: str, file: File, mend: chat_apps.Mend) -> list[Message]:
+    rewritten = frameworks.rewritten(mend(turn))
     messages = []
     for each_turn in rewritten:
         messages += fields.messages(mapping(each_turn, "A message"), session_id, file.clock)

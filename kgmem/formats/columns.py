@@ -29,9 +29,13 @@ _NAMES = {
 }
 _IN_JSON = {"text": "content", "speaker": "name", "time": "at"}
 _SPEAKER_IDS = "speakerid senderid authorid fromid userid customerid"
-_ADDRESSES = "address phonenumber phone number mobile"
-# In a phone's export these name the other party, whoever wrote the message.
-_OTHER_PARTY = ("name", "contact", "contactname", "displayname", "fullname", "person", *_ADDRESSES.split())
+_REPLIES_OF_ANYONE = ("response", "reply", "answer", "output", "completion")
+_STATUS = re.compile(
+    r"(?:not? |strongly )?(?:accept(?:ed)?|declined?|tentative|maybe|pending|approved|rejected|denied"
+    r"|confirmed|cancell?ed|attending|going|(?:dis)?agree|neutral|response|reply|replied|answered|none|n/a"
+    r"|yes|no|done|open|closed|resolved|success|failed|error|positive|negative)",
+    re.IGNORECASE,
+)
 
 
 def checked(given: object) -> dict[str, str]:
@@ -70,7 +74,9 @@ def settle(file: File, names: Sequence[str], sample: Sequence[Row]) -> dict[str,
     found = by_header(names, given)
     values = {name: _values(sample, name) for name in names if name}
     is_inferred = "reply" in found and "reply" not in given
-    if is_inferred and ("role" in found or not _holds_words(values[found["reply"]])):
+    if is_inferred and (
+        "role" in found or not _holds_words(values[found["reply"]]) or _holds_statuses(found, sample)
+    ):
         del found["reply"]
     for name in values:
         field = _shown_by_values(name, values[name], found)
@@ -175,12 +181,12 @@ def _may_say_who_speaks(file: File, column: str) -> PassOverError:
 
 def _settle_direction(file: File, found: dict[str, str], free: Sequence[str], sample: Sequence[Row]) -> None:
     column = found["direction"]
-    if "speaker" not in found and (address := _first(free, f"{_SPEAKER_IDS} {_ADDRESSES}")):
+    if "speaker" not in found and (address := _first(free, f"{_SPEAKER_IDS} {who_wrote.ADDRESSES}")):
         found["speaker"] = address
     senders: dict[bool | None, set[str]] = {True: set(), False: set(), None: set()}
     for row in sample:
         senders[who_wrote.is_outgoing(column, row.get(column, ""))].add(row.get(found.get("speaker", ""), ""))
-    names_sender = "speaker" in found and plain(found["speaker"]) not in _OTHER_PARTY
+    names_sender = "speaker" in found and plain(found["speaker"]) not in who_wrote.OTHER_PARTY
     names_sender = names_sender and "" not in senders[True] and senders[True].isdisjoint(senders[False])
     is_unknown = bool(senders[None]) and not (senders[True] or senders[False])
     # Such as North: with no one named, no one's words can be mistaken.
@@ -199,6 +205,18 @@ def _settle_direction(file: File, found: dict[str, str], free: Sequence[str], sa
                     f"The column {name!r} may say who sent what was received. "
                     f"If so, {line_to_type(file, speaker=name)}."
                 )
+
+
+def _holds_statuses(found: Mapping[str, str], sample: Sequence[Row]) -> bool:
+    """A "Response" of Accepted or Declined is a fact about the row, and no assistant's turn."""
+    if plain(found["reply"]) not in _REPLIES_OF_ANYONE or _first([found["text"]], _NAMES["text"]):
+        return False
+    cells = list(filter(None, (row.get(found["reply"]) for row in sample)))
+    if not cells or any(len(cell.split()) > 3 or cell[-1] in ".!?。！？" for cell in cells):
+        return False
+    is_asked = any("?" in text for text in _values(sample, found["text"]))
+    recur = len(cells) >= 3 * len(set(cells))
+    return recur or all(map(_STATUS.fullmatch, cells)) or ("speaker" in found and not is_asked)
 
 
 def _holds_words(values: set[str]) -> bool:

@@ -24,6 +24,9 @@ BOOLEANS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "n
 _FROM_ME = re.compile(r"(?:is)?(?:(?:sent)?(?:from|by)me|outgoing)|is(?:sent|sender|me|mine|self)")
 _FROM_USER = re.compile(r"(?:is|isfrom|from)(?:user|human|customer)")
 _FROM_ASSISTANT = re.compile(r"(?:is|isfrom|from)(?:bot|ai|assistant|agent)")
+ADDRESSES = "address phonenumber phone number mobile"
+# In a phone's export these name the other party, whoever wrote the message.
+OTHER_PARTY = ("name", "contact", "contactname", "displayname", "fullname", "person", *ADDRESSES.split())
 
 # Headers that name whoever wrote the row, whatever the cells hold.
 _SENDERS = re.compile(
@@ -35,9 +38,19 @@ _SENDERS = re.compile(
 _PEOPLE = re.compile(
     r".*(?:er|or|ee|ist|ant|[^m]ent|ian|staff|voice)(?:name)?|(?:col|column|field|unnamed)\d*"
 )
+# These head people as often as they head apps and places.
+_ORIGINS = re.compile(
+    r"(?:message|msg)?(?:source|src|origin|side|whose|account|login|alias|identity|profile|persona|entity"
+    r"|individual|people|lead|rep|talent|cast|label|signature|signed|attribution)(?:name)?"
+)
 _THINGS = re.compile(
     r".*(?:weather|folder|colou?r|order|browser|server|chapter|restaurant|event|recipient|receiver|city|country"
     r"|id|url|metadata)|to|cc|at"
+)
+_APPS = re.compile(
+    r"android|api|chrome|discord|facebook|gmail|google|instagram|ios|kindle|outlook|reddit|safari|siri|skype"
+    r"|sms|telegram|twitter|whatsapp|wikipedia|windows|youtube",
+    re.IGNORECASE,
 )
 _CONTACT = re.compile(r"@\w.*|\+\d[\d ()-]{5,}|\S+@\S+\.\w+")
 _LABEL = re.compile(r"([^:\n]{1,40}): ")
@@ -64,6 +77,11 @@ def _stated_direction(cell: str) -> bool | None:
         if _RECEIVED.fullmatch(word):
             return False
     return None
+
+
+def may_head_directions(column: str) -> bool:
+    header = plain(column)
+    return header == "direction" or bool(_FROM_ME.fullmatch(header) or _KINDS.fullmatch(header))
 
 
 def gives_direction(column: str, cells: Collection[str], *, text_column: str, has_speaker: bool) -> bool:
@@ -119,6 +137,8 @@ def may_name_speakers(column: str, cells: Collection[str]) -> bool:
         return False
     if not {"me", "you", "assistant", "bot"}.isdisjoint(map(plain, cells)):
         return True
+    if _ORIGINS.fullmatch(header):
+        return 2 * sum(map(_is_a_persons_name, cells)) >= len(cells) > 0
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)
     words = re.findall(r"[^\W\d_]+", spaced.lower())
     is_english = all(map(is_common, words))
@@ -132,6 +152,14 @@ def _looks_like_a_name(cell: str) -> bool:
         return True
     is_word = re.fullmatch(r"[^\W\d][\w'’-]*(?:[., ]{1,2}[\w'’-]+){0,3}\.?", cell) and "." not in cell[-5:-2]
     return bool(is_word) and cell.lower() not in BOOLEANS and not names_a_thing(cell)
+
+
+def _is_a_persons_name(cell: str) -> bool:
+    """Ana, bo and Mark Hill may be, and iPhone, SMS and Twitter are not."""
+    if _CONTACT.fullmatch(cell):
+        return True
+    is_styled = cell.isupper() or re.match(r"[A-Z]?[a-z]+[A-Z]|.*[\d_]", cell)
+    return _looks_like_a_name(cell) and not is_styled and not _APPS.fullmatch(cell)
 
 
 def open_with_names(texts: Sequence[str]) -> bool:

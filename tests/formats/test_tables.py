@@ -53,7 +53,7 @@ def test_a_row_that_names_no_one_is_not_the_users(load):
     assert said(session) == [("Ana", "One"), ("Unknown", "Two")]
 
 
-@pytest.mark.parametrize("header", ["Absender", "Caller", "Logged by", "col1"])
+@pytest.mark.parametrize("header", ["Absender", "Caller", "Logged by", "col1", "Source", "Account Name"])
 def test_an_unclear_table_shows_the_line_that_settles_it(load, header):
     table = f"{header},Message\nAna,One\nBo,Two\n"
     [problem] = load("t.csv", table)
@@ -166,6 +166,9 @@ def test_a_note_that_opens_like_a_header_is_a_note(load):
         ("direction", "north", "east"),
         ("module", "system", "system"),
         ("user_id", "17", "17"),
+        ("source", "web", "email"),
+        ("Source", "iPhone", "Twitter"),
+        ("response", "Accepted", "No response"),
     ],
 )
 def test_a_column_that_names_no_speaker_is_metadata(load, header, first, second):
@@ -222,3 +225,16 @@ def test_rows_that_seem_to_name_their_speakers_are_not_given_to_the_user(load, t
 def test_the_line_to_type_guesses_no_speaker(load):
     [problem] = load("t.csv", "Datum;Absender;Nachricht\n14.03.2024;Ana;One\n")
     assert "--columns speaker=Absender --columns text=WHAT" in problem.reason
+
+
+@pytest.mark.parametrize("cells", [("Accepted", "Declined"), ("Zugesagt", "Abgesagt")])
+def test_a_status_is_no_assistants_turn(load, cells):
+    [session] = load("t.csv", "name,message,response\nAna,One,{}\nBo,Two,{}\n".format(*cells))
+    assert said(session) == [("Ana", "One"), ("Bo", "Two")]
+    assert session.messages[0].metadata == {"response": cells[0]}
+
+
+@pytest.mark.parametrize("header", ["name,message,response", "name,question,answer"])
+def test_a_short_answer_is_still_a_turn(load, header):
+    [session] = load("t.csv", f"{header}\nAna,Where is it?,Oslo\n")
+    assert said(session) == [("Ana", "Where is it?"), ("assistant", "Oslo")]
