@@ -12,7 +12,7 @@ from kgmem.formats import sittings
 from kgmem.formats.files import JSON_SUFFIXES, TABLE_SUFFIXES, File
 from kgmem.formats.sessions import Results
 from kgmem.formats.speakers import UNKNOWN, may_be_display_name, names_a_thing, role_and_speaker
-from kgmem.formats.transcript import ADDRESS, DATE, tidy
+from kgmem.formats.transcript import ADDRESS, DATE, are_appointments, tidy
 from kgmem.records import Message
 from kgmem.reports import Problem
 from kgmem.validation import as_text
@@ -88,13 +88,16 @@ def _has_evidence(turns: list[_Turn], layout: re.Pattern[str]) -> bool:
     if sum(earlier > later for earlier, later in pairwise(seconds)) > 0.2 * len(seconds):
         return False
     voices = [name for name, _ in groupby(turn.name for turn in turns)]
+    addressed = sum(bool(ADDRESS.search("".join(turn.lines))) for turn in turns)
+    times = [turn.time for turn in turns]
+    if are_appointments(times) and not times[0].startswith(("0:", "00:")) and 2 * addressed <= len(turns):
+        return False  # an agenda, in which "Standup 9:30" may come twice
     if len(voices) >= 1.25 * len(set(voices)):
         return True
     # Too short for that: it must start where a recording does, be plainly talk, or count seconds.
     starts_at_zero = turns[0].time.startswith(("0:", "00:")) and layout.pattern.startswith(_NAME)
     if len(voices) == 1:
         return starts_at_zero and layout is _LAYOUTS[0]
-    addressed = sum(bool(ADDRESS.search("".join(turn.lines))) for turn in turns)
     return starts_at_zero or addressed == len(turns) or all(turn.time.count(":") == 2 for turn in turns)
 
 

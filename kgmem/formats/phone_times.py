@@ -54,17 +54,22 @@ class Stamp(NamedTuple):
     minute: int
     second: int
     words: str  # those around the time, such as "pm"
+    has_capitals: bool  # "AM" or "PM"
+    has_seconds: bool
 
     @classmethod
     def of(cls, found: re.Match[str]) -> "Stamp":
         words = _words(f"{found['before']} {found['after']}")
-        return cls(found["date"], int(found["hour"]), int(found["minute"]), int(found["second"] or 0), words)
+        clock = int(found["hour"]), int(found["minute"]), int(found["second"] or 0)
+        return cls(found["date"], *clock, words, bool(re.search("[AP]M", found[0])), bool(found["second"]))
 
 
 class Calendar:
     """Reads one file's stamps. All of them together settle whether 01/02/24 is in January."""
 
-    def __init__(self, stamps: Iterable[Stamp]) -> None:
+    def __init__(self, stamps: Iterable[Stamp], *, by_locale: bool = True) -> None:
+        """With `by_locale`, where the dates fit both orders, the way they are written decides."""
+        locales: set[str | None] = set()
         steps: set[tuple[str, str]] = set()  # from each date to the next
         self._fillers = {""}
         previous, is_east_asian = "", False
@@ -72,10 +77,14 @@ class Calendar:
             if stamp.date != previous:
                 steps.add((previous or stamp.date, stamp.date))
                 previous = stamp.date
+                locales.add(_order_of_locale(stamp))
                 is_east_asian |= bool(re.search("[\u4e00-\u9fff\uac00-\ud7af]", stamp.words))
             if stamp.hour > 12:  # so whatever stands beside it is no part of the day
                 self._fillers.add(stamp.words)
         self._orders = _orders(steps, is_east_asian)
+        locales.discard(None)
+        if by_locale and len(locales) == 1:
+            self._orders = [order for order in self._orders if order in locales] or self._orders
 
     def __call__(self, stamp: Stamp) -> datetime:
         days = {_day(stamp.date, order) for order in self._orders} - {None}
@@ -83,8 +92,9 @@ class Calendar:
             days = {_day(stamp.date, order) for order in ("dmy", "mdy")} - {None}
         if len(days) > 1:
             raise InvalidInputError(
-                f"The date {stamp.date!r} is ambiguous, and the file's other dates do not settle it. Export "
-                f"more of the chat, or write it as {' or '.join(sorted(map(str, days)))}."
+                f"The date {stamp.date!r} is ambiguous, and the file's other dates do not settle it. "
+                f"In a text editor, replace it throughout with {' or '.join(sorted(map(str, days)))}; or "
+                "export the chat again once it has a message from after the 12th of a month."
             )
         if not days or not (day := days.pop()) or stamp.hour > 24 or max(stamp.minute, stamp.second) > 59:
             raise InvalidInputError(
@@ -132,6 +142,21 @@ def _orders(steps: set[tuple[str, str]], is_east_asian: bool) -> list[str]:
     if "dmy" in orders and all("." in written for written in dates):  # with dots, the day comes first
         return ["dmy"]
     return _least(steps_back)
+
+
+def _order_of_locale(stamp: Stamp) -> str | None:
+    """A US phone writes 3/4/24, 8:49 PM. With a 24-hour clock it writes what a Spanish one does."""
+    *day_and_month, year = re.findall(r"\d+", stamp.date)
+    is_padded = any(number.startswith("0") for number in day_and_month)
+    is_unpadded = 1 in map(len, day_and_month)
+    if not stamp.date.isascii() or (stamp.words and not stamp.has_capitals):  # such as "pm" and "p. m."
+        return "dmy"
+    if not stamp.has_capitals:
+        return "dmy" if is_padded or "-" in stamp.date or (len(year) == 4 and not is_unpadded) else None
+    if is_padded or len(year) == 4 or "/" not in stamp.date:  # Indian and older US phones both do this
+        return "either"
+    # An Indian iPhone writes 10/11/24, 8:49:05 PM too.
+    return "mdy" if is_unpadded or not stamp.has_seconds else None
 
 
 def _least(faults: dict[str, int]) -> list[str]:

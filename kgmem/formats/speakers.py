@@ -26,6 +26,15 @@ _PARTIES = re.compile(
     r"|daughter|grandma|grandpa|wife|husband|friend|man|woman|unknown|unidentified)(?:[ _]\w+)?",
     re.IGNORECASE,
 )
+# Trades and teams. They label a note's lines too, so they speak only where the words read as talk.
+_TRADES = re.compile(
+    r"(?!(?:dinner|supper|weather|water|order|number|answer|reminder|chapter|colou?r|error|event|comment|rent"
+    r"|content|list|coffee|.*[^r]ment)$)(?:\w+ )?(?:\w{2,}(?:er|or|ista?|ant|ent|ian|ee|man)|sales|legal"
+    r"|finance|marketing|engineering|design|product|accounts|accounting|billing|security|operations|reception"
+    r"|dispatch|staff|team|desk|chef|cook|clerk|pilot|captain|boss|landlord|landlady|waitress|mechanic|vet"
+    r"|guide|guard|police|child|boy|girl)",
+    re.IGNORECASE,
+)
 _PARTICLES = ("de", "da", "del", "di", "van", "von", "der", "den", "la", "le", "bin", "al", "y")
 _ALSO_NAMES = ("april", "august", "jan", "june", "jun", "may", "mar", "thu")
 
@@ -50,6 +59,11 @@ def may_be_display_name(label: str) -> bool:
 def is_party(label: str) -> bool:
     """Whether it says what a speaker is, as Customer and Interviewer do."""
     return bool(fields.role_of(label) or _PARTIES.fullmatch(label))
+
+
+def can_speak(label: str) -> bool:
+    """Whether it may be a person or a team, as Ana, Barista and Legal may, and Bins and Lunch may not."""
+    return not names_a_thing(label) or bool(_TRADES.fullmatch(label))
 
 
 def names_a_thing(label: str) -> bool:

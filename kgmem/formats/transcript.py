@@ -29,6 +29,11 @@ _TURN = re.compile(
     rf"(?: ?[\[(](?:(?P<after>{_STAMP})|[^\])]{{1,40}})[\])])?(?:\*\*|__)? ?"
     r"(?::(?:\*\*|__)?(?:\s|$|(?=[^\W\d]))|：)"
 )
+# The chat beside a Zoom call.
+_ZOOM_TURN = re.compile(
+    rf"(?P<before>(?:{DATE} )?\d\d:\d\d:\d\d)(?P<after>)\s+From\s+(?P<name>[^:\s][^:]{{0,79}}?)"
+    r"(?:\s{1,3}[Tt]o\s[^:]{1,100})? ?:\s"
+)
 _DATE_LINE = re.compile(
     rf"[\s#*=\[(-]{{0,20}}(?:Date:[\s*]{{0,5}})?({DATE}(?:(?:T|,? | at ){_TIME})?)[\s*=\])-]*"
 )
@@ -41,6 +46,14 @@ ADDRESS = re.compile(
     r"[?!？！¿]|\b(?:(?-i:I)|i'm|im|my|me|we|you|your|hi|hey|hello|thanks|yes|yeah|ok|okay|sure|bye)\b", re.I
 )
 _SENTENCE = re.compile(r"[.。]\s*\Z")
+# A number or a day of the week, which is what a list's entries hold in any language.
+_DETAIL = re.compile(
+    r"(?<![\w-])\d|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:mon|diens|donners|frei|sams|sonn)tag"
+    r"|mittwoch|(?:lun|mar|mercre|jeu|vendre|same)di|dimanche|lunes|martes|miércoles|jueves|viernes|sábado"
+    r"|domingo|\w+-feira|\w+dì|sabato|domenica|\w{2,6}(?<!mid)(?<!vanda)dag)s?\b",
+    re.IGNORECASE,
+)
+_ROUND_TIME = re.compile(r"(?<![\d:])\d\d?:\d[05](?![\d:])")
 _ASSISTANTS = ("Claude", "Gemini", "Copilot")  # or people, unless the other side is User or Human
 
 
@@ -77,6 +90,7 @@ class _Style:
         found = list(openings.values())
         stamps = list(filter(None, map(_stamp, found)))
 
+        self.stamps = stamps
         self.stamped = 2 * len(stamps) > len(found)
         self.dated = any(map(re.compile(DATE).match, stamps))
         self.labels = Counter(_label(match) for match in found if _stamp(match) or not self.stamped)
@@ -111,7 +125,7 @@ def recognises(file: File) -> bool:
         return False
     style = _Style(file)
     turns, lines = style.labels.total(), style.lines - style.lead_in
-    if not (style.dated and style.people_recur) and _is_a_list(style):
+    if _is_a_diary(style) or (not (style.dated and style.people_recur) and _is_a_list(style)):
         return False
     if {"user", "assistant"} <= style.roles or (style.stamped and turns > 1):
         return style.lead_in <= 10 and (style.headings <= 2 or style.lead_in <= 2)
@@ -131,12 +145,53 @@ def recognises(file: File) -> bool:
     return is_short and reads_as_talk and not is_note
 
 
+def is_a_diary(file: File) -> bool:
+    return _is_a_diary(_Style(file))
+
+
+def are_appointments(times: list[str]) -> bool:
+    """People plan for 9:30 and 14:00, and speak at any minute."""
+    return len(set(times)) == len(times) and all(map(_ROUND_TIME.search, times))
+
+
+def _is_a_diary(style: _Style) -> bool:
+    """Such as "01/03/2024, 09:00 - Gym: legs": things, at round times or days apart."""
+    things = sum(count for label, count in style.labels.items() if speakers.names_a_thing(label))
+    if not (style.dated and style.stamped) or 2 * things <= style.labels.total() or _take_turns(style):
+        return False
+    days = {day[0] for day in map(re.compile(DATE).match, style.stamps) if day}
+    are_apart = 2 * len(days) > len(style.stamps) or are_appointments(style.stamps)
+    addressed = sum(bool(ADDRESS.search(words)) for words in style.said)
+    return are_apart and 2 * addressed < len(style.said)
+
+
+def _take_turns(style: _Style) -> bool:
+    """Whether people or teams, such as Barista and Legal, come back to speak in whole sentences."""
+    in_sentences = sum(map(_is_sentence, style.said)) >= 0.75 * len(style.said)
+    can_speak = len(style.labels) > 1 and all(map(speakers.can_speak, style.labels))
+    return style.people_recur and in_sentences and can_speak
+
+
+def _holds_only_details(style: _Style) -> bool:
+    """Such as "Müll: Dienstag". It tells a list whose labels are not English."""
+    if style.stamped or not style.dense or any(map(speakers.is_party, style.labels)):
+        return False
+    for words in style.said:
+        if len(words.split()) > 4 or ADDRESS.search(words) or _SENTENCE.search(words):
+            return False
+    return 2 * sum(bool(_DETAIL.search(words)) for words in style.said) >= len(style.said)
+
+
 def _is_a_list(style: _Style) -> bool:
     """Such as "Plumber: Dan" and "Bins: Tuesday". A plumber who takes turns and asks things is talking."""
     things = sum(count for label, count in style.labels.items() if speakers.names_a_thing(label))
     addressed = sum(bool(ADDRESS.search(words)) for words in style.said)
     if {"user", "assistant"} <= style.roles:  # "Client: Acme" and "Agent: Bo"
         return bool(things) and not addressed and style.dense and max(style.labels.values()) == 1
+    if _holds_only_details(style):
+        return True
+    if _take_turns(style):
+        return False
     turns = style.labels.total()
     # Hope is a word and Hunter a name. If they take turns in whole sentences, they are two people.
     if (
@@ -246,6 +301,8 @@ def _regulars(lines: list[str]) -> set[str]:
 
 
 def _opening(line: str, regulars: set[str]) -> re.Match[str] | None:
+    if match := _ZOOM_TURN.match(line):
+        return match
     match = _TURN.match(line)
     if match is None:
         return None

@@ -12,7 +12,7 @@ from kgmem.formats.files import JSON_SUFFIXES, MARKDOWN_SUFFIXES, TABLE_SUFFIXES
 from kgmem.formats.phone_times import DATE_FIRST, TIME_FIRST, Calendar, Stamp
 from kgmem.formats.sessions import Results
 from kgmem.formats.speakers import LOG_LEVELS, names_a_thing
-from kgmem.formats.transcript import tidy
+from kgmem.formats.transcript import is_a_diary, tidy
 from kgmem.formats.whatsapp_notices import senders_words, unmarked
 from kgmem.records import Message
 from kgmem.reports import Problem
@@ -41,7 +41,7 @@ def recognises(file: File) -> bool:
         return False
     stamps = filter(None, map(first.re.match, map(tidy, file.head.split("\n"))))
     senders = [_sender(found.string[found.end() :])[0] for found in stamps]
-    if file.stem == "_chat" or "whatsapp" in file.name.lower():
+    if _is_named(file):
         return True
     if not any(senders) or not LOG_LEVELS.isdisjoint(senders):
         return False
@@ -53,7 +53,8 @@ def recognises(file: File) -> bool:
     is_with_assistant = has_both_roles or not _ROLE_LABELS.isdisjoint(senders)
     is_whole = len(senders) > 1 or file.head.strip().count("\n") == 0
     is_diary = len(set(senders)) == len(senders) and all(map(names_a_thing, senders))  # "Dentist: at ten"
-    return is_whole and not (is_iso or is_with_assistant or is_diary or file.suffix in MARKDOWN_SUFFIXES)
+    is_other = is_iso or is_with_assistant or file.suffix in MARKDOWN_SUFFIXES
+    return is_whole and not (is_other or is_diary or is_a_diary(file))
 
 
 def read(file: File) -> Results:
@@ -61,6 +62,10 @@ def read(file: File) -> Results:
     if first is None:
         raise InvalidInputError("It does not open with a date and a time, as WhatsApp's export does.")
     return sittings.split(file.stem, _messages(file, first), title=_title(file), at_pauses=True)
+
+
+def _is_named(file: File) -> bool:
+    return file.stem == "_chat" or "whatsapp" in file.name.lower()
 
 
 def _first_stamp(file: File) -> re.Match[str] | None:
@@ -79,7 +84,10 @@ def _title(file: File) -> str | None:
 
 
 def _messages(file: File, first: re.Match[str]) -> Iterator[Message | Problem]:
-    calendar = Calendar(entry.stamp for entry in _entries(file, first) if entry.stamp)
+    # Other programs write `[03/04/2024 20:49] Ana:` too, and mean either month by it.
+    is_phones = "," in first[0] or first[0].endswith(" - ") or _is_named(file) or _SIGNS.search(file.head)
+    stamps = (entry.stamp for entry in _entries(file, first) if entry.stamp)
+    calendar = Calendar(stamps, by_locale=bool(is_phones))
     for entry in _entries(file, first):
         try:
             body = as_text("".join(entry.lines).strip(), "The message")

@@ -150,3 +150,17 @@ def test_an_odd_name_still_opens_a_turn(load, name, gap):
 def test_a_damaged_time_stays_out_of_the_words(load):
     [session] = load("a.vtt", vtt("ana ruiz: One.", "bo de wit: Two.").replace("00:00:01.000", "00:00:xx"))
     assert speech(session) == [("ana ruiz", "One."), ("bo de wit", "Two.")]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "10:02:0{n} From {name} to Everyone: ",
+        "10:02:0{n}\t From  {name} : ",
+        "10:02:0{n}\t From  {name}  to  Cy Vale(Privately) : ",
+        "2024-03-14 10:02:0{n} From {name} To Everyone:\t",
+    ],
+)
+def test_zooms_chat_with_a_line_for_each_message(load, opening):
+    lines = [f"{opening.format(n=n, name=who)}{text}\n" for n, (who, text) in enumerate(TURNS)]
+    assert speech(*load("meeting_saved_chat.txt", "".join(lines))) == TURNS

@@ -108,9 +108,37 @@ def test_the_whole_file_settles_the_order_of_a_date(load, dates, first):
     assert times(session)[0] == f"{first} 10:00"
 
 
-def test_an_ambiguous_date_is_not_guessed(load):
-    [problem] = load(NAME, "01/02/24, 10:00 - Ana: Hi\n")
+@pytest.mark.parametrize(
+    ("stamps", "first"),
+    [
+        (["3/4/24, 8:49\u202fPM - "], "03-04"),
+        (["[3/4/24, 8:49:05 PM] "], "03-04"),
+        (["03/04/2024, 20:49 - "], "04-03"),
+        (["03/04/24, 20:49 - "], "04-03"),
+        (["3/4/24, 8:49 p. m. - "], "04-03"),
+        (["3/4/24, 8:49 pm - "], "04-03"),
+        (["3-4-2024 20:49 - "], "04-03"),
+        (["3/4/24, 8:49 PM - ", "1/5/24, 8:49 PM - "], "04-03"),  # as a US date, it would run backwards
+    ],
+)
+def test_the_phones_way_of_writing_settles_a_short_chat(load, stamps, first):
+    [session] = load(NAME, "".join(f"{stamp}Ana: Hi\n" for stamp in stamps))
+    assert times(session)[0] == f"2024-{first} 20:49"
+
+
+@pytest.mark.parametrize(
+    ("name", "date", "line"),
+    [
+        (NAME, "1/2/24", "{}, 10:00 - Ana: Hi\n"),
+        (NAME, "01/02/24", "[{}, 10:00:00 AM] Ana: Hi\n"),
+        ("log.txt", "01/02/2024", "[{0} 10:00] Ana: Hi\n[{0} 10:00] Bo: Hi\n"),
+    ],
+)
+def test_an_ambiguous_date_is_not_guessed(load, name, date, line):
+    problem, *others = load(name, line.format(date))
+    assert all(isinstance(other, Problem) for other in others)
     assert "2024-01-02 or 2024-02-01" in problem.reason
+    assert times(*load(name, line.format("2024-02-01")))[0] == "2024-02-01 10:00"
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
