@@ -25,10 +25,10 @@ from kgmem.evaluation import metrics
 from kgmem.evaluation.questions import Corpus
 from kgmem.evaluation.retrieval import DEFAULT_BUDGET
 from kgmem.models.embedders import DEFAULT_EMBEDDER
-from kgmem.recall.prompt import hits_context
+from kgmem.recall.prompt import CLOSING, Start, hits_context
 
 FOLDS = 3
-SILENT = 0.92  # the share of unrelated turns that the threshold is set to keep out
+SILENT = 0.94  # the share of unrelated turns that the threshold is set to keep out
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,20 @@ class Case:
     features: Mapping[str, float] | None  # None if nothing was looked up, or nothing found
     passes: bool | None  # where the weights do not decide
     evidence: float  # the share that the context holds, if it passes
+    hits: int = 0  # that it then shows, of a related turn
+
+
+def what_is_always_there(memory: Memory, corpus: Corpus) -> Start:
+    """It takes its part of the budget. Where people talk, the first to speak is the user."""
+    if name := corpus.sessions[0].messages[0].speaker:
+        memory.configure(user_name=name)
+    always = memory.context("ok thanks", max_tokens=DEFAULT_BUDGET)
+    return Start(always.text.removesuffix(CLOSING), always.ids) if always else Start()
 
 
 def cases_of(memory: Memory, size: str, corpus: Corpus, fold: int) -> Iterator[Case]:
     reader = Reader(memory._backend, memory.namespace, (), memory._ranking)
+    start = what_is_always_there(memory, corpus)
 
     def case(kind: str, text: str, evidence: Sequence[str] = (), now: datetime | None = None) -> Case:
         turns = Turns([Message(text=text)], None)
@@ -51,12 +61,16 @@ def cases_of(memory: Memory, size: str, corpus: Corpus, fold: int) -> Iterator[C
         if not request.query:
             return Case(size, kind, fold, bool(evidence), None, False, 0)
         found = Found(reader, request, turns, DEFAULT_BUDGET)
-        passes, share = gate.settled(found.candidates, found.ranked), 0.0
+        passes, share, shown = gate.settled(found.candidates, found.ranked), 0.0, 0
         if evidence:
-            context = hits_context(found.hits(), max_tokens=DEFAULT_BUDGET)
-            share = metrics.recall(evidence, list(context.ids.values()))
+            hits = [hit for hit in found.hits() if hit.id not in start.ids.values()]
+            context = hits_context(hits, max_tokens=DEFAULT_BUDGET, start=start)
+            share, shown = (
+                metrics.recall(evidence, list(context.ids.values())),
+                context.items - len(start.ids),
+            )
         features = gate.features(found.candidates, found.ranked) if found.ranked.winners else None
-        return Case(size, kind, fold, bool(evidence), features, passes, share)
+        return Case(size, kind, fold, bool(evidence), features, passes, share, shown)
 
     for question in corpus.questions:
         if question.tests_recall:
@@ -103,6 +117,7 @@ def figures_of(judged: Sequence[tuple[Case, bool]]) -> dict[str, Any]:
     figures: dict[str, Any] = {}
     for name, group in groups.items():
         figures[name] = {measure: 100 * fmean(values) for measure, values in group.items()}
+    figures["hits_shown"] = fmean(case.hits for case, passes in judged if case.is_related and passes)
     figures["related"], figures["unrelated"] = len(groups["all"]["let_in"]), len(groups["all"]["silent"])
     return figures
 

@@ -23,8 +23,7 @@ def lived_in(shared_client):
     memory.add(["I'm allergic to peanuts.", "Always answer in metric."], session_id="first", at="2025-01-01")
     memory.add([REFUND, "Thanks for letting me know."], session_id="shop", at="2025-01-05")
     sessions = next(corpus for corpus in own_corpora() if corpus.name == "assistant").sessions
-    # That one advises on insuring a cargo bike, so a question about insuring a motorbike is not unrelated.
-    memory.ingest(session for session in sessions if session.id != "chat-8")
+    memory.ingest(sessions)
     return memory
 
 
