@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime, time
 from typing import Any
 
 from kgmem.errors import InvalidInputError
@@ -13,6 +13,8 @@ from kgmem.validation import MAX_NESTING, as_json, clean
 MAX_EXPANSION = 10  # times its written size that YAML's aliases may make of it
 
 _BLOCK = re.compile(r"\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_TOML_BLOCK = re.compile(r"\s*\+\+\+[ \t]*\n((?:.*\n)*?)\+\+\+[ \t]*(?:\n|\Z)")
+_TOML_KEY = re.compile(r"^([\w.-]+)[ \t]*=[ \t]*(.*)", re.MULTILINE)
 _KEY = re.compile(r"""^["']?([^\s#:"'-][^:\n"']{0,99}?)["']?[ \t]*:(?!//)""", re.MULTILINE)
 _DATE_KEYS = (
     "date",
@@ -48,11 +50,14 @@ class FrontMatter:
 
 
 def read(file: File) -> FrontMatter:
-    block = _BLOCK.match(file.head)
-    if block is None or not _KEY.match(re.sub(r"\A(?:\s*#.*\n)*\s*", "", block[1])):
+    if (block := _TOML_BLOCK.match(file.head)) and _TOML_KEY.search(block[1]):
+        parse = _toml_properties
+    elif (block := _BLOCK.match(file.head)) and _KEY.match(re.sub(r"\A(?:\s*#.*\n)*\s*", "", block[1])):
+        parse = _properties
+    else:
         return FrontMatter(at=_date(file, {}))
     text = clean(block[1])
-    properties = _properties(text)
+    properties = parse(text)
     lines = block[0].removesuffix("\n").count("\n") + 1
     return FrontMatter(text=text.strip(), line_count=lines, properties=properties, at=_date(file, properties))
 
@@ -72,6 +77,27 @@ def _properties(text: str) -> dict[str, Any]:
             value = whole.get(key) or _load(f"value:{rest}").get("value") or value
         properties[key.lower()] = value
     return properties
+
+
+def _toml_properties(text: str) -> dict[str, Any]:
+    import tomllib
+
+    with suppress(ValueError, RecursionError, InvalidInputError):
+        loaded = as_json(_as_written(tomllib.loads(text, parse_float=str)), "A property")
+        if _fits(loaded, MAX_EXPANSION * len(text)):
+            return {key.lower(): value for key, value in loaded.items()}
+    return {key.lower(): value.strip().strip("\"'") for key, value in _TOML_KEY.findall(text)}
+
+
+def _as_written(value: object) -> object:
+    """Every value as text, as in YAML's properties."""
+    if isinstance(value, dict):
+        return {key: _as_written(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_written, value))
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return value if isinstance(value, str) else str(value).lower()
 
 
 def _load(text: str) -> dict[str, Any]:

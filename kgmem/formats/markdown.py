@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from kgmem.errors import InvalidInputError
-from kgmem.formats import front_matter
-from kgmem.formats.files import JSON_SUFFIXES, STREAM, TABLE_SUFFIXES, File, digest
+from kgmem.formats import front_matter, inline_html
+from kgmem.formats.files import JSON_SUFFIXES, MARKDOWN_SUFFIXES, STREAM, TABLE_SUFFIXES, File, digest
 from kgmem.formats.front_matter import FrontMatter
 from kgmem.formats.secrets import mask
 from kgmem.records import Document
@@ -22,7 +23,7 @@ _FENCE = re.compile(r"\s*(?:[-*+] |\d+\. )?(`{3,}(?!.*`)|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0]+(\S.*)")
 _UNDERLINE = re.compile(r" {0,3}(?:={2,}|-{2,})\s*")
 _PLAIN_LINE = re.compile(r" {0,3}(?![-*+] |\d+[.)] |[>|`~<]|-{2,}|={2,})\S.{0,200}\s*")
-_STOCK_NAMES = ("readme", "faq", "changelog", "todo", "doc", "docs")
+_STOCK_NAMES = ("readme", "faq", "changelog", "todo", "doc", "docs", "guide", "handbook", "index", "notes")
 _PROPERTIES = "~properties"  # no heading gives this slug
 _LONGEST_NAME = MAX_NAME_CHARACTERS // 2
 
@@ -66,18 +67,36 @@ def _documents(
 
     seen: Counter[str] = Counter()
     for line, headings, text in sections:
+        slug, shown = "/".join(map(_slug, headings.values()))[-300:], _Section(line, headings, text)
+        if file.suffix in MARKDOWN_SUFFIXES:
+            shown = _without_html(shown)
+        if not shown.text:
+            seen[slug] += 1
+            continue
         try:
-            yield document("/".join(map(_slug, headings.values()))[-300:], headings, text)
+            yield document(slug, shown.headings, shown.text)
         except InvalidInputError as error:
             yield file.problem(error, f"line {line}")
     if matter.text and (not seen or not _is_only_title_and_date(matter)):
         yield document(_PROPERTIES, {}, matter.text)
 
 
+def _without_html(section: _Section) -> _Section:
+    headings = {}
+    for level, heading in section.headings.items():
+        headings[level] = inline_html.words_of(heading).strip().replace("\n", " ")
+    parts = []
+    for fenced, lines in groupby(with_fences(section.text.split("\n")), key=lambda marked: marked[1]):
+        part = "\n".join(line for line, _ in lines)
+        parts.append(part if fenced else inline_html.words_of(part))
+    text = "\n".join(parts).strip("\n").rstrip()
+    return _Section(section.line, headings, text or headings.get(max(headings, default=0), ""))
+
+
 def _is_only_title_and_date(matter: FrontMatter) -> bool:
     """Every section has those already."""
     used = {"title": matter.title, "date": matter.at}
-    return all(used.get(line.partition(":")[0].lower()) for line in matter.text.split("\n"))
+    return all(used.get(re.split(r":|\s*=", line)[0].lower()) for line in matter.text.split("\n"))
 
 
 def _title(file: File, title: str | None, aliases: list[str], headings: dict[int, str]) -> str:
@@ -89,14 +108,27 @@ def _title(file: File, title: str | None, aliases: list[str], headings: dict[int
     known_as = " ".join([*names, *path[:1]])
     # "handbook" adds nothing to the title that the text gives itself, and a stream has no name.
     is_titled = title or 1 in headings
-    is_needless = (is_titled and _is_stock_name(file.stem)) or (known_as and file.source == STREAM)
+    is_plain = is_titled and _is_plain_name(file.stem)
+    is_needless = (is_plain and set(_long_words(file.stem)) <= set(_STOCK_NAMES)) or (
+        known_as and file.source == STREAM
+    )
     if not (is_needless or _says(known_as, file.stem)):
+        if is_plain and not names:  # the heading stays first, as in "Spring planting (garden)"
+            names.append(path.pop(0))
         names.append(file.stem)
     if aliases and not names:
         names.append(path.pop(0))
     if others := [*names[1:], *aliases]:
         names = [f"{names[0]} ({', '.join(others)})"]
     return " > ".join([*(name[:_LONGEST_NAME] for name in names), *path])
+
+
+def without_plain_name(document: Document) -> Document:
+    """As release 0.1.0 titled a section of a file such as garden.md that has a title of its own."""
+    for found in re.finditer(r" \(([^()]+)\)(?= > |$)", document.title or ""):
+        if document.id.startswith(f"{found[1]}-") and _is_plain_name(found[1]):
+            return replace(document, title=found.string[: found.start()] + found.string[found.end() :])
+    return document
 
 
 def _says(text: str, name: str) -> bool:
@@ -107,11 +139,15 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
-def _is_stock_name(stem: str) -> bool:
-    """Whether it is a file's name, as README and guide-2 are, more than a note's, as Garden and ilse are."""
+def _long_words(stem: str) -> list[str]:
+    return re.findall(r"[^\W\d_]{3,}", stem.lower())
+
+
+def _is_plain_name(stem: str) -> bool:
+    """Whether it is a file's name, as README and garden are, more than a title, as Garden and ilse are."""
     if stem not in (stem.lower(), stem.upper()) or " " in stem:
         return False
-    words = re.findall(r"[^\W\d_]{3,}", stem.lower())
+    words = _long_words(stem)
     return all(word in _STOCK_NAMES or (is_common(word) and not is_also_a_name(word)) for word in words)
 
 

@@ -16,6 +16,10 @@ from kgmem.records import Document
         ("Ilse Varga.md", "# Birthday\n3 May\n", ["Ilse Varga > Birthday"]),
         ("ilse-varga.md", "# Ilse Varga\n## Birthday\n3 May\n", ["Ilse Varga > Birthday"]),
         ("garden.md", "## Watering\nDaily\n", ["garden > Watering"]),
+        ("garden.md", "# Spring\n## Watering\nDaily\n", ["Spring (garden) > Watering"]),
+        ("bins.md", "# Glass\nFriday\n# Paper\nMonday\n", ["Glass (bins)", "Paper (bins)"]),
+        ("garden.md", "---\ntitle: Spring\n---\nDaily\n", ["Spring (garden)"]),
+        ("garden.md", "# The garden\nDaily\n", ["The garden"]),
         ("README.md", "# Boatyard\nOpen daily\n", ["Boatyard"]),
         ("Ilse.md", "---\ntitle: My aunt\n---\n## Birthday\n3 May\n", ["My aunt (Ilse) > Birthday"]),
         ("Ilse.md", "---\naliases: [Ili]\n---\n# Ilse\n3 May\n", ["Ilse (Ili)", "Ilse (Ili)"]),
@@ -127,7 +131,7 @@ def test_a_note_is_no_chat(load, text):
         "Mark: See you at six\nRose: Fine\n",
         "Ana: Vivo en Oslo.\nBo: Yo en Bergen.\n",
         "Sales: The quote went out.\nLegal: It is wrong.\nSales: Which clause.\nLegal: The third.\n",
-        "Barista: One latte coming up.\nDriver: Make it oat milk.\nBarista: That costs extra.\nDriver: Fine.\n",
+        "Barista: One latte coming up.\nDriver: Make it oat milk.\nBarista: It is extra.\nDriver: Fine.\n",
         "Ana: kommst du Freitag\nBo: ja klar\nAna: super\nBo: bis dann\n",
         "Doctor: Any pain?\nPatient: Some.\n",
         "Plumber: Is it leaking?\nTenant: Yes.\nPlumber: I can come at six.\nTenant: Thanks.\n",
@@ -176,3 +180,36 @@ def test_a_rota_or_a_manual_is_no_chat(load, text):
 def test_a_speaker_may_be_named_by_a_word(load):
     [session] = load("t.txt", "Hope: It leaves at nine.\nHunter: That is early.\n" * 2)
     assert [turn.speaker for turn in session.messages] == ["Hope", "Hunter"] * 2
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ('Milk.\n\n<!-- ask -->\n<div style="color:red">Call <b>Dan</b></div>', "Milk.\n\nask\n\nCall Dan"),
+        ("One<br>two &amp; <img src='a.png'\n alt='a boat'>", "One\ntwo & a boat"),
+        ('<style>p { color: red }</style>See <a href="tides.html">tides</a>', "See [tides](tides.html)"),
+        ("<table><tr><td>Ana</td><td>Oslo</td></tr></table>", "Ana Oslo"),
+        ("<details>\n<summary>Key</summary>\nIn the shed.\n</details>", "Key\n\nIn the shed."),
+    ],
+)
+def test_html_in_markdown_is_its_words(load, written, text):
+    [document] = load("README.md", f"# <b>Yard</b>\n{written}\n")
+    assert (document.title, document.text) == ("Yard", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Write `<b>bold</b>` or\n\n```html\n<b>bold</b> &amp;\n```\n\nor\n\n    <b>bold</b>",
+        "Use <p> for prose, List<B> for a <name>, and <ana@example.org> if a<b and c>d. R&D; too.",
+    ],
+)
+def test_code_and_what_is_no_tag_stay(load, text):
+    assert [document.text for document in load("n.md", text)] == [text]
+
+
+@pytest.mark.parametrize(("tags", "read_as"), [('["a", 1.10]', ["a", "1.10"]), ("[a", "[a")])
+def test_properties_in_toml(load, tags, read_as):
+    body, _ = load("n.md", f'+++\ntitle = "Trip"\ndate = 2024-03-14\ntags = {tags}\n+++\nWe went north.\n')
+    assert (body.title, body.text, f"{body.at:%F}") == ("Trip", "We went north.", "2024-03-14")
+    assert body.metadata["tags"] == read_as

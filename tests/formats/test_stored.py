@@ -23,6 +23,7 @@ def test_a_note_is_found_by_its_name_tags_aliases_and_properties(memory, tmp_pat
     notes = {
         "Ilse Varga.md": "---\naliases:\n  - Nene\ntags:\n  - beekeeping\n---\n## Birthday\n3 May\n",
         "Tavi Oren.md": "---\nemployer: Fjordline\ntags: [a\n---\n## Birthday\n9 June\n",
+        "garden.md": "# Spring\nOrder more twine.\n",
         "Rua.md": "---\nallergy: sesame\n---\n",
     }
     for name, text in notes.items():
@@ -31,6 +32,7 @@ def test_a_note_is_found_by_its_name_tags_aliases_and_properties(memory, tmp_pat
     for question, words in [
         ("When is Tavi Oren's birthday?", "9 June"),
         ("When is Nene's birthday?", "3 May"),
+        ("garden", "twine"),
         ("beekeeping", "Ilse Varga"),
         ("Who works at Fjordline?", "Tavi Oren"),
         ("What is Rua allergic to?", "sesame"),

@@ -7,6 +7,7 @@ doubt both are kept.
 from collections.abc import Sequence
 from dataclasses import replace
 
+from kgmem.formats.markdown import without_plain_name
 from kgmem.reports import Removal
 from kgmem.store.items import Holder
 from kgmem.write import tombstones
@@ -58,12 +59,16 @@ def _compare_section(section: Section, stored: Stored, holders: dict[str, Holder
     after = Holder(
         document.id, "document", gist(document.text), None, content_digest(document), document.source
     )
-    if holder and holder.digest == after.digest:
+    # What 0.1.0 stored under its heading alone is left as it is, and stays forgotten under that title.
+    formerly = without_plain_name(document) if provenance.kind == "file" else document
+    if holder and holder.digest in (after.digest, content_digest(formerly)):
         return
     is_renamed = holder and provenance.was_called(holder.source)
     if holder and is_renamed and holder.digest == content_digest(replace(document, source=holder.source)):
         changes.moved_documents.append(after)
-    elif tombstones.of_document(document) in stored.tombstones:
+    elif holder and is_renamed and holder.digest == content_digest(replace(formerly, source=holder.source)):
+        changes.moved_documents.append(after._replace(digest=content_digest(formerly)))
+    elif any(tombstones.of_document(each) in stored.tombstones for each in (document, formerly)):
         changes.forgotten.append(document.id)
     else:
         changes.documents.append(document)
