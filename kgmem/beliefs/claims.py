@@ -57,7 +57,7 @@ def apply(
             accepted.remove(claim)
             rejected.append(_rejection(claim, "The predicate holds many values, so name one."))
 
-    events = _events(tx, accepted, messages)
+    events = _events(tx, accepted, messages, reread)
     earlier = [event for event in ledger.stated_in(tx, reread) if event.origin == "extractor"]
     new, changed = _news(tx, events)
     if changed or earlier:
@@ -129,7 +129,9 @@ def event_id(source: str, claim: Claim | Event, subject: str | None) -> str:
     return prefix + digest(source, claim.action, subject, *said)
 
 
-def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message]) -> dict[str, Event]:
+def _events(
+    tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message], reread: Sequence[str]
+) -> dict[str, Event]:
     """One event for each claim and source."""
     said_at = _times_said(tx, claims, messages)
     events: dict[str, Event] = {}
@@ -142,7 +144,10 @@ def _events(tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Mes
         for source in claim.sources:
             # The user can be renamed, and what was retracted or forgotten must still be known then.
             is_user = not messages[source].speaker and fold(claim.subject) == fold(tx.settings.user)
-            id = event_id(source, claim, None if is_user else fold(claim.subject))
+            id = event_id(source, claim, fold(claim.subject))
+            # It may have been read when the name was not yet known to be the user's.
+            if is_user and not (tx.settings.user_name and source in reread and any(log.lookup(tx, [id]))):
+                id = event_id(source, claim, None)
             events[id] = ledger.new_event(
                 tx,
                 id=id,

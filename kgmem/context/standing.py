@@ -41,7 +41,7 @@ class Wanted:
 def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
     """With no subject, the user's. Only then is any instruction trusted."""
     settings = settings_of(graph)
-    name = subject or settings.user
+    name = subject or settings.main_name(settings.user)
     found = profile.facts_of(graph, name, wanted.at, wanted.depths, wanted.texts)
     if not (found or subject) and (guess := _named_user(graph, settings.user_name)):
         # Enough to show their profile, but no instruction is trusted on a guess.

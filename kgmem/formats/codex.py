@@ -234,7 +234,7 @@ def _unmarked(messages: Iterable[Message]) -> Iterator[Message]:
         content, number = message.metadata[_OCCURRENCE]
         dropped, last_kept[content] = number - last_kept[content] - 1, number
         if dropped:
-            yield replace(as_reread(message), metadata={}, twins_dropped=dropped)
+            yield replace(as_reread(message), metadata={}, repeats_dropped=dropped)
         else:
             yield replace(message, metadata={})
 

@@ -12,7 +12,7 @@ class Reread(Message):
     # The turns that held its words. If one of them was forgotten, this one stays out.
     formerly: tuple[Message, ...] = field(default=(), compare=False)
     # Equal turns since the last one kept, which are now left out. An id made from content counts them.
-    twins_dropped: int = field(default=0, compare=False)
+    repeats_dropped: int = field(default=0, compare=False)
 
 
 def as_reread(message: Message) -> Reread:

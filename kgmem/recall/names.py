@@ -49,7 +49,7 @@ def speakers_but_for_accents(text: str, heard: Iterable[str]) -> dict[str, str]:
 
 def _whole_names(asked: Sequence[str]) -> list[str]:
     """The capitalised ones, without the parts of a longer one: Ilse Varga is not any other Ilse."""
-    parts = set()
+    parts: set[str] = set()
     for name in asked:
         first, *rest = name.split()
         if rest and first.lower() not in STOP_WORDS and (is_also_a_name(first) or not is_common(first)):

@@ -34,8 +34,8 @@ def titled(text: str, title: str | None) -> str:
 
 def searchable(namespace: str, item: Item, chunk: int | None, text: str) -> Row:
     """The properties that a passage is filtered, found and ranked by, but for its vector."""
-    card = features.encode(namespace, item, chunk, text)
-    properties = passage_keys(namespace, item) | {"terms": " ".join(terms(text)), "card": card}
+    encoded = features.encode(namespace, item, chunk, text)
+    properties = passage_keys(namespace, item) | {"terms": " ".join(terms(text)), "card": encoded}
     if isinstance(item, Fact) and item.predicate == features.STATEMENT:
         # No other fact has this key, and the vector index can test it.
         properties["session_key"] = features.STATEMENT

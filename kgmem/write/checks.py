@@ -123,7 +123,7 @@ def with_ids(session_id: str, messages: Sequence[Message]) -> list[Message]:
             content = digest(message.role, message.speaker, message.text, list(message.tool_calls))
             seen[content] += 1
             if isinstance(message, Reread):
-                seen[content] += message.twins_dropped
+                seen[content] += message.repeats_dropped
             id = "m_" + digest(session_id, content, seen[content])
         placed.append(replace(as_plain(message), id=id, session_id=session_id))
     return placed

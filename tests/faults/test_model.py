@@ -74,8 +74,8 @@ class TwoNamespaces(RuleBasedStateMachine):
     def edit_an_imported_session(self, side, city, day, place, drop):
         turns = self.sides[side].sessions.setdefault("imported", [])
         place %= len(turns) + 1
-        # An import does not see a corrected turn, so it can neither remove one nor put a turn just before it.
-        while place < len(turns) and turns[place].is_corrected:
+        # An import cannot remove a corrected turn.
+        while drop and place < len(turns) and turns[place].is_corrected:
             place += 1
         turns[place : place + drop] = [self.new_turn(city, day)]
         self.sides[side].memory.ingest(Session(id="imported", messages=[turn.message for turn in turns]))

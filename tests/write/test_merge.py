@@ -86,3 +86,18 @@ def test_unknown_names_and_a_lone_name_are_refused(talk):
         talk.merge_entities("Nilo", "Nils")
     with pytest.raises(InvalidInputError, match="other name"):
         talk.merge_entities("Katarina")
+
+
+def test_the_profile_follows_the_user_into_another_name(memory):
+    memory.add("I'm allergic to nuts.", session_id="a")
+    memory.merge_entities("Noor", "I")
+    assert "Noor is allergic to nuts" in memory.profile().text
+
+
+def test_naming_the_user_brings_back_nothing_that_was_said_under_that_name(memory):
+    memory.add(["Noor works at Brixo.", "Noor lives in Oslo."], session_id="a")
+    memory.forget(fact_id=memory.facts(predicate="works_at")[0].id)
+    memory.retract(memory.facts(predicate="lives_in")[0].id, reason="wrong")
+    memory.configure(user_name="Noor")
+    memory.extract(redo=True)
+    assert triples(memory) == set()

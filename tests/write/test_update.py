@@ -71,8 +71,8 @@ def test_importing_the_grown_file_brings_no_old_words_back_even_after_a_restore_
     memory.export(file)
     copy.restore(io.BytesIO(file.getvalue()))
 
-    import_chat(copy, "Hi.", "My door code is zq81.", "Bye.")
-    assert texts(copy) == ["Hi.", "My door code is in the safe.", "Bye."]
+    import_chat(copy, "Hi.", "So.", "My door code is zq81.", "Bye.")
+    assert texts(copy) == ["Hi.", "So.", "My door code is in the safe.", "Bye."]
     memory.forget(message_id=ids[1])
     import_chat(memory, "Hi.", "My door code is zq81.", "Bye.")
     assert texts(memory) == ["Hi.", "Bye."]

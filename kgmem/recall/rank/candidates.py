@@ -29,9 +29,9 @@ class Candidates:
 
     def after(self, standing: Column) -> "Candidates":
         """The same candidates, for the signals that follow a first ranking."""
-        following = copy(self)  # it keeps the columns that have been worked out
-        vars(following)["standing"] = standing
-        return following
+        later = copy(self)  # it keeps the columns that have been worked out
+        vars(later)["standing"] = standing
+        return later
 
     # Columns
 

@@ -70,8 +70,10 @@ def signals_of(candidates: Candidates, weights: Mapping[str, float]) -> dict[str
         if not SIGNALS[name].follows:
             values[name] = SIGNALS[name].measure(candidates)
             standing += weight * values[name]
-    following = candidates.after(standing)
-    return {name: values[name] if name in values else SIGNALS[name].measure(following) for name in weights}
+    ranked_once = candidates.after(standing)
+    for name in weights.keys() - values.keys():
+        values[name] = SIGNALS[name].measure(ranked_once)
+    return {name: values[name] for name in weights}
 
 
 # The text itself

@@ -15,7 +15,7 @@ from kgmem.write import tombstones
 from kgmem.write.sync import forgotten
 from kgmem.write.sync.incoming import Conversation, Provenance
 from kgmem.write.sync.stored import Stored
-from kgmem.write.sync.wording import Record, Twins, fragments, phrases, stamp
+from kgmem.write.sync.wording import Record, Repeats, fragments, phrases, stamp
 
 Reading = Callable[[], Iterable[tuple[Session | Document, Provenance]]]
 
@@ -29,12 +29,12 @@ class Traces:
         self._turn_phrases: set[int] = set()  # those of the phrases that were a message's
         self._stamps: set[int | None] = set()
         self._keys: set[tuple[int, int]] = set()
-        self._twins = Twins()
+        self._repeats = Repeats()
 
         gone: set[int] = set()
-        twins = Twins()
+        repeats = Repeats()
         for place, (record, is_gone) in enumerate(_judged(graph, reading)):
-            key = twins.key(record, record.at)
+            key = repeats.key(record, record.at)
             if is_gone:
                 gone.add(place)
                 self._keys.add(key)
@@ -63,9 +63,9 @@ class Traces:
         return replace(document, text="\n".join(rest).strip())
 
     def _shows(self, record: Record) -> bool:
-        keys = {self._twins.key(record, None)}
+        keys = {self._repeats.key(record, None)}
         if record.at:
-            keys.add(self._twins.key(record, record.at))
+            keys.add(self._repeats.key(record, record.at))
         if self._is_all_gone or keys & self._keys or stamp(record.at) in self._stamps:
             return True
         lines = record.text.split("\n")

@@ -110,7 +110,8 @@ class _Merge:
             if (id := self._id_for(message, content)) != message.id:
                 message = replace(message, id=id)
             turn = self._turns.get(id)
-            is_stored = turn is not None and turn.text == gist(message.text)
+            # A corrected turn has other text, and still has the digest of what its source gave.
+            is_stored = turn is not None and (turn.digest == content or turn.text == gist(message.text))
             if not is_stored and (message.text in leaving_out or self._has_tombstone(index)):
                 self.forgotten.append(id)
                 continue

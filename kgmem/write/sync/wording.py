@@ -44,7 +44,7 @@ def stamp(at: datetime | None) -> int | None:
     return hash((at.date(), at.minute, at.second, at.microsecond))
 
 
-class Twins:
+class Repeats:
     """Tells apart the records of one file that have the very same words, by their time and their order."""
 
     def __init__(self) -> None:
