@@ -89,7 +89,7 @@ class _LocomoLabels:
 
 def _locomo(record: Mapping[str, Any], name: str) -> Corpus:
     sessions = locomo.sessions(record)
-    turns = {}
+    turns: dict[tuple[str, str], str] = {}
     for session in sessions:
         for message in session.messages:
             turns |= dict.fromkeys(_TURN.findall(message.id), message.id)

@@ -13,7 +13,8 @@ def homes(memory):
 
 
 def texts(memory):
-    return [message.text for message in memory.messages()]
+    [session] = memory.sessions()
+    return [message.text for message in memory.messages(session.id)]
 
 
 def test_a_message_keeps_its_place_and_its_vector_entities_and_facts_follow(memory):
