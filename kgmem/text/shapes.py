@@ -52,6 +52,7 @@ _IDENTIFIER = re.compile(r"_*[A-Za-z][A-Za-z\d]*+_\w*|[a-z]{2,}+[A-Z]\w+|[A-Za-z
 _ENDS_SENTENCE = re.compile(r"[.!?:\n\"“”(\[*|•#>…—–]|\s-|-\s|[^\x00-\u2000’]")
 _COMPOUND = re.compile(r"([A-Z]\w+)-([a-z]{4,})")  # "Ghent-based"
 _LOWER_CASE_WORD = re.compile(r"\b(?!with\b|from\b)[a-z]{4}")
+_OPENS_ITEM = re.compile(r'(?:\*\*|\n\d\d?\. |[ \n]["“]|\| )\Z')
 _NUMBER = re.compile(r"\d{1,6}[A-Za-z]?")
 _TITLES = word_set("dr mr mrs ms prof sir st")
 # Common words that begin many names, and twins of names that more often begin an order.
@@ -70,6 +71,12 @@ _BEFORE_A_PERSON = word_set("tell told ask asked met with friend sister daughter
 _BEFORE_A_NOUN = word_set("a an some any another every each more few several many much no these those your")
 _BEFORE_A_MONTH = word_set("in of on last next this since until by from")
 _UNITS = word_set("am pm cm mm km kg mg ml oz lb lbs ft hr hrs min mins sec tbsp tsp mph st nd rd th")
+# These have capitals wherever they stand, and alone they name nothing.
+_COMMON_NOUNS = word_set(
+    """AC AI API APIs ATM BBQ CD CEO CPU CTA CV DIY DJ DVD ETA FAQ FAQs GB GPS GPU HD HR ID IDs LED LP MB MSRP
+    OS PC PDF POV RAM ROI RSVP SD SLR SPF SSD SUV TB TV TVs UI URL URLs USB UV VIP Wi-Fi WiFi
+    II III IV VI VII VIII IX XI XII Central Eastern Northern Southern Western"""
+)
 _PAST = word_set(
     "is was has had does did said told met went got took gave made bought sold left came found wrote ran won "
     "lost kept sent built broke brought taught flew drove paid saw began"
@@ -91,7 +98,10 @@ def shaped_names(text: str) -> list[Span]:
     plain = [word.text for word in words if word.text.isalpha() and word.text.islower()]
     # In another language every word is unknown, which then says nothing.
     english = sum(not is_common(word) for word in plain) <= max(1, len(plain) / 3)
-    hasty = len(text) <= _LONGEST_HASTY or not any(word.text.istitle() and not word.opens for word in words)
+    is_long = len(text) > _LONGEST_HASTY
+    has_capitals = any(word.text.istitle() and not word.opens and word.text != "I" for word in words)
+    hasty = not is_long or not _is_careful(words)
+    lower_case = set(plain) if is_long else set()
     shouting = not plain and sum(word.text.isupper() for word in words) > 2
     index = 0
     while index < len(words):
@@ -102,13 +112,16 @@ def shaped_names(text: str) -> list[Span]:
         elif _is_numbered(words, index, text):
             last = index + 1
             spans.append(Span(word.start, words[last].end))
-        elif _starts_name(words, index, shouting):
+        elif _starts_name(words, index, shouting) or _starts_title(words, index, text):
             last = index if shouting else _end_of_run(words, index)
             last += _is_numbered(words, last, text)
-            if not _is_heading(words[index : last + 1], text):
+            run = words[index : last + 1]
+            if not _is_heading(run, text) and not _is_ordinary(run, lower_case):
                 spans.append(Span(word.start, words[last].end))
         elif english and hasty and _is_unknown(word) and not _is_counted(words, index):
-            spans.append(Span(word.start, word.end))
+            # Whoever gives other names their capitals means no name by "audiobooks".
+            if not (has_capitals and _is_compound(word.text)):
+                spans.append(Span(word.start, word.end))
         index = last + 1
     return sorted((span for span in spans if span.end - span.start <= LONGEST_NAME), key=lambda s: s.start)
 
@@ -178,6 +191,32 @@ def _starts_name(words: Sequence[_Word], index: int, shouting: bool) -> bool:
     return is_also_a_name(word.text) and _acts_as_a_name(word, following)
 
 
+def _starts_title(words: Sequence[_Word], index: int, text: str) -> bool:
+    """Whether a common first word belongs with the plain one after it, as in the item "1. Death Grips"."""
+    word = words[index]
+    if not _is_capitalised(word) or not _OPENS_ITEM.search(text, max(0, word.start - 8), word.start):
+        return False
+    rest = words[index + 1 : _end_of_run(words, index) + 1]
+    return len(rest) == 1 and _is_only_a_word(rest[0].text) and word.text not in _ORDERS
+
+
+def _is_careful(words: Sequence[_Word]) -> bool:
+    """Whether a text's writer uses capitals: within a sentence, or to open most of them."""
+    openers = [word.text[0].isupper() for word in words if word.opens]
+    return 2 * sum(openers) > len(openers) or any(word.text.istitle() and not word.opens for word in words)
+
+
+def _is_ordinary(run: Sequence[_Word], lower_case: set[str]) -> bool:
+    """Whether a run is only a common noun: "USB", or "Budget" in a text that has "budget" too."""
+    if all(word.text in _COMMON_NOUNS for word in run):
+        return True
+    return len(run) == 1 and _is_only_a_word(run[0].text) and run[0].text.lower() in lower_case
+
+
+def _is_compound(word: str) -> bool:
+    return any(is_common(word[:cut]) and is_common(word[cut:]) for cut in range(3, len(word) - 3))
+
+
 def _is_heading(run: Sequence[_Word], text: str) -> bool:
     """Whether a run is plain words that have capitals only as part of a heading: "**Tips for Travel**"."""
     if not all(word.text in _PARTICLES or all(map(_is_plain, word.text.split("-"))) for word in run):
@@ -186,8 +225,8 @@ def _is_heading(run: Sequence[_Word], text: str) -> bool:
         return True
     before = text[max(0, run[0].start - _LONGEST_HEADING) : run[0].start].rpartition("\n")[2]
     after = text[run[-1].end : run[-1].end + _LONGEST_HEADING].partition("\n")[0]
-    if before.count("**") % 2 or before.startswith("#"):
-        return not (len(run) == 1 and is_also_a_name(run[0].text))
+    if before.count("**") % 2 or before.startswith(("#", "|")):
+        return not (is_also_a_name(run[0].text) if len(run) == 1 else run[0].text in _FIRST_WORDS)
     # The head of a list's item, or a line of its own.
     head = f"{before}{text[run[0].start : run[-1].end]}{after.partition(':')[0]}"
     is_apart = "\n" in text and not head.rstrip().endswith((".", "!", "?"))
@@ -195,7 +234,11 @@ def _is_heading(run: Sequence[_Word], text: str) -> bool:
 
 
 def _is_plain(word: str) -> bool:
-    return is_common(word) and not word.isupper()
+    return word in _COMMON_NOUNS or (is_common(word) and not word.isupper())
+
+
+def _is_only_a_word(word: str) -> bool:
+    return _is_plain(word) and not is_also_a_name(word)
 
 
 def _is_derived(word: str) -> bool:
@@ -220,12 +263,17 @@ def _end_of_run(words: Sequence[_Word], index: int) -> int:
         ahead = words[index + 1 : index + 3]
         if ahead and ahead[0].joined and _is_capitalised(ahead[0]):
             index += 1
-        elif len(ahead) == 2 and ahead[0].text in _PARTICLES and all(word.joined for word in ahead):
+        elif len(ahead) == 2 and _is_inside_a_name(ahead[0].text) and all(word.joined for word in ahead):
             if not _is_capitalised(ahead[1]):
                 return index
             index += 2
         else:
             return index
+
+
+def _is_inside_a_name(word: str) -> bool:
+    """Whether a word may join two with capitals: "Museum of Art", "Logitech G Pro"."""
+    return word in _PARTICLES or (len(word) == 1 and word.isupper() and word != "I")
 
 
 def _is_numbered(words: Sequence[_Word], index: int, text: str) -> bool:
