@@ -11,7 +11,8 @@ It needs the public data sets, and no server. Typed facts and statements count t
 import argparse
 import statistics
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ import numpy as np
 from benchmarks import statements_data as data
 from benchmarks import statements_fit as fitting
 from benchmarks.common import save
-from benchmarks.statements_data import Conversation
+from benchmarks.statements_data import Conversation, Label
 from kgmem.beliefs.predicates import STATEMENT
 from kgmem.extract.local import LocalExtractor
 from kgmem.extract.rules import RuleExtractor
@@ -27,6 +28,7 @@ from kgmem.extract.statements.model import WEIGHTS
 from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim, Excerpt, Extractor
+from kgmem.store.profile import LASTS
 from kgmem.text.terms import terms
 
 JUDGED_PER_SET = 50
@@ -80,24 +82,39 @@ def on_longmemeval(extractor: Extractor, sessions: Sequence[Conversation]) -> di
 
 
 def on_talk(extractor: Extractor, conversations: Sequence[Conversation]) -> dict[str, Any]:
-    kept, marked, right_kind, lasting_error = [], [], [], []
+    outcomes: dict[str, list[float]] = defaultdict(list)
     for conversation in conversations:
         for turn, facts in facts_by_turn(extractor, conversation).items():
-            marks = conversation.marks[turn]
-            for words in marks:
-                kept.append(any(_matches(fact, words) for fact in facts))
-            for fact in facts:
-                labels = [label for words, label in marks.items() if _matches(fact, words)]
-                marked.append(bool(labels))
-                if labels and fact.lasting is not None:
-                    right_kind.append(any(fact.kind == label.kind for label in labels))
-                    lasting_error.append(abs(fact.lasting - labels[0].lasting))
-    return {
-        "marked_clauses_kept": share(kept),
-        "facts_that_are_marked": share(marked),
-        "right_kind": share(right_kind),
-        "mean_error_of_lasting": share(lasting_error)["share"],
-    }
+            for name, outcome in _outcomes(facts, conversation.marks[turn]):
+                outcomes[name].append(outcome)
+    error = share(outcomes.pop("error_of_lasting", []))["share"]
+    return {name: share(outcomes[name]) for name in sorted(outcomes)} | {"mean_error_of_lasting": error}
+
+
+def _outcomes(facts: Sequence[Claim], marks: Mapping[str, Label]) -> Iterator[tuple[str, float]]:
+    """What one turn adds to each figure. "Called lasting" is what the profile takes to go on holding."""
+    for words, label in marks.items():
+        found = [fact for fact in facts if _matches(fact, words)]
+        if label.keep:
+            yield "marked_clauses_kept", bool(found)
+        if label.kind == "instruction":
+            yield "instructions_kept_as_such", any(fact.kind == "instruction" for fact in found)
+        elif label.lasting == 0:
+            yield "passing_called_lasting", any(map(_is_lasting, found))
+        elif label.lasting == 1 and label.kind in ("state", "preference") and found:
+            yield "lasting_called_passing", not any(map(_is_lasting, found))
+    for fact in facts:
+        labels = [label for words, label in marks.items() if _matches(fact, words)]
+        yield "facts_that_are_marked", any(label.keep for label in labels)
+        if fact.kind == "instruction":
+            yield "instructions_that_are_marked", any(label.kind == "instruction" for label in labels)
+        if labels and fact.lasting is not None:
+            yield "right_kind", any(fact.kind == label.kind for label in labels)
+            yield "error_of_lasting", abs(fact.lasting - labels[0].lasting)
+
+
+def _is_lasting(fact: Claim) -> bool:
+    return fact.kind not in ("event", "plan") and (fact.lasting is None or fact.lasting >= LASTS)
 
 
 def _matches(fact: Claim, words: str) -> bool:

@@ -1,8 +1,9 @@
 """The conversations that the statement model is fitted and measured on, and their labels.
 
 Every label is a model's. data/talk/ holds conversations written for kgmem, with `{KL words}` around what
-is worth keeping: K is the kind, L is how lasting it is from 0 to 2. data/clause_labels.txt holds labels
-for clauses of LoCoMo and LongMemEval, by hash, so that none of their text is here.
+is worth keeping: K is the kind, L is how lasting it is from 0 to 2. `{KL- words}` is around a passing
+remark that is not worth keeping, to teach what kind it is and that it passes. data/clause_labels.txt holds
+labels for clauses of LoCoMo and LongMemEval, by hash, so that none of their text is here.
 """
 
 import gzip
@@ -25,7 +26,7 @@ KIND_CODES = {"s": "state", "p": "preference", "e": "event", "n": "plan", "i": "
 DOUBTFUL = 0.3
 LOCOMO_TEST = ("conv-43", "conv-49")
 
-_MARK = re.compile(r"\{([speni])([012])\+? ([^{}]+)\}")
+_MARK = re.compile(r"\{([speni])([012])([+-]?) ([^{}]+)\}")
 
 
 class Label(NamedTuple):
@@ -69,11 +70,11 @@ def _marked(name: str, source: str, body: str) -> Conversation:
         who, _, text = line.replace("\\n", "\n").partition(": ")
         role = "assistant" if who == "assistant" else "user"
         speaker = None if who == role else who
-        message = Message(text=_MARK.sub(r"\3", text), id=f"{name}:{number}", role=role, speaker=speaker)
+        message = Message(text=_MARK.sub(r"\4", text), id=f"{name}:{number}", role=role, speaker=speaker)
         conversation.messages.append(message)
         marks = conversation.marks[message.id] = {}
-        for kind, lasting, words in _MARK.findall(text):
-            marks[words] = Label(1, KIND_CODES[kind], int(lasting) / 2)
+        for kind, lasting, sign, words in _MARK.findall(text):
+            marks[words] = Label(float(sign != "-"), KIND_CODES[kind], int(lasting) / 2)
     return conversation
 
 

@@ -25,6 +25,10 @@ STRENGTH = 0.15  # scikit-learn's C
 MEANING_SCALE = 3.5  # of words' vectors against the features, which are 0 or 1
 TALK_WEIGHT = 2.0  # it is the only source of short facts, work and instructions
 OBSERVED_WEIGHT = 0.25  # of a label that only comes from LoCoMo's observations
+# Most of what is marked lasts, so without these the model calls anything unfamiliar lasting.
+LASTING_STRENGTH = 0.05
+PASSING_WEIGHT = 3.0
+CHATTER_WEIGHT = 0.08  # of an unmarked clause, taken as one that passes
 
 
 class Example(NamedTuple):
@@ -116,12 +120,14 @@ def matrix(candidates: Sequence[Candidate], words: Lexicon) -> csr_matrix:
     return hstack([wording, csr_matrix(np.array(meanings))], format="csr")
 
 
-def logistic(rows: csr_matrix, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def logistic(
+    rows: csr_matrix, targets: np.ndarray, weights: np.ndarray, strength: float = STRENGTH
+) -> np.ndarray:
     """Coefficients, then the intercept. A target between 0 and 1 counts in part for each side."""
     count = len(targets)
     shares = np.concatenate([weights * targets, weights * (1 - targets)])
     used = np.flatnonzero(shares)
-    model = LogisticRegression(C=STRENGTH, max_iter=500).fit(rows[used % count], used < count, shares[used])
+    model = LogisticRegression(C=strength, max_iter=500).fit(rows[used % count], used < count, shares[used])
     return np.append(model.coef_[0], model.intercept_)
 
 
@@ -133,8 +139,9 @@ def fit(labelled: Sequence[Example], words: Lexicon) -> dict[str, np.ndarray]:
     keep = logistic(rows, np.array([label.keep for label in labels], dtype=float), weights)
 
     kept = [index for index, label in enumerate(labels) if label.kind]
-    lasting = logistic(rows[kept], np.array([labels[index].lasting for index in kept]), weights[kept])
-    kind = LogisticRegression(C=STRENGTH, max_iter=500)
+    spans = np.array([label.lasting or 0 for label in labels], dtype=float)
+    lasting = logistic(rows, spans, np.array(list(map(_weight_for_lasting, labelled))), LASTING_STRENGTH)
+    kind = LogisticRegression(C=STRENGTH, max_iter=500, class_weight="balanced")
     kind.fit(rows[kept], [KINDS.index(labels[index].kind) for index in kept])
 
     columns = np.column_stack([keep, lasting, np.vstack([kind.coef_.T, kind.intercept_])]) / WEIGHT_UNIT
@@ -144,6 +151,14 @@ def fit(labelled: Sequence[Example], words: Lexicon) -> dict[str, np.ndarray]:
         "stems": words.keys,
         "by_stem": (words.vectors @ meaning).round().astype(np.int16),
     }
+
+
+def _weight_for_lasting(example: Example) -> float:
+    if example.label.lasting is None:
+        return example.weight * CHATTER_WEIGHT * (example.source == "talk")
+    if example.label.lasting == 0:
+        return example.weight * PASSING_WEIGHT
+    return example.weight
 
 
 def vector_gain(labelled: Sequence[Example], words: Lexicon) -> dict[str, dict[str, float]]:

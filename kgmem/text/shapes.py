@@ -120,7 +120,8 @@ def shaped_names(text: str) -> list[Span]:
                 spans.append(Span(word.start, words[last].end))
         elif english and hasty and _is_unknown(word) and not _is_counted(words, index):
             # Whoever gives other names their capitals means no name by "audiobooks".
-            if not (has_capitals and _is_compound(word.text)):
+            is_a_word = has_capitals and _is_compound(word.text)
+            if not is_a_word:
                 spans.append(Span(word.start, word.end))
         index = last + 1
     return sorted((span for span in spans if span.end - span.start <= LONGEST_NAME), key=lambda s: s.start)

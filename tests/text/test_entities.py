@@ -251,3 +251,18 @@ def test_a_hub_that_refuses_leaves_the_blank_pipeline_and_installs_nothing(tmp_p
 def test_a_headings_plain_words_are_no_names():
     text = "**Tips for Packing**\n1. Late Cancellations: ask Tavi.\n## Getting to Osaka\nWe use Slack."
     assert [name.text for name in Pipeline("blank").entities([text])[0]] == ["Tavi", "Osaka", "Slack"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Plug the USB into the TV, says NASA.", ["NASA"]),
+        ("Tavi and Ana listen to audiobooks.", ["Tavi", "Ana"]),
+        ("we moved it all to dropbox", ["dropbox"]),
+        ("I bought a Logitech G Pro.", ["Logitech G Pro"]),
+        ("Try these:\n1. Injury Reserve - a group", ["Injury Reserve"]),
+        ("| item | Wholesale Price Range | made in the United States |", ["United States"]),
+    ],
+)
+def test_common_nouns_are_no_names_and_titles_stay_whole(text, names):
+    assert [name.text for name in Pipeline("blank").entities([text])[0]] == names

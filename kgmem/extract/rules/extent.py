@@ -145,6 +145,8 @@ def _name_length(parts: list[str], typed_in_haste: bool) -> int:
     for index, word in enumerate(parts[:7]):
         if index == 0 and word == "The":
             continue
+        if index and parts[index - 1] == "for" and word.islower() and not typed_in_haste:
+            break  # "Halden Foods for yonks"
         if is_name(word) or (typed_in_haste and _is_hasty_name(word)):
             length = index + 1
         elif length != index or index == 0 or not _joins(parts[index - 1], word, typed_in_haste):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from kgmem.beliefs.predicates import STATEMENT
 from kgmem.extract.rules import speech
 from kgmem.extract.rules.turns import CONFIDENCE, LONGEST_GOSSIP
+from kgmem.extract.rules.vocabulary import LANGUAGES, TOOLS
 from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.protocols import Claim
 from kgmem.records import Message
@@ -70,6 +71,15 @@ _OPENING = _pattern(
 _RUN_ON = _pattern(rf"\b(?:can|could) {_YOU} (?:{_PLEASE} )?(?:always|never) ")
 # "Dates should always be written day first."
 _PASSIVE_RULE = _pattern(r"(?:all )?(?:\w+ )?\w{2,}s (?:should|must) (?:always|never) be ")
+# "Use pnpm, not npm" chooses between tools for good. "Use a set, not a list" is about one line.
+_CHOICE = _pattern(r"(?:use|prefer) ([\w.+#-]+),? (?:not|never|instead of|rather than|over) ([\w.+#-]+)")
+# These speak of the assistant itself, and so not of one piece of its work.
+_OF_THE_ASSISTANT = _pattern(
+    rf"(?:(?:{_PLEASE}|{_ASKING}) )*(?:be (?:a (?:bit|little) )?(?:less|more) (?:formal|wordy|verbose|chatty"
+    rf"|concise|direct|blunt|casual)"
+    rf"|(?:reply|respond|(?:talk|speak) to me) in (?:{'|'.join(sorted(LANGUAGES))}))"
+    rf"(?:$|,| {_PLEASE}$)|{_YOU} keep \w+ing [^,]+, (?:{_PLEASE} )?(?:stop|don'?t|cut it out|quit it)\b"
+)
 _JOINT = _pattern(r"(?:[,;:]| -|,? (?:and|but|so)) ")
 # After "always" or "never" these tell of the speaker, who has dropped an "I", or make an idiom.
 _NOT_ORDERS = word_set(
@@ -139,7 +149,7 @@ def _clause_starts(sentence: str) -> Iterator[int]:
 def _is_standing(clause: str, after_a_request: bool) -> bool:
     if condition := _CONDITION.match(clause):
         return _has_consequence(clause[condition.end() :])
-    if _PASSIVE_RULE.match(clause):
+    if _PASSIVE_RULE.match(clause) or (_OF_THE_ASSISTANT.match(clause) and not after_a_request):
         return True
     order = _ORDER.match(clause)
     if order is None:
@@ -155,6 +165,9 @@ def _is_standing(clause: str, after_a_request: bool) -> bool:
         return (is_order or verb == "no") and not rest.startswith(" it ")
     if after_a_request or _ONE_OFF.search(rest):
         return False
+    choice = _CHOICE.fullmatch(f"{verb}{rest}")
+    if choice and TOOLS.issuperset(map(str.lower, choice.groups())):
+        return True
     if (order["negated"] or "").lower() in ("stop", "quit") and verb.endswith("ing"):
         return not rest.startswith((" the ", " my "))  # a habit, unlike "stop running the job"
     manner = _MANNER.search(f"{verb}{rest}")

@@ -6,7 +6,8 @@ from kgmem.extract.rules import extent, values
 from kgmem.extract.rules import vocabulary as words
 from kgmem.extract.rules.phrases import Finding, wrong_value
 from kgmem.extract.rules.tastes import tastes
-from kgmem.text.english import CALENDAR, FUNCTION_WORDS, word_set
+from kgmem.text.english import CALENDAR, FUNCTION_WORDS, is_also_a_name, is_common, word_set
+from kgmem.text.shapes import is_filler
 
 NAME = r"(?-i:[A-ZÀ-ÞĀ-Ž][^\W\d_]+(?:-\w+)?(?: [A-ZÀ-ÞĀ-Ž][^\W\d_]+)?)"
 KIND = r"(?:(?:best|good|close|old|older|younger|little|big|baby|twin|new|eldest|youngest|\w+-year-old) )*"
@@ -62,6 +63,14 @@ _ATTRIBUTE = re.compile(
     re.IGNORECASE,
 )
 _CHANGING = re.compile(r"(?:have |just )*(?:changed|updated) (?:my|our) (.+?) to (.+)", re.IGNORECASE)
+_OWN_NAME = re.compile(r"am (?P<name>[^\W\d_]{2,}(?: [A-Z][a-z]+)?)(?P<aside>,? (?:btw|by the way))?")
+_NOT_NAMES = word_set(
+    """afghan arab asian aussie baptist black brit buddhist catholic christian coeliac celiac deaf filipina
+    filipino hindu hispanic indigenous iraqi israeli jain kenyan kiwi latina latino lutheran maori mormon
+    muslim orthodox protestant quaker saudi sikh swiss white aries taurus gemini virgo libra scorpio
+    sagittarius capricorn aquarius pisces"""
+)
+_PEOPLES = ("ish", "ist", "stani", "nean", "lean", "pean", "nian", "vian", "sian", "tian", "erian", "arian")
 _PASSING = word_set("old previous last first next former recent other only main biggest second latest")
 _QUALIFIERS = word_set("a an the on at in about around number under roughly")
 _PLACES = word_set("room floor level bay gate building row seat spot size version")
@@ -87,6 +96,23 @@ def granted(clause: str) -> list[Finding]:
             if tie.predicate not in ("has_pet", "partner_of", "married_to") or not _PARTED.search(clause):
                 found.append(tie)
     return found
+
+
+def own_name(phrase: str) -> list[Finding]:
+    """The name in "I am Maya". Most words there are adjectives, so a common one needs a "btw"."""
+    match = _OWN_NAME.fullmatch(phrase)
+    if match is None:
+        return []
+    first = match["name"].split()[0]
+    if _is_adjective(first) or first.lower() in _NOT_NAMES or first.endswith(_PEOPLES):
+        return []
+    if is_common(first):
+        is_name = bool(match["aside"]) and first.istitle() and is_also_a_name(first)
+    else:
+        is_name = first.istitle() or (bool(match["aside"]) and is_also_a_name(first))
+    if is_name and not is_filler(first):
+        return [Finding("name", match["name"])]
+    return []
 
 
 def lost(clause: str) -> list[Finding]:
@@ -216,7 +242,8 @@ def _value(text: str, *, plain: bool) -> str:
     core = [part for part in parts if part.lower() not in _QUALIFIERS]
     if not core or len(parts) > 6 or "or" in parts or parts[-1] in ("old", "away", "late"):
         return ""
-    if core[0].lower() in FUNCTION_WORDS - {"may"}:
+    is_a_reading = re.fullmatch(r"(?:at|on) \d\d?(?:%| percent)", value)  # as of a battery
+    if is_a_reading or core[0].lower() in FUNCTION_WORDS - {"may"}:
         return ""
     if _is_specific(core):
         return re.sub(r"^an? ", "", value)

@@ -25,6 +25,11 @@ _DROPPED_I = re.compile(
     r"|switched|grew up|went|live in|work (?:at|for|as)) ",
     re.IGNORECASE,
 )
+# "Love Island is on" and "hate speech is banned" open with a noun, and "love to" accepts an offer.
+_DROPPED_I_TASTE = re.compile(
+    r"(?:(?i:really|absolutely) )?(?:[Ll]ove|[Hh]ate|[Aa]dore|[Cc]an not stand) (?!to |and |or |from |ya\b)"
+    r"(?!(?:\S+ ){0,2}(?:is|are|was|has|can|will|\w+s (?:an?|the|all|\w+ing))\b)[a-z]"
+)
 _DROPPED_I_AM = re.compile(
     r"(?:(?:\w+ly )?allergic to|living in|based in|working (?:at|for|as)|married to|originally from) "
     r"|lactose intolerant|[a-z-]+,? (?:btw|here|fyi|now)\W*$",
@@ -61,7 +66,7 @@ def subjects(clause: str) -> list[Subject]:
 
 def unspoken_subject(clause: str) -> list[Subject]:
     """The "I" that chat leaves out: "moved to Ghent", "allergic to nuts btw". A bare verb is an order."""
-    if _DROPPED_I.match(clause):
+    if _DROPPED_I.match(clause) or _DROPPED_I_TASTE.match(clause):
         return [Subject("self", "I", clause[0].lower() + clause[1:])]
     if _DROPPED_I_AM.match(clause):
         return [Subject("self", "I", f"am {clause[0].lower()}{clause[1:]}")]

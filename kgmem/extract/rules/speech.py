@@ -129,7 +129,7 @@ _JOINT = _pattern(
 )
 _OPENER = _pattern(
     r"(?:\W*+(?:actually|also|and|anyway|btw|but|by the way|currently|fyi|hey|hi|hello|honestly|lately|now"
-    r"|oh|ok|okay|personally|plus|recently|so|then|these days|nowadays|well|yeah|yes|yep|no(?=,)|sorry"
+    r"|oh|ok|okay|personally|plus|recently|so+|then|these days|nowadays|well|yeah|yes|yep|no(?=,)|sorry"
     r"|since|because|as(?= i | you know)|you know|(?:please )?(?:remember|note|keep in mind)(?: that)?"
     r"|for the record|finally|speaking of (?:which|\w+(?: \w+)?(?=,))|on (?:another|a side) note|oh"
     r"|(?:good|big) news|update|just so you know|guess what|unfortunately|sadly"

@@ -272,6 +272,8 @@ def _stated(subject: Subject) -> list[Finding]:
             unsafe = ("name",)
     else:
         found = nouns.had(subject.rest) or findings(subject.rest, third_person=subject.kind != "self")
+        if subject.text.lower() == "i" and not found:
+            found = nouns.own_name(subject.rest)
         if subject.kind == "relation":
             unsafe = ("name",)
         if subject.kind == "name":

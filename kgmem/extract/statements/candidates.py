@@ -7,6 +7,7 @@ from itertools import islice
 from kgmem.extract.statements.clauses import FIRST_PERSON, Clause, clauses, last_sentences, pattern
 from kgmem.extract.statements.language import is_english
 from kgmem.extract.statements.pasted import GAP, own_words
+from kgmem.extract.statements.tense import PAST_TENSE
 from kgmem.text.terms import terms
 
 MAX_CLAUSES = 100  # of a turn
@@ -35,7 +36,22 @@ _THING = re.compile(
 _WHOLE_CLAUSE = re.compile(r"(?:\w+ ){3}\w+(?:,| and| but| -| because) ")
 _OBJECT = pattern(r"(?:it|them|him|there)\b(?!'| (?:is|was|has|took|takes|cost|will|would)\b)")
 _SECOND_VERB = pattern(r"[,(-]|\b(?:and|but|so|because|since|when|while|if|after|before|that|to|n)\b")
-_FINITE_VERB = pattern(r"\w (?:is|are|was|were|has|have|sounds?|looks?|seems?) |\byour?\b")
+_FINITE_VERB = pattern(
+    r"\w (?:is|are|was|were|has|have|sounds?|looks?|seems?|(?:wo|ca|do|does|did|is)n'?t|will) |\byour?\b"
+)
+# What follows an offer or a pleasantry is a wish or news of its own, and no answer to it.
+_OFFER = pattern(
+    r"(?:(?:shall|should|can|may) (?:i|we)|(?:how|what) about|(?:would|do) you (?:like|want|need)"
+    r"(?= (?:me|an?|the|some|to|help|more)\b)|want|need|fancy|(?:is there )?anything else"
+    r"|(?:how|what)(?: else)? (?:can|may) i)\b"
+)
+_PLEASANTRY = pattern(
+    r"(?:how(?:'s| is| are| was| have) (?:you|things|it going|life|your (?:day|week|morning))(?: \w+)?"
+    r"|what(?:'s| is) (?:up|new))\?"
+)
+_NARROWING = pattern(r"(?:no|not|nothing|none)\b")
+_NAMES_NOTHING = pattern(r"(?:how|what) \w+ (?:you (?:feel|think) (?:about|of) )?(?:it|that)(?: go)?\?")
+_NO_SUBJECT = pattern(rf"(?:just |then |mostly )?(?:{PAST_TENSE}) ")
 _NOT_SPEECH = re.compile(rf"{GAP}|\*\*| \| |\t")  # a hole, markup or a table
 _PERSON = pattern(r"\b(?:s?he|s?hes|him|his|her)\b")
 _PERSON_NAMED = re.compile(r"\b(?:my|our) |\w [A-Z][a-z]")
@@ -50,6 +66,7 @@ class Candidate:
     antecedent: Clause | None = None  # the earlier clause that its "she" or "it" points to
     question: str = ""  # or else the question of the turn before, which it answers
     dangling: bool = False  # it points to something that was not found
+    about_the_task: bool = False  # as "no stairs" is, after "Shall I look for a hotel?"
 
     @property
     def context(self) -> str:
@@ -84,9 +101,21 @@ def _in_context(candidate: Candidate, earlier: list[Clause], question: str) -> C
             if _may_name(other, text):
                 return replace(candidate, antecedent=other)
     opens_turn = all(len(other.text.split()) <= 3 for other in earlier)
-    if question and opens_turn and (points or _is_fragment(text)):
+    if not question or not opens_turn:
+        return replace(candidate, dangling=points)
+    if _answers(text, question) or (points and not _NAMES_NOTHING.fullmatch(question)):
         return replace(candidate, question=question)
-    return replace(candidate, dangling=points)
+    narrows_an_offer = bool(_OFFER.match(question) and _NARROWING.match(text))
+    return replace(candidate, dangling=points, about_the_task=narrows_an_offer)
+
+
+def _answers(text: str, question: str) -> bool:
+    """Whether a clause is an answer that means little without its question."""
+    if _OFFER.match(question) or _PLEASANTRY.match(question) or _NAMES_NOTHING.fullmatch(question):
+        return False
+    # After "How did the dog take it?", "slept all day" is not about its speaker.
+    is_about_another = _NO_SUBJECT.match(text) and not re.search(r"\byou\b", question, re.IGNORECASE)
+    return bool(is_about_another and not FIRST_PERSON.search(text)) or _is_fragment(text)
 
 
 def _may_name(other: Clause, pointing: str) -> bool:

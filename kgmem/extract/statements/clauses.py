@@ -28,6 +28,8 @@ _REQUEST = (
     r"|want(?:ed)? to (?:know|ask|make sure)|thanks|thank you)\b"
 )
 _ORDER = r"(?:always|never|don'?t|do not|write|draft|suggest|recommend|make|keep|find|explain|translate)\b"
+# After "so" these too open an order: "I hate fennel so leave that out".
+_SO_ORDER = r"(?:go|skip|leave|use|avoid|add|put|pick|swap|stick|be|feel free|no|nothing)\b"
 _ADVERB = r"(?:(?:now|then|also|yes|yeah|actually|honestly|btw|by the way),? )?"
 _BECAUSE = r"(?:because|since|as|cos|coz|cuz|considering|given)(?: that)?"
 # No cut comes before "he", "she", "it" or "they": such a clause is best left with what it speaks of.
@@ -35,6 +37,7 @@ _JOINT = pattern(
     rf"(?:,? (?:and|but|so|plus|n)|[,;]| [-–]{{1,2}}) (?={_ADVERB}{_SELF}|{_QUESTION}|{_REQUEST})"
     rf"|(?P<reason>,? (?:especially )?{_BECAUSE} )(?={_SELF})"
     rf"|(?:,? so|;|,(?! never| always)| [-–]) (?={_ORDER})|, (?=(?:right|ok|okay|yeah|remember)\?)"
+    rf"| so (?={_SO_ORDER})"
     rf"|(?:—|(?<=\w)--? )(?={_SELF}|{_QUESTION})|, so |,? (?=by the way\b)"
     r"| (?=(?:(?:can|could|do) (?:you|u)|(?:how|what|where) (?:do|can|should) (?:i|we)|should i)\b)"
     r"| (?=(?:any (?:tips|ideas|advice)|does (?:that|it) (?:count|matter|change|help|work))\b)"
@@ -54,11 +57,14 @@ _LEAD_IN = pattern(
 )
 _OPENER = pattern(
     r"(?:[^\w\"“`$£€]*+(?:\d{1,2}[.)](?= )|(?:actually|also|and|anyways?|btw|but|by the way|fyi|hey|hi|hiya"
-    r"|hello|honestly|oh|ok|okay|plus|so|well(?=,)|wow|omg|lol|ugh|haha|hmm+|um+|ah|sorry(?=,)|you know(?=,)"
+    r"|hello|honestly|oh|ok|okay|plus|so+|well(?=,)|wow|omg|lol|ugh+|(?:ha){2,}|hm+|um+|ah+|oo+h+|"
+    r"sorry(?=,)|you know(?=,)"
     r"|as i (?:mentioned|said)(?: earlier| before)?(?=,)|i (?:remember|forgot to mention) that"
     r"|(?:since|because|as)(?= (?:i|we)\b)|(?:please )?(?:remember|note|keep in mind)(?: that|(?=:))"
     r"|for (?:the record|context)|speaking of which|on (?:another|a side|a different) note|quick q"
     r"|(?:context|background|update|edit|correction|ps|about me)(?=:)"
+    r"|(?:(?:totally|completely|kinda|bit) )?(?:unrelated|random|off[- ]topic|side ?note|fun fact|tmi"
+    r"|(?:big|good|bad) news|long story short|not gonna lie|no offen[cs]e)(?= but\b|[,:])|ngl|tbh|welp|yay"
     r"|just so you know|guess what|that reminds me|thanks(?=,))\b(?!-)))*+[^\w\"“`$£€]*+"
 )
 _ASSENT = pattern(

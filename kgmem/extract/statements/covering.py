@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from kgmem.beliefs.predicates import PREDICATES, STATEMENT
+from kgmem.extract.statements.clauses import Clause
 from kgmem.protocols import Claim
 from kgmem.text.english import CALENDAR, CHATTER
 from kgmem.text.terms import terms
@@ -15,15 +17,22 @@ _IMPLIED = frozenset(
         get huge last lately longer lot meant month much name named called never new now old older quite
         really recently severely sorry start still totally week year younger little adopt buy full time job
         brother sister mother mum mom father dad son daughter friend best wife husband partner girlfriend
-        boyfriend pet dog cat correction typo"""
+        boyfriend pet dog cat correction typo ages forever while"""
     )
     + terms(" ".join(sorted(CALENDAR | CHATTER - {"love"})))
 )
+_OFTEN_REPLACED = ("lives_in", "works_at", "studies_at", "commutes_by")
 _ENDING = re.compile(
     r"\b(?:not|no|never|quit|left|stopped|split|broke|divorced|separated|retired|fired|laid off|lost|used to"
     r"|resigned|moved|gave|sold|died|passed|dropped|graduated|single|unemployed|\w+n['’]?t)\b",
     re.IGNORECASE,
 )
+# The speaker goes on, with no new subject: "I live in Porto and can't drive".
+_GOES_ON = re.compile(
+    r",? (?:and|but) (?=(?:still |also |now )?(?:(?:can|do|have)(?:n?['’]?t)?|cannot|am|never|love|hate) )",
+    re.IGNORECASE,
+)
+_SPEAKER = re.compile(r"(?:i|im|ive|we|been|moved|live|living|work|working)\b", re.IGNORECASE)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -47,6 +56,27 @@ def is_covered(clause: str, typed: Sequence[Claim]) -> bool:
         left.discard("work")
     left -= {"own"}
     return bool(claims) and len(left) <= len(verbs) and not any(word[0].isdigit() for word in left)
+
+
+def uncovered(clause: Clause, typed: Sequence[Claim]) -> Clause:
+    """A clause without its first half, if the claims cover that half and the second can stand alone."""
+    joint = _GOES_ON.search(clause.text)
+    if joint and _SPEAKER.match(clause.text) and is_covered(clause.text[: joint.start()], typed):
+        return replace(clause, text=clause.text[joint.end() :], start=clause.start + joint.end())
+    return clause
+
+
+def may_go_stale(text: str, typed: Sequence[Claim]) -> bool:
+    """Whether it repeats a value that a later one will replace. A statement would go on holding then."""
+    words = set(terms(text))
+    for claim in typed:
+        if (
+            claim.action == "assert"
+            and claim.predicate in _OFTEN_REPLACED
+            and _comes_from(claim, text, words)
+        ):
+            return True
+    return False
 
 
 def _noun(claim: Claim) -> list[str]:

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from kgmem.extract.statements.candidates import Candidate
+from kgmem.extract.statements.tense import IRREGULAR_PAST, cues
 from kgmem.text.english import CALENDAR, CHATTER, FUNCTION_WORDS, is_common
 from kgmem.text.terms import terms
 
 DIMENSIONS = 2**16
 _FEW_WORDS = 7
+_CUE_COPIES = 4  # the fit shrinks every weight alike, so copies let a cue outweigh a word
 
 # A class lets what is learned of "sister" or "went" hold for "nephew" or "swam" too.
 _CLASSES = {
@@ -24,9 +26,7 @@ _CLASSES = {
     "PERIOD": """minute min hour day night week wk weekend weekday fortnight month year yr decade morning
         afternoon evening spring summer autumn winter semester""",
     "HABIT": "usually normally typically mostly daily weekly monthly often regularly rarely",
-    "PAST": """ate became began bought broke brought built came caught chose drew drove fell flew found gave
-        grew held left lost made met paid ran rode sang sat saw sent sold spent swam taught took went won
-        wore wrote""",
+    "PAST": IRREGULAR_PAST,
     "PRAISE": """amazing awesome beautiful cool excellent exciting fantastic fun good gorgeous great helpful
         important incredible inspiring interesting lovely nice perfect rewarding special wonderful""",
     "MOOD": """confused curious determined excited frustrated glad grateful happy intrigued lucky motivated
@@ -105,6 +105,11 @@ def _names(candidate: Candidate) -> Iterator[str]:
         yield f"term {term}"
     yield from _counts(classes, len(content))
     yield from _setting(candidate, words)
+    found = list(cues(text))
+    yield f"cues {found}"
+    for cue in found or ["none"]:
+        for copy in range(_CUE_COPIES):
+            yield f"cue {cue} {copy}"
 
 
 def _counts(classes: list[str], content_words: int) -> Iterator[str]:

@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from kgmem.extract.statements.candidates import Candidate, candidates
 from kgmem.extract.statements.clauses import Clause
-from kgmem.extract.statements.covering import is_covered
+from kgmem.extract.statements.covering import is_covered, may_go_stale, uncovered
 from kgmem.extract.statements.model import Judgement, Model
 from kgmem.extract.statements.secrets import reveals_secret
+from kgmem.extract.statements.tense import is_for_now
+from kgmem.models.health import names_health
 from kgmem.protocols import Claim
 
 # A turn's best clause needs less than the others: one fact from each of three turns beats three from one.
 KEEP_BEST = 0.35
 KEEP_OTHER = 0.55
 KEEP_SEQUEL = 0.25  # a clause that goes on about a kept one only lengthens its fact
+STALE_LASTING = 0.4  # too little for the profile, where the typed fact stands until it is replaced
+KEEP_PARTICULAR_ORDER = 0.7  # "run the tests" would be in every prompt, if it were taken to stand
 MAX_PER_TURN = 12
 LONGEST_VALUE = 420
 _NEARBY = 200  # characters
@@ -24,7 +29,7 @@ LONGEST_CHAT = 700  # in a longer turn, what has no "I" or "my" was most likely 
 _NOT_ASSERTED = re.compile(
     r"(?:now |then |just |please |pls )?(?:if|unless|what if|in case|(?:i )?wish|maybe if|assuming"
     r"|write|draft|create|generate|give|find|tell|show|make|add|change|help|translate|say|explain"
-    r"|describe|list|rewrite|modify|compare|let['’]?s|(?:what|how|why)(?! (?:i|we|my)\b)|does|could|should"
+    r"|go|describe|list|rewrite|modify|compare|let['’]?s|(?:what|how|why)(?! (?:i|we|my)\b)|does|could|should"
     r"|i (?:want|need) you)\b",
     re.IGNORECASE,
 )
@@ -39,8 +44,12 @@ class Statement(NamedTuple):
 def statements(words: str, previous_turn: str, typed: Sequence[Claim], model: Model) -> list[Statement]:
     """What is worth keeping of a turn's own words, beyond its `typed` claims, in the order said."""
     judged = {}
-    for candidate in candidates(words, previous_turn):
-        judgement = model.judge(candidate)
+    for whole in candidates(words, previous_turn):
+        candidate = replace(whole, clause=uncovered(whole.clause, typed))
+        spelled_out = whole
+        if candidate != whole:  # its subject went with the half that was covered
+            spelled_out = replace(whole, clause=replace(whole.clause, text=f"I {candidate.clause.text}"))
+        judgement = model.judge(spelled_out)
         if judgement.keep < KEEP_SEQUEL or is_covered(candidate.clause.text, typed):
             continue
         if _may_be_kept(candidate, judgement, words, previous_turn):
@@ -58,14 +67,19 @@ def statements(words: str, previous_turn: str, typed: Sequence[Claim], model: Mo
 
     found = []
     for topic in sorted(topics, key=lambda clause: clause.start):
-        best = topics[topic][0]
-        found.append(Statement(_worded(topic, topics[topic], words), judged[best]))
+        text, judgement = _worded(topic, topics[topic], words), judged[topics[topic][0]]
+        if may_go_stale(text, typed) and not names_health(text):
+            judgement = judgement._replace(lasting=min(judgement.lasting, STALE_LASTING))
+        found.append(Statement(text, judgement))
     return found
 
 
 def _may_be_kept(candidate: Candidate, judgement: Judgement, words: str, previous_turn: str) -> bool:
     clause = candidate.clause
-    if judgement.kind != "instruction":
+    if judgement.kind == "instruction":
+        if candidate.about_the_task or (is_for_now(clause.text) and judgement.keep < KEEP_PARTICULAR_ORDER):
+            return False
+    else:
         pasted = len(words) > LONGEST_CHAT and not candidate.is_first_person
         # "I've done 2,000 miles on it" does not say on what, but a question may well ask for the figure.
         unclear = candidate.dangling and not _OWN_FIGURE.match(clause.text)

@@ -26,6 +26,13 @@ SECRETS = [
     "Our database is at postgres://app:opensesame@db/app",
     "I typed Sunfl0wer#88 five times yesterday",
     "My mother's maiden name is Okoro",
+    "i log into the bank with Tulip2024",
+    "my p/w is sunnyday",
+    "my bank pincode is 5521",
+    "the three digits on the back are 482",
+    "our wifi is CasaVerde, key is limoncello",
+    "i set the alarm to four seven one one",
+    "the root account uses toor123",
 ]
 
 
@@ -62,6 +69,10 @@ def test_a_secret_is_known_by_the_words_before_it(kept, turns):
         "We replaced the garage door in 2019",
         "We pin every dependency",
         "I code in C# and Python3",
+        "i have a pin in my left ankle",
+        "my bus pass is free",
+        "my visa runs out March 2027",
+        "we store api keys in vault",
     ],
 )
 def test_what_only_looks_like_a_secret_is_none(text):

@@ -188,3 +188,82 @@ def test_every_statement_quotes_its_message(kept, text):
     for value in kept(text):
         for part in value.split(" … "):
             assert part in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my sister is staying with us till friday",
+        "im at the airport, flight is delayed 2 hours",
+        "my laptop is at 4% lol",
+        "my socks are still wet",
+    ],
+)
+def test_what_soon_passes_is_not_called_lasting(claims, text):
+    for claim in claims(text):
+        assert claim.predicate == STATEMENT
+        assert claim.lasting < 0.5
+
+
+@pytest.mark.parametrize("question", ["Shall I add a dessert?", "How's your day going?", "Anything else?"])
+def test_an_offer_or_a_pleasantry_is_not_carried(question):
+    (candidate,) = candidates("type 1 diabetic here", question)
+    assert not candidate.question
+
+
+def test_a_verb_with_no_subject_carries_the_question_that_names_one():
+    question = "How did the puppy settle in?"
+    (candidate,) = candidates("chewed two shoes and a table leg then fell asleep on top of the cat", question)
+    assert candidate.question == question
+
+
+@pytest.mark.parametrize("opener", ["sooo", "unrelated but", "off topic, but", "ngl"])
+def test_an_opener_is_left_out(kept, opener):
+    assert kept(f"{opener} {BAKERY}") == [BAKERY]
+
+
+def test_no_lasting_statement_repeats_a_home(claims):
+    assert [claim.value for claim in claims("I live in Lisbon and have psoriasis")] == [
+        "Lisbon",
+        "have psoriasis",
+    ]
+    home, statement = claims("I've lived in Lisbon for 12 years")
+    assert (home.value, statement.predicate) == ("Lisbon", STATEMENT)
+    assert statement.lasting < 0.5
+
+
+@pytest.mark.parametrize(
+    ("turns", "stands"),
+    [
+        (["use pnpm not npm"], True),
+        (["dont reformat files"], True),
+        (["commit messages should be lowercase"], True),
+        (["can you be less formal"], True),
+        (["you keep using em dashes, cut it out"], True),
+        (["use a set here instead of a list"], False),
+        (["rename foo to bar and run the tests"], False),
+        (["dont delete that file"], False),
+        ([assistant("Should I book the early train?"), "no window seats pls"], False),
+    ],
+)
+def test_only_an_order_that_stands_is_an_instruction(claims, turns, stands):
+    assert any(claim.kind == "instruction" for claim in claims(*turns)) == stands
+
+
+@pytest.mark.parametrize(
+    ("text", "typed"),
+    [
+        ("hey im Dario", [("name", "Dario")]),
+        ("im Mark btw", [("name", "Mark")]),
+        ("I'm Dutch", []),
+        ("I'm Catholic btw", []),
+        ("im tired btw", []),
+        ("hate coconut so nothing with that", [("dislikes", "coconut")]),
+        ("Love Island is on", []),
+        ("hate speech is banned there", []),
+        ("love the idea", []),
+        ("been working at Halden Foods for yonks", [("works_at", "Halden Foods")]),
+    ],
+)
+def test_chat_gives_its_typed_facts(claims, text, typed):
+    assert [(claim.predicate, claim.value) for claim in claims(text) if claim.predicate != STATEMENT] == typed
