@@ -1,8 +1,8 @@
 """Keeps what speakers say of themselves, their people, their things and their work, in their own words.
 
 `pasted` sets aside what is not the speaker's, `clauses` cuts the rest, `candidates` gives each clause its
-context, and `model` scores it by its `features`. `selection` keeps the best, but none that holds `secrets`
-or that a typed fact is `covering`.
+context, and `model` scores it by its `features`. `selection` keeps the best, but none that holds `secrets`,
+none that a typed fact is `covering`, and no `orders` that are only for now.
 """
 
 from collections.abc import Mapping, Sequence
@@ -30,6 +30,8 @@ def statement_claims(excerpt: Excerpt, typed: Mapping[str, Sequence[Claim]], mod
         if found and any(turn.role == "user" and is_role_play(turn.text) for turn in before):
             continue
         for text, judgement in found:
+            if judgement.kind == "instruction" and _is_between_people(message, before):
+                continue
             claim = Claim(
                 subject=message.speaker or excerpt.user_name,
                 predicate=STATEMENT,
@@ -41,6 +43,12 @@ def statement_claims(excerpt: Excerpt, typed: Mapping[str, Sequence[Claim]], mod
             )
             claims.append(claim)
     return claims
+
+
+def _is_between_people(message: Message, before: Sequence[Message]) -> bool:
+    """What one person urges on another is no instruction to an assistant."""
+    speakers = {turn.speaker for turn in (*before, message)}
+    return len(speakers) > 1 and all(turn.role == "user" for turn in before)
 
 
 def _answered(message: Message, before: Sequence[Message]) -> str:

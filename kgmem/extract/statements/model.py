@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from kgmem.extract.statements.candidates import Candidate
 from kgmem.extract.statements.features import features, stem_keys
+from kgmem.extract.statements.orders import is_worded_as_an_order
 from kgmem.records import FactKind
 
 KINDS: tuple[FactKind, ...] = ("state", "preference", "event", "plan", "instruction")
@@ -43,6 +44,8 @@ class Model:
         meaning = self._by_stem[rows].sum(axis=0) / math.sqrt(len(rows) or 1)
         wording = self._by_feature[[*features(candidate), -1]].sum(axis=0)
         keep, lasting, *kinds = (WEIGHT_UNIT * (wording + meaning)).tolist()
+        if not is_worded_as_an_order(candidate):
+            kinds[KINDS.index("instruction")] = -math.inf
         return Judgement(_probability(keep), KINDS[kinds.index(max(kinds))], round(_probability(lasting), 2))
 
 

@@ -9,17 +9,17 @@ from kgmem.extract.statements.candidates import Candidate, candidates
 from kgmem.extract.statements.clauses import Clause
 from kgmem.extract.statements.covering import is_covered, may_go_stale, uncovered
 from kgmem.extract.statements.model import Judgement, Model
+from kgmem.extract.statements.orders import stands
 from kgmem.extract.statements.secrets import reveals_secret
-from kgmem.extract.statements.tense import is_for_now
 from kgmem.models.health import names_health
 from kgmem.protocols import Claim
 
 # A turn's best clause needs less than the others: one fact from each of three turns beats three from one.
-KEEP_BEST = 0.35
-KEEP_OTHER = 0.55
+KEEP_BEST = 0.3
+KEEP_OTHER = 0.5
 KEEP_SEQUEL = 0.25  # a clause that goes on about a kept one only lengthens its fact
 STALE_LASTING = 0.4  # too little for the profile, where the typed fact stands until it is replaced
-KEEP_PARTICULAR_ORDER = 0.7  # "run the tests" would be in every prompt, if it were taken to stand
+HEALTH_LASTING = 0.5  # enough for it: a condition left out costs more than a bad day left in
 MAX_PER_TURN = 12
 LONGEST_VALUE = 420
 _NEARBY = 200  # characters
@@ -68,16 +68,22 @@ def statements(words: str, previous_turn: str, typed: Sequence[Claim], model: Mo
     found = []
     for topic in sorted(topics, key=lambda clause: clause.start):
         text, judgement = _worded(topic, topics[topic], words), judged[topics[topic][0]]
-        if may_go_stale(text, typed) and not names_health(text):
-            judgement = judgement._replace(lasting=min(judgement.lasting, STALE_LASTING))
-        found.append(Statement(text, judgement))
+        found.append(Statement(text, judgement._replace(lasting=_lasting(text, judgement, typed))))
     return found
+
+
+def _lasting(text: str, judgement: Judgement, typed: Sequence[Claim]) -> float:
+    if judgement.kind == "state" and names_health(text):
+        return max(judgement.lasting, HEALTH_LASTING)
+    if may_go_stale(text, typed):
+        return min(judgement.lasting, STALE_LASTING)
+    return judgement.lasting
 
 
 def _may_be_kept(candidate: Candidate, judgement: Judgement, words: str, previous_turn: str) -> bool:
     clause = candidate.clause
     if judgement.kind == "instruction":
-        if candidate.about_the_task or (is_for_now(clause.text) and judgement.keep < KEEP_PARTICULAR_ORDER):
+        if not stands(candidate, judgement.keep):
             return False
     else:
         pasted = len(words) > LONGEST_CHAT and not candidate.is_first_person

@@ -44,8 +44,6 @@ _ORDER = pattern(
     r"(?P<verb>[a-z]+)\b(?! (?:is|are|was|were|has|of)\b)"
 )
 _PARTICULAR = pattern(r"\b(?:it|this|that|these|those|them|one|here|there|now|yet|again|\d+)\b")
-_ONE_THING = pattern(r"\b(?:the|it|this|that|these|those|them)\b")
-_REPEATED = pattern(r"\b(?:always|never|every|each|any|all|when|whenever|before|after|unless)\b")
 
 
 def cues(text: str) -> Iterator[str]:
@@ -55,11 +53,6 @@ def cues(text: str) -> Iterator[str]:
     if order := _order(text):
         yield "order"
         yield f"{order} about {_object(text)}"
-
-
-def is_for_now(text: str) -> bool:
-    """Whether it is an order to do something to one thing, with no word that makes a habit of it."""
-    return _order(text) == "order" and _ONE_THING.search(text) is not None and not _REPEATED.search(text)
 
 
 def _order(text: str) -> str:
