@@ -65,12 +65,12 @@ _ATTRIBUTE = re.compile(
 _CHANGING = re.compile(r"(?:have |just )*(?:changed|updated) (?:my|our) (.+?) to (.+)", re.IGNORECASE)
 _OWN_NAME = re.compile(r"am (?P<name>[^\W\d_]{2,}(?: [A-Z][a-z]+)?)(?P<aside>,? (?:btw|by the way))?")
 _NOT_NAMES = word_set(
-    """afghan arab asian aussie baptist black brit buddhist catholic christian coeliac celiac deaf filipina
-    filipino hindu hispanic indigenous iraqi israeli jain kenyan kiwi latina latino lutheran maori mormon
+    """arab aussie baptist black brit buddhist catholic coeliac celiac deaf filipina
+    filipino hindu hispanic indigenous iraqi israeli jain kiwi latina latino maori mormon
     muslim orthodox protestant quaker saudi sikh swiss white aries taurus gemini virgo libra scorpio
     sagittarius capricorn aquarius pisces"""
 )
-_PEOPLES = ("ish", "ist", "stani", "nean", "lean", "pean", "nian", "vian", "sian", "tian", "erian", "arian")
+_PEOPLES = re.compile(r"\w{3,}(?:an|ish|ist|ali|ani)")  # "Megan" is lost, but "Cuban" replaces no name
 _PASSING = word_set("old previous last first next former recent other only main biggest second latest")
 _QUALIFIERS = word_set("a an the on at in about around number under roughly")
 _PLACES = word_set("room floor level bay gate building row seat spot size version")
@@ -104,7 +104,7 @@ def own_name(phrase: str) -> list[Finding]:
     if match is None:
         return []
     first = match["name"].split()[0]
-    if _is_adjective(first) or first.lower() in _NOT_NAMES or first.endswith(_PEOPLES):
+    if _is_adjective(first) or first.lower() in _NOT_NAMES or _PEOPLES.fullmatch(first):
         return []
     if is_common(first):
         is_name = bool(match["aside"]) and first.istitle() and is_also_a_name(first)

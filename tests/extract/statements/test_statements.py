@@ -256,6 +256,7 @@ def test_only_an_order_that_stands_is_an_instruction(claims, turns, stands):
         ("hey im Dario", [("name", "Dario")]),
         ("im Mark btw", [("name", "Mark")]),
         ("I'm Dutch", []),
+        ("I'm Indian", []),
         ("I'm Catholic btw", []),
         ("im tired btw", []),
         ("hate coconut so nothing with that", [("dislikes", "coconut")]),
