@@ -72,6 +72,7 @@ _NOT_NAMES = word_set(
 )
 _PEOPLES = re.compile(r"\w{3,}(?:an|ish|ist|ali|ani)")  # "Megan" is lost, but "Cuban" replaces no name
 _PASSING = word_set("old previous last first next former recent other only main biggest second latest")
+_BODY = word_set("face cheeks nose lips hands fingers feet toes knee ankle")  # red or blue only for a while
 _QUALIFIERS = word_set("a an the on at in about around number under roughly")
 _PLACES = word_set("room floor level bay gate building row seat spot size version")
 _BUILT_IN = {"employer": "works_at", "job": "works_as", "occupation": "works_as", "profession": "works_as"}
@@ -222,7 +223,7 @@ def _is_attribute(name: str) -> bool:
     head = parts[-1]
     if head in words.REMARKS or head.removesuffix("s") in words.REMARKS or parts[0] in _PASSING:
         return False
-    if head in words.SECRETS or head in ("family", "parents", "children"):
+    if head in _BODY or head in words.SECRETS or head in ("family", "parents", "children"):
         return False
     for part in parts:
         if part in words.PETS or part.removesuffix("s") in words.RELATIONS or part in words.RELATIONS:
