@@ -28,6 +28,7 @@ _CUES = {
         r"\b(?:today|tonight|this (?:morning|afternoon|evening|week|weekend)|right now|rn|atm|at the moment"
         r"|already|again|last night|yesterday|earlier|all (?:day|night|morning)|(?:at|till) \d\d?(?:[ap]m)?$"
         rf"|(?:till|until) (?:{_DAY}|tomorrow)|(?:for|in) (?:an?|\w+) (?:hour|min|minute)s?)\b"
+        r"|\bis (?:at|on) \d\d?%"
     ),
     "habit": pattern(
         rf"\b(?:always|never|usually|every|each|whenever|{_DAY}s|weekends|daily|weekly|most \w+s"
