@@ -16,7 +16,7 @@ MAX_HITS = 400
 USUAL_LIMIT = 40  # up to this, a recall searches no deeper than one for ten hits
 LEAST_SHARE = 0.35  # of the best score. What is further behind is seldom evidence, and only fills the prompt
 # In a small memory even the weak hits score near the best. Past these, a hit needs the turn's own words.
-FEW_HITS, SHARE_OF_CANDIDATES = 6, 1 / 8
+FEW_HITS, SHARE_OF_CANDIDATES = 8, 1 / 8
 _OWN_WORDS = 0.5  # coverage
 _LONGEST_SMALL_TALK = 40  # characters
 _SHOWN_FOR_SURE = 15  # hits
