@@ -130,7 +130,7 @@ def test_the_demo_is_repeatable_and_true_on_a_blank_pipeline(bare, own_namespace
     ]
     assert [bool(fact["retracted_at"]) for fact in result["retracted"]] == [False, True]
     assert result["counts"]["messages"] == 50
-    assert all(text in shown for text in (best, "50 messages", "shares no word", "I moved to Ghent."))
+    assert all(text in shown for text in (best, "50 messages", "shares no word", "in Ghent now"))
 
 
 def test_the_demos_query_draws_its_facts(memory, cypher):
