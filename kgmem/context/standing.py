@@ -58,11 +58,13 @@ def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
     left = _requests_left(graph, said, own, settings.user)
     taken_back = {id for id in said if not left[id]}
 
-    trusted, facts, health = [], [], set()
+    trusted, facts, health, undated = [], [], set(), set()
     for shelved in found:
         fact = shelved.fact
         if shelved.shelf == "health":
             health.add(fact.id)
+        if _is_undated(shelved):
+            undated.add(fact.id)
         if fact.id in taken_back or wanted.leaves_out(shelved):
             continue
         if fact.id in own and not subject:
@@ -72,7 +74,6 @@ def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
         else:
             facts.append(fact)
     trusted.sort(key=lambda fact: (own[fact.id], fact.id), reverse=True)
-    undated = {shelved.fact.id for shelved in found if _is_undated(shelved)}
     return Standing(name, trusted, ranked(facts, name, health, undated), frozenset(taken_back))
 
 
@@ -110,7 +111,9 @@ def _requests_left(graph: Graph, said: dict[str, Said], own: dict[str, Said], us
         for later in by_user if id in own else by_anyone:
             if later > earlier and earlier.text not in later.text:
                 kept = [request for request in kept if not instructions.reverses(later.text, request)]
-        left[id] = earlier.text if kept == whole else ", ".join(kept)
+        left[id] = earlier.text
+        if kept != whole:
+            left[id] = ", ".join(kept)
     return left
 
 
