@@ -19,7 +19,10 @@ _VARIABLES = {
     "NEO4J_PASSWORD": ("That account's password", ""),
     "NEO4J_DATABASE": ("Its database", "the server's default"),
     "KGMEM_LOCAL_SERVER": ("`0` makes a missing `NEO4J_URI` an error. Set it in production", "on"),
-    "KGMEM_TIMEOUT": ("[Seconds that Neo4j may be silent](../guides/server.md#time-limits), 1 to 86400", "30"),
+    "KGMEM_TIMEOUT": (
+        "[Seconds that Neo4j may be silent](../guides/server.md#time-limits), 1 to 86400",
+        "30",
+    ),
     "KGMEM_HOME": ("Where the local store is", "`~/.local/share/kgmem` on Linux"),
     "KGMEM_CACHE": ("Where downloads go. Deletable while the server is stopped", "`~/.cache/kgmem` on Linux"),
     "KGMEM_EMBEDDER": ("[The embedding model](../guides/models.md#embedders)", "the store's own"),
@@ -54,7 +57,7 @@ def formats() -> Iterator[str]:
     yield "# Formats"
     yield (
         "An [import](../guides/import.md) takes the first of these that recognises a file's content, unless "
-        "`--format` names one. In a folder or a zip, only files with these endings are opened, gzipped or not."
+        "`--format` names one. In a folder or a zip, only files with these endings are opened, packed or not."
     )
     rows = []
     for format in FORMATS.values():
