@@ -10,7 +10,7 @@ from kgmem.recall import explain
 from kgmem.recall.fetch import fetch, with_successors
 from kgmem.recall.gather import Gathered, gather, searcher
 from kgmem.recall.question import Question
-from kgmem.recall.rank import SCORE_DIGITS, Ranked, Ranking, rank
+from kgmem.recall.rank import SCORE_DIGITS, Ranked, Ranking, rank, with_runners_up
 from kgmem.recall.rank.versions import COMPARED, asked_version_first
 from kgmem.recall.request import Request, checked_limit
 from kgmem.recall.result import Recall
@@ -27,8 +27,9 @@ def recall(
     if request.min_score is not None:
         ranking = replace(ranking, min_score=request.min_score)
     gathered = gather(backend, namespace, shared, request)
+    ranked = rank(gathered.candidates, ranking, request.limit)
     # A small limit must not hide the later value of something, which may rank just below it.
-    ranked = rank(gathered.candidates, ranking, max(request.limit, COMPARED))
+    ranked = with_runners_up(gathered.candidates, ranked, COMPARED)
     gathered.trace.finished("rank")
     hits = hits_of(searcher(backend), namespace, request, gathered, ranking, ranked)
     gathered.trace.finished("fetch")

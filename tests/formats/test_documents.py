@@ -55,10 +55,13 @@ def docx(*paragraphs):
     return packed.getvalue()
 
 
-@pytest.mark.parametrize("name", ["index.html", "Tide tables.txt", "saved"])
-def test_a_saved_page_is_its_text(load, name):
+@pytest.mark.parametrize(
+    ("name", "title"),
+    [("index.html", "Tide tables"), ("Tide tables.txt", "Tide tables"), ("saved", "Tide tables (saved)")],
+)
+def test_a_saved_page_is_its_text(load, name, title):
     [document] = load(name, PAGE)
-    assert (document.title, document.text) == ("Tide tables > Launching", "Use gate_4 & the café slipway")
+    assert (document.title, document.text) == (f"{title} > Launching", "Use gate_4 & the café slipway")
 
 
 def test_a_page_saved_as_one_file(load):

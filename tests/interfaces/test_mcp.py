@@ -78,11 +78,10 @@ async def test_what_is_remembered_is_recalled_read_and_believed(connect):
 
         [porto] = home["facts"]
         ghent = await agent("assert_fact", subject="I", predicate="lives_in", value="Ghent")
-        [late] = ferry["facts"]
-        assert (late["value"], porto["kind"]) == ("The ferry was late again", "state")
-        assert (await agent("facts", subject="I"))["facts"] == [ghent, late]
+        assert (ferry["facts"], porto["kind"]) == ([], "state")
+        assert (await agent("facts", subject="I"))["facts"] == [ghent]
         await agent("retract", fact_id=ghent["id"], reason="Only a visit")
-        assert (await agent("facts"))["facts"] == [late, porto]
+        assert (await agent("facts"))["facts"] == [porto]
         history = (await agent("read", id=porto["id"]))["history"]
         assert [(f["sources"], f["reason"]) for f in history] == [([home["id"]], None), ([], "Only a visit")]
 

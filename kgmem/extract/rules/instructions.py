@@ -66,7 +66,7 @@ _MANNER = _pattern(
 _MANNER_VERBS = word_set("keep use skip drop cut answer reply respond stick")
 _OPENING = _pattern(
     r"(?:\W*+(?:and|also|but|so|oh|ok|okay|btw|hey|hi|yes|yeah|no(?=,)|thanks|thank you|great|actually"
-    r"|by the way|one more thing|note|reminder|remember(?=[,:])|important|rule)\b)*+\W*+"
+    r"|i said(?= no )|by the way|one more thing|note|reminder|remember(?=[,:])|important|rule)\b)*+\W*+"
 )
 _RUN_ON = _pattern(rf"\b(?:can|could) {_YOU} (?:{_PLEASE} )?(?:always|never) ")
 # "Dates should always be written day first."

@@ -3,7 +3,7 @@
 import re
 
 from kgmem.extract.rules import extent
-from kgmem.text.english import FUNCTION_WORDS, word_set
+from kgmem.text.english import FUNCTION_WORDS, is_common, word_set
 
 _LONGEST = 10  # words
 _OFFERED = re.compile(r"\b(?:idea|suggestion|option|recommendation|concept)s?\b")
@@ -58,6 +58,8 @@ def _taste(text: str) -> list[str]:
     parts = re.sub(r"(?<=s) that (?=\w+ \w)", " ", found.lower()).split()
     if extent.is_vague(parts) or len(parts) > _LONGEST or _ADJECTIVE.match(found) or parts[0].isdigit():
         return []
+    if len(parts) == 1 and found.endswith("ly") and is_common(found.removesuffix("ly")):
+        return []  # in "I'm vegan, like strictly", "like" is no verb
     if _stops_among_adjectives(found, text):
         return []
     if parts[0] == "the" and (title := extent.name(found)):

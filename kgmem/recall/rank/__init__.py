@@ -1,7 +1,7 @@
 """Ranking: candidates in, scores out. Nothing here reads the store, a model, a file or the clock."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kgmem.recall.rank.candidates import Candidates
 from kgmem.recall.rank.columns import Column, Mask
@@ -10,7 +10,7 @@ from kgmem.recall.rank.scores import Ranking, scores_of, weighted_sum
 from kgmem.recall.rank.signals import signals_of
 from kgmem.recall.rank.versions import newest_version_first
 
-__all__ = ["SCORE_DIGITS", "Candidates", "Ranked", "Ranking", "rank"]
+__all__ = ["SCORE_DIGITS", "Candidates", "Ranked", "Ranking", "rank", "with_runners_up"]
 
 SCORE_DIGITS = 4  # closer than this is a tie, which goes to the newer
 
@@ -41,3 +41,11 @@ def rank(candidates: Candidates, ranking: Ranking, limit: int) -> Ranked:
     scores = scores_of(candidates, strength, ranking).round(SCORE_DIGITS)
     passing = candidates.eligible & (scores >= ranking.min_score)
     return Ranked(best_first(candidates, scores, passing, limit), scores, signals, passing)
+
+
+def with_runners_up(candidates: Candidates, ranked: Ranked, places: int) -> Ranked:
+    """The winners, and after them those that would also win if there were so many places."""
+    if len(ranked.winners) >= places:
+        return ranked
+    wider = best_first(candidates, ranked.scores, ranked.passing, places)
+    return replace(ranked, winners=list(dict.fromkeys([*ranked.winners, *wider])))
