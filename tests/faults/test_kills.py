@@ -105,12 +105,19 @@ def test_a_killed_operation_loses_nothing_and_completes_when_run_again(
     argument = set_up(victim, operation, namespace, tmp_path)
 
     with killed_on_leaving() as jobs:
+
+        def start_writers():
+            jobs.extend(Job(victim, namespace, "write", name) for name in "xy")
+            for writer in jobs[-2:]:
+                writer.await_steps(1)
+            return jobs[-2:]
+
+        # A writer cannot open the store once its embedder has changed.
+        writers = start_writers() if operation == "reembed" else []
         jobs.append(job := Job(victim, namespace, operation, argument))
-        # A restore needs an empty namespace, and forgetting everything may erase what came before it.
         job.await_steps(1)
-        jobs += [Job(victim, namespace, "write", name) for name in "xy"]
-        writers = jobs[1:]
-        seeded.choice(writers).await_steps(1)
+        # A restore needs an empty namespace, and forgetting everything may erase what came before it.
+        writers = writers or start_writers()
         if operation != "reembed":
             job.await_steps(0 if operation == "forget everything" else seeded.randint(0, 4))
         time.sleep(seeded.uniform(0, 0.03))
