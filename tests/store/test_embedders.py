@@ -43,11 +43,12 @@ def test_text_outlives_a_failing_embedder_and_moves_to_another(blank_server):
     old, new, calls = StubEmbedder(failing=True), StubEmbedder("larger", 768, max_tokens=40), []
     with Memory(**blank_server, embedder=old, llm=calls.append) as memory:
         report = memory.add("The spare key is under the fern.", session_id="s")
-        assert (report.pending, "told to fail" in report.errors[0].reason) == (1, True)
+        waiting = {*report.ids, *report.facts}  # the message and its statement
+        assert (report.pending, "told to fail" in report.errors[0].reason) == (len(waiting), True)
         assert memory.recall("fern")[0].id == report.ids[0]
-        assert memory.extract().pending == memory.status().pending["embedding"] == 1
+        assert memory.extract().pending == memory.status().pending["embedding"] == len(waiting)
         old.failing = False
-        assert (memory.extract().ids, memory.status(check=True).problems) == (report.ids, [])
+        assert (set(memory.extract().ids), memory.status(check=True).problems) == (waiting, [])
 
         memory.add(["I live in Porto.", "I moved to Ghent."], session_id="s")
         memory.retract(memory.assert_fact("Ana", "likes", "tea").id, reason="no")
