@@ -138,7 +138,7 @@ def test_a_healthy_long_write_keeps_its_lock_while_another_waits(server, client,
     attempts = []
 
     def write(run):
-        run(LOCK, {"ns": client.namespace})
+        run(LOCK, {"ns": client.namespace, "derived": []})
         attempts.append(True)
         work(run)
         return texts(client), client.status().problems
@@ -166,7 +166,7 @@ def test_a_large_statement_on_a_slow_link_is_not_taken_for_silence(server):
 def test_another_programs_lock_is_named_and_left_alone(server, client):
     with servers.connect(server) as driver, driver.session() as session:
         theirs = session.begin_transaction()
-        theirs.run(LOCK, ns=client.namespace).consume()
+        theirs.run(LOCK, ns=client.namespace, derived=[]).consume()
         with pytest.raises(UnavailableError, match=r"another program.*transaction-\d+.*KGMEM_TIMEOUT"):
             started(lambda: client.add("Second.", session_id="s")).result(HANGS)
         theirs.commit()
@@ -177,7 +177,7 @@ def test_the_wait_for_a_living_writer_has_a_limit_too(server, client, monkeypatc
     monkeypatch.setattr("kgmem.store.leases.TIMEOUTS_FOR_A_LIVE_WRITER", 1)
 
     def write(run):
-        run(LOCK, {"ns": client.namespace})
+        run(LOCK, {"ns": client.namespace, "derived": []})
         with pytest.raises(UnavailableError, match=r"process \d+.*still at work.*KGMEM_TIMEOUT"):
             started(lambda: client.add("Second.", session_id="s")).result(HANGS)
 
@@ -198,7 +198,7 @@ def test_a_write_whose_connection_is_dropped_takes_over_its_own_lock(server, nam
         database, attempts = Database(driver, None), []
 
         def write(run):
-            [lock] = run(LOCK, {"ns": namespace})
+            [lock] = run(LOCK, {"ns": namespace, "derived": []})
             if not attempts:
                 proxy.drop()
             attempts.append(lock["writes"])
