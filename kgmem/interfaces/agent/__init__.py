@@ -1,0 +1,1 @@
+"""Memory for coding agents: their projects, hooks and settings. Importing it costs nothing."""
