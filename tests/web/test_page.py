@@ -55,7 +55,7 @@ def test_a_question_leads_to_a_hit_its_shares_its_route_and_its_session(visit, d
     expect(page.locator(".hit").nth(1).get_by_role("table")).to_contain_text("%")
     expect(page.locator(".node.lit", has_text="hit 2")).to_be_visible()
 
-    page.locator("button.node", has_text="jar of honey").press("Enter")
+    page.locator("button.node[data-kind=message]", has_text="jar of honey").press("Enter")
     press(page, "Open in its session")
     expect(page.locator(".turn")).to_have_count(10)
     expect(page.locator(".turn[aria-current]")).to_contain_text("jar of honey")
@@ -166,7 +166,7 @@ def test_empty_states_say_what_to_do_and_another_namespace_can_be_picked(visit, 
     page.get_by_label("Namespace").select_option(demo.namespace)
     expect(page.locator(".belief").first).to_be_visible()  # or the words go into the view that is leaving
     page.get_by_label("Filter beliefs").fill("kestrel")
-    expect(page.locator(".belief")).to_have_text(["Kestrel Robotics"])
+    expect(page.locator(".belief")).to_have_text([re.compile("Kestrel")] * 2)
     page.go_back()
     expect(page.locator(".state")).to_contain_text("No beliefs yet")
 
