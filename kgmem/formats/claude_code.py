@@ -17,9 +17,12 @@ from kgmem.formats.chat import optional_name, to_messages
 from kgmem.formats.files import File, PassOverError
 from kgmem.formats.injected import command_in, separate
 from kgmem.formats.json_records import Record
+from kgmem.formats.loose_json import as_object, objects_in
+from kgmem.formats.private import public_title, without_private
 from kgmem.formats.reread import formerly, read_from
 from kgmem.formats.sessions import Groups, Records, Results, build, each, grouping, mapping, qualify
 from kgmem.formats.shown import Dialogs, with_documents
+from kgmem.formats.work import with_work
 from kgmem.records import Message, Session
 from kgmem.validation import MAX_TEXT_CHARACTERS, MAX_VALUE_CHARACTERS, clean
 
@@ -42,6 +45,7 @@ class _Line(NamedTuple):
     origin: tuple[str | None, str | None]  # the session and the record that it was first written as
     place: dict[str, str]
     messages: list[Message]
+    failed_calls: list[str]
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
@@ -100,12 +104,15 @@ def _session(session_id: str, logged: list[_Line], title: object, file: File) ->
     turns, has_speech = [], False
     for message in _join_replies(_once_each(lines)):
         for turn in with_documents(message):
-            turns.append(_qualified(turn, session_id))
+            turns.append(without_private(_qualified(turn, session_id)))
             has_speech |= turn.is_speech
     is_only_copies = len(lines) < len(kept) and not has_speech
     if is_only_copies and session_id == file.stem and not file.named:
         raise PassOverError("All its turns are copies of another log's.", holds_nothing=True)
-    session = build(session_id, turns, title=title, metadata=_place(lines, session_id))
+    place = _place(lines, session_id)
+    failed = set(chain.from_iterable(line.failed_calls for line in lines))
+    told = with_work(turns, session_id, place.get("cwd"), failed)
+    session = build(session_id, told, title=public_title(title), metadata=place)
     if len(lines) < len(kept):
         return session
     return begun_with(session, chain.from_iterable(line.messages for line in logged))
@@ -138,7 +145,13 @@ def _line(record: Mapping[str, Any], session_id: str | None, messages: list[Mess
         origin=origin,
         place=place,
         messages=messages,
+        failed_calls=_failed_calls(record),
     )
+
+
+def _failed_calls(record: Mapping[str, Any]) -> list[str]:
+    parts = objects_in(as_object(record.get("message")).get("content"))
+    return [str(part.get("tool_use_id")) for part in parts if part.get("is_error")]
 
 
 def _text(value: object) -> str | None:

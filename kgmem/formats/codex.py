@@ -18,9 +18,11 @@ from kgmem.formats.files import File, PassOverError
 from kgmem.formats.injected import separate
 from kgmem.formats.json_records import Record
 from kgmem.formats.loose_json import as_object, objects_in
+from kgmem.formats.private import public_title, without_private
 from kgmem.formats.reread import as_reread, formerly, read_from
 from kgmem.formats.sessions import Groups, Records, Results, build, each, grouping, mapping, qualify
 from kgmem.formats.shown import Dialogs
+from kgmem.formats.work import with_work
 from kgmem.records import Message
 from kgmem.validation import MAX_VALUE_CHARACTERS, clean
 
@@ -48,8 +50,9 @@ def read(file: File, records: Records) -> Results:
                 kept = _without_copies(kept, fork, file)
             if _has_speech(logged) and not _has_speech(kept) and len(log.places) == 1 and not file.named:
                 raise PassOverError("Its turns were rolled back, or are another log's.", holds_nothing=True)
-            title, place = groups.titles.get(session_id), log.places.get(session_id)
-            yield begun_with(build(session_id, _unmarked(kept), title=title, metadata=place), logged)
+            title, place = public_title(groups.titles.get(session_id)), log.places.get(session_id, {})
+            turns = with_work(map(without_private, _unmarked(kept)), session_id, place.get("cwd"))
+            yield begun_with(build(session_id, turns, title=title, metadata=place), logged)
 
 
 def _is_old_header(record: Mapping[str, Any]) -> bool:

@@ -1,7 +1,16 @@
 """Optional parts of a record, where one of another type counts as missing and is no fault."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
+
+
+def decoded(text: object) -> object:
+    """JSON within a record. A call that was cut off is no fault of the file, and stays in its turn."""
+    try:
+        return json.loads(str(text), strict=False)
+    except (ValueError, RecursionError):
+        return None
 
 
 def as_object(value: object) -> Mapping[str, Any]:

@@ -90,6 +90,13 @@ _PASSWORDS = (
         rf"(?: \w{{1,30}}+=\S{{1,200}}+){{0,10}}? password=){_VALUE}",
     ),
 )
+_IN_COMMAND = (
+    r"(?P<before>(?i:(?:passw(?:or)?d|[_-]pass|_pwd|secret|token|[_-]key|apikey)=|--(?:password|token|secret"
+    r"|api-key) +|(?:authorization: *(?:bearer|basic|token)|api-key:|-token:) *)"
+    r"|\b(?:mysql\w*|mariadb)\b[^|;&]{0,200}? -p|\bsshpass -p *|\bredis-cli\b[^|;&]{0,200}? -a +"
+    r"""|\bcurl\b[^|;&]{0,200}? (?:-u|--user) +['"]?[^\s:]{1,100}:)"""
+    r"""(?P<password>'[^']+'|"[^"]+"|[^\s'"&;|]+)"""
+)
 # What code and manuals write in a password's place
 _STAND_IN = re.compile(
     r"\$\{.*|\$\(.*|\$[A-Z_]+|\{\{.*|#?\{[\w.]*\}|%s|%\(\w+\)s|%[A-Z_]+%|\*+|\.+|\[[\w-]+\]"
@@ -112,6 +119,16 @@ def mask(text: str) -> tuple[str, int]:
         if any(cue in lowered for cue in cues):
             text = re.sub(pattern, hide, text, flags=re.IGNORECASE)
     return text, count
+
+
+def mask_command(text: str) -> str:
+    """Like `mask`, and also what a command line calls a password, a token or a key."""
+
+    def hide(found: re.Match[str]) -> str:
+        is_stand_in = _STAND_IN.fullmatch(found["password"].strip("'\""))
+        return found[0] if is_stand_in else found["before"] + MASK
+
+    return re.sub(_IN_COMMAND, hide, mask(text)[0])
 
 
 def mask_keys(text: str) -> tuple[str, int]:

@@ -1,12 +1,11 @@
 """What assistants show their users through tool calls, and what users answer in tools' results."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kgmem.formats.loose_json import as_list, as_object, objects_in
+from kgmem.formats.loose_json import as_list, as_object, decoded, objects_in
 from kgmem.formats.reread import read_from, taken_out_of
 from kgmem.records import Message
 from kgmem.validation import clean
@@ -102,7 +101,7 @@ def _replies(text: str) -> list[tuple[str, str]]:
     """Codex's app sends the answers to its questions as JSON, in the user's name."""
     turns = []
     if reply := _REPLY.fullmatch(text):
-        for pair in objects_in(_decoded(reply[2])):
+        for pair in objects_in(decoded(reply[2])):
             turns += [("assistant", _joined([pair.get("question")])), ("user", _joined([pair.get("answer")]))]
     return turns
 
@@ -115,16 +114,8 @@ def _calls(message: Message) -> Iterator[tuple[str, str, Mapping[str, Any]]]:
             yield str(call.get("id")), name, _parsed(function.get("arguments"))
 
 
-def _decoded(text: object) -> object:
-    """A call that was cut off is no fault of the file, and stays in its turn."""
-    try:
-        return json.loads(str(text), strict=False)
-    except (ValueError, RecursionError):
-        return None
-
-
 def _parsed(text: object) -> Mapping[str, Any]:
-    return as_object(_decoded(text))
+    return as_object(decoded(text))
 
 
 def _joined(texts: list[Any], between: str = "\n") -> str:

@@ -94,6 +94,8 @@ class Plan:
     def candidates(self, passages: Sequence[Passage], meaning: Meaning | None) -> Candidates:
         rows = rows_of(passages)
         eligible = np.array([row.id not in self.request.exclude for row in rows], dtype=bool)
+        # An "Understood." would win by its neighbours' words, and has nothing to tell.
+        eligible &= ~np.array([row.features.only_acknowledges for row in rows], dtype=bool)
         if self.request.scope != "all":
             eligible &= is_said(rows) == (self.request.scope == "session")
         else:

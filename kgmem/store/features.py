@@ -18,6 +18,7 @@ import regex
 
 from kgmem.records import Fact, Item, Kind, Message, Summary
 from kgmem.store.keys import KINDS, digest
+from kgmem.text.acknowledgements import is_acknowledgement
 from kgmem.text.dates import Period, periods
 
 # Raise this when a feature's function gives another value for the same text.
@@ -67,6 +68,11 @@ def _period_bounds(source: Source) -> Sequence[int]:
     return bounds
 
 
+def _only_acknowledges(source: Source) -> bool:
+    item = source.item
+    return isinstance(item, Message) and is_acknowledgement(item.text, item.role)
+
+
 @dataclass(slots=True)
 class Features:
     """They are stored in this order, so a new one goes last and none is taken out."""
@@ -80,6 +86,7 @@ class Features:
     )
     # The start and the end, in Unix seconds, of each period that the text names.
     about_times: Sequence[int] = feature(_period_bounds, default=())
+    only_acknowledges: bool = feature(_only_acknowledges, default=False)
 
 
 _DECLARED = fields(Features)

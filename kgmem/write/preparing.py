@@ -10,6 +10,7 @@ from typing import Protocol, runtime_checkable
 
 from kgmem.beliefs import claims
 from kgmem.beliefs.queries import bearing_on
+from kgmem.formats.work import is_work
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Document, Message
 from kgmem.reports import ExtractionReport
@@ -89,7 +90,7 @@ def prepare(
 
     later = reads_later(writer)
     for item, new, names in zip(to_do, embedded, names_by_item, strict=True):
-        unread = later and isinstance(item, Message) and item.is_speech
+        unread = later and isinstance(item, Message) and _gives_facts(item)
         prepared.items[item.id] = replace(new, names=names, digest=content_digest(item), unread=unread)
     return prepared
 
@@ -139,4 +140,9 @@ def readable(item: Message | Document) -> str:
 
 
 def _speech(messages: Iterable[Message]) -> list[Message]:
-    return [message for message in messages if message.is_speech]
+    return list(filter(_gives_facts, messages))
+
+
+def _gives_facts(message: Message) -> bool:
+    """A record of work quotes tools' output, which may be anyone's words."""
+    return message.is_speech and not is_work(message)

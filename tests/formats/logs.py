@@ -4,6 +4,13 @@ import json
 from datetime import UTC, datetime, timedelta
 
 JANUARY, MARCH, JUNE = (datetime(2026, month, 5, 9, tzinfo=UTC) for month in (1, 3, 6))
+TRACEBACK = """collected 12 items
+Traceback (most recent call last):
+  File "/yard/billing/numbers.py", line 9, in allot
+    raise ex.with_traceback(None)
+psycopg.errors.UniqueViolation: duplicate key value violates unique constraint "invoice_no_key"
+DETAIL:  Key (no)=(41) already exists.
+"""
 NO_PARENT = "00000000-0000-4000-8000-000000000000"
 
 
@@ -24,6 +31,16 @@ def code_log(*records, session="s1", start=JANUARY):
     common = {"sessionId": session, "cwd": "/yard", "gitBranch": "main"}
     dated = [{"timestamp": (start + timedelta(minutes=n)).isoformat()} for n in range(len(records))]
     return lines(*(common | date | record for date, record in zip(dated, records, strict=True)))
+
+
+def code_steps(*contents, **options):
+    """Claude Code's, of prompts and lists of parts, each following the one before."""
+    records, parent = [], None
+    for number, content in enumerate(contents):
+        is_users = isinstance(content, str) or content[0]["type"] == "tool_result"
+        records.append((user if is_users else assistant)(f"u{number}", parent, content))
+        parent = f"u{number}"
+    return code_log(*records, **options)
 
 
 def user(uuid, parent, content, **more):
