@@ -38,7 +38,7 @@ test-lts: venv
 # Between them, these use every dependency. The long runs on random input are left out.
 LOWEST_TESTS := tests/test_dependencies.py tests/formats/test_files.py $(wildcard tests/formats/test_doc*.py \
 	tests/formats/test_notes.py tests/formats/test_enc*.py) tests/extract/llm/test_lines.py \
-	tests/interfaces/test_cli_reading.py tests/interfaces/test_mcp.py tests/models/test_embeddings.py \
+	tests/interfaces/test_cli_reading.py tests/interfaces/test_mcp.py tests/interfaces/test_langgraph.py tests/models/test_embeddings.py \
 	tests/server/test_download.py tests/server/test_not_running.py tests/text/test_chunks.py \
 	tests/web/test_guards.py
 LOWEST := $(VENV)/lowest
@@ -47,7 +47,7 @@ UV := UV_SYSTEM_CERTS=1 $(BIN)/python -m uv --quiet
 # The oldest release that pyproject.toml allows of each dependency, in an environment of its own.
 test-lowest: $(VENV)/.tools
 	$(UV) venv --clear --python $(BIN)/python $(LOWEST)
-	$(UV) pip install --python $(LOWEST) --resolution lowest-direct --editable ".[mcp,ui,langchain,documents]"
+	$(UV) pip install --python $(LOWEST) --resolution lowest-direct --editable ".[mcp,ui,langchain,langgraph,documents]"
 	$(UV) pip install --python $(LOWEST) hypothesis pytest pytest-asyncio pytest-xdist
 	KGMEM_TEST_LOWEST=1 $(LOWEST)/bin/pytest -m "not slow and not ollama" -k "not never_raise" \
 		-W default::DeprecationWarning $(PYTEST_ARGS) $(LOWEST_TESTS)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import kgmem
-from kgmem.interfaces import langchain, mcp, web
+from kgmem.interfaces import langchain, langgraph, mcp, openai_agents, web
 from scripts.reference.markdown import code, prose, table
 
 _WIDTH = 100
@@ -24,7 +24,7 @@ def clients() -> Iterator[str]:
     yield _docstring(kgmem.AsyncMemory)
     yield "It has `Memory`'s arguments and methods. Await all but the constructor and `for_namespace`."
     yield from _class(kgmem.LLMExtractor)
-    for module in (langchain, mcp, web):
+    for module in (langchain, langgraph, openai_agents, mcp, web):
         yield f"# {module.__name__}"
         for name in module.__all__:
             yield from _described(name, getattr(module, name))
@@ -69,6 +69,8 @@ def _class(cls: type) -> Iterator[str]:
             continue
         if node.name.startswith("_") and node.name not in _SPECIAL_METHODS:
             continue
+        if node.name != "__init__" and _is_frameworks(cls, node.name):
+            continue
         member = getattr(cls, node.name)
         if node.name == "__init__":
             yield from _function(cls.__name__, member)
@@ -77,6 +79,11 @@ def _class(cls: type) -> Iterator[str]:
             yield from _function(node.name, member)
         else:
             yield f"`{node.name}` is a property. {prose(ast.get_docstring(node))}".strip()
+
+
+def _is_frameworks(cls: type, method: str) -> bool:
+    """Whether it overrides a hook that a framework calls."""
+    return any(method in vars(base) for base in cls.__mro__ if not base.__module__.startswith("kgmem"))
 
 
 def _function(name: str, function: Any) -> Iterator[str]:
@@ -129,7 +136,7 @@ def _default(cls: type, node: ast.AnnAssign) -> str:
     if not dataclasses.is_dataclass(cls):
         return code(ast.unparse(node.value))
     field = cls.__dataclass_fields__[node.target.id]
-    if field.default_factory is not dataclasses.MISSING:
+    if field.default_factory is not dataclasses.MISSING or callable(field.default):
         return "empty"
     if field.default is dataclasses.MISSING:
         return ""

@@ -26,7 +26,9 @@ MODULES = [
     "kgmem",
     "kgmem.interfaces.cli",
     "kgmem.interfaces.langchain",
+    "kgmem.interfaces.langgraph",
     "kgmem.interfaces.mcp",
+    "kgmem.interfaces.openai_agents",
     "kgmem.interfaces.web",
 ]
 SPECIAL_METHODS = "aenter aexit call enter exit getitem iter len"
