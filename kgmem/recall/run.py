@@ -89,7 +89,9 @@ def hits_of(
         fact = found.successor
         if fact and fact.id not in request.exclude and not c.question.asks_before(fact.at):
             successors.setdefault(fact.id, explain.brought_by(hit, fact))
-    return _cut(c.question, asked_version_first(c.question, with_successors(hits, successors)), request.limit)
+    sources = {c.rows[i].id: c.rows[i].sources for i in ranked.winners}
+    ordered = asked_version_first(c.question, with_successors(hits, successors), sources)
+    return _cut(c.question, ordered, request.limit)
 
 
 def _cut(question: Question, hits: Sequence[Hit], limit: int) -> list[Hit]:

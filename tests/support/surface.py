@@ -19,6 +19,7 @@ from unittest import mock
 
 import pydantic
 import typer
+import typing_extensions
 
 import kgmem
 
@@ -64,6 +65,8 @@ def _class(cls):
     described = {"bases": _public_bases(cls)}
     if issubclass(cls, BaseException):
         return described
+    if typing_extensions.is_typeddict(cls):
+        return described | {"members": dict.fromkeys(cls.__annotations__, "attribute")}
     if issubclass(cls, pydantic.BaseModel):
         return described | {"fields": _model_fields(cls)}
     if typing.Protocol in cls.__bases__:

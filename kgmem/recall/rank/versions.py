@@ -4,7 +4,7 @@ A question repeats the words in which a thing was first told, so the oldest vers
 """
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -50,15 +50,17 @@ def _differing_in_numbers(c: Candidates) -> Iterator[list[int]]:
             yield group
 
 
-def asked_version_first(question: Question, hits: Sequence[Hit]) -> list[Hit]:
+def asked_version_first(
+    question: Question, hits: Sequence[Hit], sources: Mapping[str, Sequence[str]] | None = None
+) -> list[Hit]:
     """Lift the version that the question means above the others. Each place keeps its score.
 
-    That is the newest, unless it asks how things were before.
+    That is the newest, unless it asks how things were before. `sources` gives facts' messages, by id.
     """
     if not _asks_for_one_version(question):
         return list(hits)
     asked = read_asked(question)
-    tellings = _tellings(_versions(asked, hits[:COMPARED]))
+    tellings = _tellings(_versions(asked, _without_echoes(hits[:COMPARED], sources or {})))
     if len(tellings) < 2:
         return list(hits)
     newest, *earlier = reversed(tellings)
@@ -78,6 +80,17 @@ def _asks_for_one_version(question: Question) -> bool:
     if "several" in question.intents and "how_many" not in question.intents:
         return False
     return not _OF_AN_EVENT.match(question.text) or "earliest" in question.intents
+
+
+def _without_echoes(hits: Sequence[Hit], sources: Mapping[str, Sequence[str]]) -> list[Hit]:
+    """A fact that is dated apart from its own message would pass for another version of it."""
+    times = {hit.id: hit.at for hit in hits}
+    kept = []
+    for hit in hits:
+        said = [times[id] for id in sources.get(hit.id, ()) if id in times]
+        if not said or hit.at in said:
+            kept.append(hit)
+    return kept
 
 
 def _versions(asked: Asked, hits: Sequence[Hit]) -> list[Answer]:
