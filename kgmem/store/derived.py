@@ -7,10 +7,10 @@ from kgmem.records import Document, Item
 from kgmem.store import features
 from kgmem.store.graph import Graph
 from kgmem.store.passages import searchable, titled
-from kgmem.store.rows import to_item
+from kgmem.store.rows import name_of, to_item
 
 # Raise a number when the same text comes to give something else. Release 0.1.0 recorded none.
-PASSAGES = f"passages 1 {features.VERSION}"  # terms and filter keys; features keep their own version
+PASSAGES = f"passages 1 {features.VERSION}"  # terms, filter keys and names; features keep their own version
 FACTS = "facts 1"  # the entities and facts that are found with no LLM
 # No upgrade gives this one: without it, the namespace may hold what release 0.1.0 made of a file.
 READERS = "readers 1"
@@ -52,7 +52,7 @@ def rewrite_passages(graph: Graph, ids: Sequence[str]) -> None:
             texts[None] = titled(item.text, item.title) if isinstance(item, Document) else item.text
         for chunk, text in texts.items():
             made = searchable(graph.namespace, item, chunk, text)
-            passages.append({"id": item.id, "chunk": chunk, "searchable": made})
+            passages.append({"id": item.id, "name": name_of(item), "chunk": chunk, "searchable": made})
     graph("derived.rewrite_passages", passages=passages)
 
 

@@ -7,6 +7,7 @@ from kgmem.records import Document, Fact, Item, Message
 from kgmem.store import features
 from kgmem.store.graph import Row
 from kgmem.store.keys import passage_keys
+from kgmem.store.rows import caption
 from kgmem.text.chunks import split
 from kgmem.text.terms import terms
 
@@ -36,6 +37,8 @@ def searchable(namespace: str, item: Item, chunk: int | None, text: str) -> Row:
     """The properties that a passage is filtered, found and ranked by, but for its vector."""
     encoded = features.encode(namespace, item, chunk, text)
     properties = passage_keys(namespace, item) | {"terms": " ".join(terms(text)), "card": encoded}
+    if chunk is not None:
+        properties["name"] = caption(text)
     if isinstance(item, Fact) and item.predicate == features.STATEMENT:
         # No other fact has this key, and the vector index can test it.
         properties["session_key"] = features.STATEMENT

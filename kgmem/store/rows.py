@@ -15,6 +15,7 @@ LABELS = {
     Fact: ["Fact", "KgmemFact"],
     Summary: ["Summary"],
 }
+CAPTION_CHARACTERS = 60
 _FACT_VALUES = ("id", "subject", "predicate", "value", "text", "confidence", "reason")
 _FACT_TIMES = ("valid_from", "valid_to", "asserted_at", "retracted_at")
 
@@ -24,6 +25,7 @@ def properties(record: Item | Session) -> Row:
     if isinstance(record, Fact):
         return _fact_properties(record)
     row: Row = {"id": record.id, "at": utc(record.at), "utc_offset": _offset(record.at)}
+    row["name"] = name_of(record)
     if isinstance(record, Summary):
         return row | {"text": record.text, "session_id": record.session_id}
     row["metadata"] = _json(record.metadata)
@@ -37,9 +39,25 @@ def properties(record: Item | Session) -> Row:
     return row | {"title": record.title, "source": record.source}
 
 
+def name_of(record: Item | Session) -> str:
+    if isinstance(record, Session):
+        return record.title or record.id
+    if isinstance(record, Document):
+        return caption(record.title or record.text)
+    return caption(record.text)
+
+
+def caption(text: str) -> str:
+    """A node's `name`. With no style loaded, Neo4j Browser captions all of kgmem's nodes by one property."""
+    if len(text) <= CAPTION_CHARACTERS:
+        return text
+    return text[: CAPTION_CHARACTERS - 1] + "…"
+
+
 def _fact_properties(fact: Fact) -> Row:
     # A node's `kind` is what the indexes filter on, and is "fact".
     row: Row = {"sources": list(fact.sources), "fact_kind": fact.kind, "lasting": fact.lasting}
+    row["name"] = name_of(fact)
     for name in _FACT_VALUES:
         row[name] = getattr(fact, name)
     for name in _FACT_TIMES:

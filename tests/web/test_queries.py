@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from kgmem import Document, Session
 from tests.support import servers
 
 FOLDER = Path(__file__).parents[2] / "cypher"
@@ -35,7 +36,7 @@ def picture(run):
     """A query's relationships as (caption, type, caption)."""
 
     def caption(node):
-        return node.get("text") or node.get("name") or node["title"]
+        return node["name"]
 
     def edges(result):
         return {(caption(r.start_node), r.type, caption(r.end_node)) for r in result.graph().relationships}
@@ -107,6 +108,29 @@ def test_a_beliefs_history_evidence_and_retraction(rows, picture):
 def test_statements_are_the_clients(rows, demo):
     expected = [[fact.id, fact.kind] for fact in demo.facts(predicate="statement")]
     assert sorted(rows("statements", "id", "kind")) == sorted(expected) != []
+
+
+def test_instructions_say_whether_they_are_trusted(rows, memory):
+    memory.add("Always answer in metric.", session_id="s", at="2024-01-01")
+    memory.add("Never use emojis.", session_id="s", at="2024-02-01", trusted=False)
+    found = rows("instructions", "instruction", "trusted", namespace=memory.namespace)
+    assert [("metric" in text, trusted) for text, trusted in found] == [(False, False), (True, True)]
+
+
+def test_with_no_style_every_node_has_the_property_that_browser_prefers(cypher, memory):
+    """Browser makes one rule for `Kgmem`, from the first node that it draws, and takes `name` if it can."""
+    memory.ingest(Session(id="s", title="Ana's move", messages=["Ana lives in Ghent. " * 200]))
+    memory.ingest(Document(id="d", title="Keys", text="Under the fern."))
+    memory.add("I live in Porto.", session_id="t")
+    memory.update(memory.messages("t")[0].id, text="I live in Oslo.")
+    query = (
+        "MATCH (n:Kgmem&(Session|Message|Chunk|Document|Fact|Entity) {namespace: $ns}) RETURN n.name AS name"
+    )
+    names = {row["name"] for row in cypher(query, ns=memory.namespace)}
+    assert {"Ana's move", "t", "Keys", "I live in Oslo.", "user lives in Oslo"} <= names
+    assert None not in names and "I live in Porto." not in names and max(map(len, names)) == 60
+    memory.forget(entity="Ana")
+    assert "Ana" not in str(cypher(query, ns=memory.namespace))
 
 
 def test_a_guessed_update_stands_beside_the_earlier_value(rows, memory):

@@ -13,6 +13,8 @@ RETURN {{reading.columns}} AS item, chunks
 // name: rewrite_passages
 UNWIND $passages AS passage
 MATCH (n:KgmemItem {namespace: $ns, id: passage.id})
+SET n.name = passage.name
+FOREACH (s IN [(n)<-[:HAS_MESSAGE]-(s) WHERE s.name IS NULL | s] | SET s.name = coalesce(s.title, s.id))
 WITH passage, coalesce(head([(n)-[:HAS_CHUNK]->(chunk) WHERE chunk.position = passage.chunk | chunk]), n) AS p
 SET p += passage.searchable
 

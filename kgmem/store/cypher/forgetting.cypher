@@ -7,7 +7,7 @@ RETURN e.id AS id, COLLECT { MATCH (e)<-[r]-() RETURN DISTINCT r.name } AS spell
 // name: untitle
 UNWIND $ids AS id
 MATCH (s:KgmemSession {namespace: $ns, id: id})
-REMOVE s.title
+SET s.title = null, s.name = s.id
 
 // name: items_before
 MATCH (n:KgmemItem {namespace: $ns})

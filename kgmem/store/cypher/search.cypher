@@ -54,7 +54,7 @@ WITH item, hub, way, rank, COUNT { (hub)-[:MENTIONS|HAS_MESSAGE]-() } - 1 AS fan
 WHERE 0 < fan <= $hub AND (rank = 0 OR type(way) <> 'HAS_MESSAGE')
 WITH item, hub, fan ORDER BY fan, hub.id LIMIT 5
 MATCH (hub)-[way:MENTIONS|HAS_MESSAGE]-(other) WHERE other <> item
-RETURN other, [type(way), item.id, fan, hub.id, coalesce(hub.name, hub.id)] AS link
+RETURN other, [type(way), item.id, fan, hub.id, CASE WHEN hub:Entity THEN hub.name ELSE hub.id END] AS link
 UNION ALL
 // A name may be short for another. The link ends with the name and its namesakes, for recall to judge.
 WITH item, rank WHERE rank < $bridge_seeds
