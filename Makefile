@@ -47,7 +47,7 @@ UV := UV_SYSTEM_CERTS=1 $(BIN)/python -m uv --quiet
 # The oldest release that pyproject.toml allows of each dependency, in an environment of its own.
 test-lowest: $(VENV)/.tools
 	$(UV) venv --clear --python $(BIN)/python $(LOWEST)
-	$(UV) pip install --python $(LOWEST) --resolution lowest-direct --editable ".[mcp,ui,langchain,langgraph,documents]"
+	$(UV) pip install --python $(LOWEST) --resolution lowest-direct --editable ".[api,mcp,ui,langchain,langgraph,documents]"
 	$(UV) pip install --python $(LOWEST) hypothesis pytest pytest-asyncio pytest-xdist
 	KGMEM_TEST_LOWEST=1 $(LOWEST)/bin/pytest -m "not slow and not ollama" -k "not never_raise" \
 		-W default::DeprecationWarning $(PYTEST_ARGS) $(LOWEST_TESTS)

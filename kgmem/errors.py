@@ -30,3 +30,10 @@ class EmbedderChangedError(ConflictError):
 
     def __init__(self) -> None:
         super().__init__("The store's embedder changed during this call; try again.")
+
+
+class RewriteRefusedError(ConflictError):
+    """An import that may only add would change what is stored."""
+
+    def __init__(self) -> None:
+        super().__init__("This file would replace or remove stored text, which needs the erase permission.")

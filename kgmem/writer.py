@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
+from uuid import uuid4
 
 from kgmem.backend import Backend
 from kgmem.errors import ConflictError
@@ -12,6 +13,7 @@ from kgmem.protocols import Extractor
 from kgmem.store import forgetting, links, namespaces
 from kgmem.store.batches import batches
 from kgmem.store.graph import Graph, Run
+from kgmem.store.keys import digest
 from kgmem.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -31,11 +33,18 @@ class Writer:
     namespace: str
     extractor: Extractor | None = None
     during_restore: bool = False  # whether an unfinished restore lets it in
+    defers_reading: bool = False  # whether a slow extractor's work is left marked, for another thread
+    may_rewrite: bool = True  # whether an import may replace or remove stored text
+    retry_key: str | None = None  # the same for each try of one request
     _epochs: set[str | None] = field(default_factory=set, init=False, compare=False)  # in which it stored
 
     @property
     def graph(self) -> Graph:
         return self.backend.graph(self.namespace)
+
+    def new_id(self, prefix: str, number: int) -> str:
+        """The id of the operation's `number`th new item. A retry gets the same one, and so adds nothing."""
+        return f"{prefix}_{digest(self.retry_key or uuid4().hex, number)}"
 
     def encoder(self) -> Encoder:
         current = self.backend.current

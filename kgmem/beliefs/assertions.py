@@ -43,9 +43,11 @@ def assert_fact(
             f"exclusive={exclusive!r} does not fit {predicate!r}: it must be True, False or None, and "
             "kgmem.PREDICATES fixes it for the built-in predicates."
         )
-    ids = [ledger.new_id("f") for _ in cited or [None]]
+    ids = [writer.new_id("f", number) for number in range(len(cited) or 1)]
 
     def work(tx: Transaction) -> Fact:
+        if writer.retry_key and log.lookup(tx, ids[:1]).stored:
+            return queries.fact(tx, ids[0])
         found = items.lookup(tx, cited).holders
         for id in cited:
             if id not in found or found[id].kind not in ("message", "document"):

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
 from io import BufferedIOBase
@@ -30,6 +31,9 @@ MAX_UNZIPPED_BYTES = 8 * 2**30
 MAX_COMPRESSION_RATIO = 500  # real exports reach about 10
 MAX_ARCHIVE_DEPTH = 3
 
+# A lower limit, which a server sets for the files that it is sent.
+unpacked_bytes_allowed: ContextVar[int] = ContextVar("unpacked_bytes_allowed")
+
 _ANY_RATIO_BYTES = 2**24
 _BLOCK = 2**20
 _ZSTD_BLOCK = 256  # this much can unpack to 8 MiB
@@ -44,6 +48,7 @@ def unpack(file: File, suffixes: tuple[str, ...]) -> Iterator[Found]:
         limit = min(
             MAX_UNZIPPED_BYTES, max(_ANY_RATIO_BYTES, file.path.stat().st_size * MAX_COMPRESSION_RATIO)
         )
+        limit = min(limit, unpacked_bytes_allowed.get(limit))
         # Only unpacking tells the size of an archive inside another. So it is done twice, and one that is
         # too large is refused before any of it is stored.
         for _ in _Unpacker(suffixes, limit).files(file):
@@ -131,6 +136,8 @@ class _Unpacker:
         with target.open("wb") as copy:
             for block in blocks:
                 self._bytes_left -= len(block)
+                if self._bytes_left < 0 and self._limit == unpacked_bytes_allowed.get(None):
+                    raise InvalidInputError(f"It unpacks to over {self._limit:,} bytes; send it in parts.")
                 if self._bytes_left < 0:
                     raise InvalidInputError(
                         f"It unpacks to over {MAX_UNZIPPED_BYTES // 2**30} GiB or over "

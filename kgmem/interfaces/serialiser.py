@@ -21,6 +21,8 @@ class Serialiser:
     def __call__(self, value: object) -> Any:
         if isinstance(value, str):
             return self.text(value)
+        if value is None or isinstance(value, float | int):  # most values; the later tests are slow
+            return value
         if isinstance(value, date):
             return value.isoformat()
         if is_dataclass(value):

@@ -59,6 +59,12 @@ def messages_before(graph: Graph, session_id: str, position: int, limit: int) ->
     return list(map(to_message, reversed(rows)))
 
 
+def messages_after(graph: Graph, session_id: str, position: int, limit: int) -> list[tuple[int, Message]]:
+    """The first messages after a position, each with its own."""
+    rows = graph.column("reading.after", session_id=session_id, position=position, limit=limit)
+    return [(row["position"], to_message(row)) for row in rows]
+
+
 def neighbours(graph: Graph, id: str, limit: int) -> list[Neighbour]:
     rows = graph.column("reading.neighbours", id=as_name(id, "id"), limit=as_count(limit, "limit"))
     if rows:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
-from kgmem.beliefs.ledger import new_id
 from kgmem.errors import InvalidInputError
 from kgmem.records import Message, Metadata, Session, Time
 from kgmem.reports import ExtractionReport, Report
@@ -31,11 +30,10 @@ def add(
     now = datetime.now(UTC)
     time = as_time(at, "at") or now
     given = []
-    for message in checked_messages(turns):
+    for message in identified(writer, turns):
         # Checked again, since the two together may be too large to restore.
         both = as_metadata({**shared, **message.metadata}, "The message's metadata, with metadata=,")
-        id = message.id or new_id("m")
-        given.append(replace(message, id=id, session_id=session_id, at=message.at or time, metadata=both))
+        given.append(replace(message, session_id=session_id, at=message.at or time, metadata=both))
 
     tally = Tally()
     rest, reused = distinct(given)
@@ -50,6 +48,14 @@ def add(
         elif writer.extractor:
             tally.extraction += ExtractionReport(sessions=1)
     return tally.report()
+
+
+def identified(writer: Writer, turns: object) -> list[Message]:
+    """The messages in the turns, each with an id."""
+    messages = []
+    for number, message in enumerate(checked_messages(turns)):
+        messages.append(replace(message, id=message.id or writer.new_id("m", number)))
+    return messages
 
 
 def _append_batch(

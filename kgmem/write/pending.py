@@ -54,6 +54,9 @@ def read_session(writer: Writer, session_id: str, tally: Tally) -> None:
     """Offer a session's unread messages to the extractor, committing each part that it reads."""
     assert writer.extractor
     graph = writer.graph
+    if writer.defers_reading:
+        tally.pending += pending.count_unread(graph, session_id)
+        return
     tally.extraction += ExtractionReport(sessions=1)
     while offered := pending.unread(graph, session_id, EXCERPT_MESSAGES):
         excerpt = _excerpt(graph, offered)

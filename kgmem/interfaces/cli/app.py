@@ -7,6 +7,7 @@ from typer.core import TyperGroup
 
 from kgmem import KgmemError
 from kgmem.interfaces.cli import (
+    api,
     beliefs,
     control,
     demo,
@@ -77,5 +78,6 @@ app.command()(control.reembed)
 app.command()(control.status)
 app.command()(serving.mcp)
 app.command()(serving.ui)
+app.add_typer(api.app, name="api")
 app.add_typer(server.app, name="server")
 app.add_typer(evaluate.app, name="eval")

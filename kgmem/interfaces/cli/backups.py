@@ -1,16 +1,19 @@
-"""`export --all` and `restore --all`: a folder with a file for each namespace, and a list of their names."""
+"""`export --all` and `restore --all`: a file for each namespace, their names, and the API's keys."""
 
 import hashlib
 import json
 import re
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from kgmem import ConflictError, InvalidInputError, Memory, NotFoundError, Problem, Progress, Report
+from kgmem import ConflictError, InvalidInputError, NotFoundError, Problem, Progress, Report
 from kgmem.interfaces.cli import reports
+from kgmem.service.client import ServiceMemory
+from kgmem.service.keys import ApiKey
 
 LIST = "namespaces.json"
+KEYS = "api-keys.json"
 _REFUSALS = (ConflictError, InvalidInputError, NotFoundError)  # of one namespace; the others can go on
 
 
@@ -25,7 +28,7 @@ class Exported(NamedTuple):
     rejected: list[Problem]
 
 
-def export_all(memory: Memory, folder: Path, progress: Progress) -> Exported:
+def export_all(memory: ServiceMemory, folder: Path, progress: Progress) -> Exported:
     names = memory.namespaces()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,9 +40,9 @@ def export_all(memory: Memory, folder: Path, progress: Progress) -> Exported:
                 if (folder / file_name(name)).exists():
                     left_over.append(name)
         # The list comes first, so that even an interrupted export names no forgotten namespace.
-        draft = folder / f"{LIST}.new"
-        draft.write_text(json.dumps(Listing(names, left_over)._asdict(), indent=2))
-        draft.replace(folder / LIST)
+        _save(folder / LIST, Listing(names, left_over)._asdict())
+        if keys := memory.keys.all():
+            _save(folder / KEYS, list(map(asdict, keys)))
     except OSError as error:
         raise InvalidInputError(f"Cannot write the export to {folder}: {error.strerror}.") from None
 
@@ -54,10 +57,13 @@ def export_all(memory: Memory, folder: Path, progress: Progress) -> Exported:
     return Exported(records, written, rejected)
 
 
-def restore_all(memory: Memory, folder: Path, progress: Progress) -> tuple[Report, list[str]]:
+def restore_all(memory: ServiceMemory, folder: Path, progress: Progress) -> tuple[Report, list[str]]:
     """Gives the namespaces that were restored too."""
     outcomes, restored, rejected = [], [], []
-    for name in _listing(folder).namespaces:
+    names = _listing(folder).namespaces
+    if (folder / KEYS).exists():
+        memory.keys.add(_keys(folder / KEYS))
+    for name in names:
         try:
             outcomes.append(memory.for_namespace(name).restore(folder / file_name(name), progress=progress))
             restored.append(name)
@@ -75,6 +81,23 @@ def file_name(namespace: str) -> str:
     """Safe on any file system, and different for each name. The words are only for a person to read."""
     words = "-".join(re.findall("[a-z0-9]+", namespace.lower()))[:40] or "namespace"
     return f"{words}-{hashlib.sha256(json.dumps(namespace).encode()).hexdigest()[:20]}.jsonl"
+
+
+def _save(path: Path, value: object) -> None:
+    draft = path.with_name(f"{path.name}.new")
+    draft.write_text(json.dumps(value, indent=2))
+    draft.replace(path)
+
+
+def _keys(path: Path) -> list[ApiKey]:
+    from pydantic import TypeAdapter  # slow to import
+
+    try:
+        return TypeAdapter(list[ApiKey]).validate_python(json.loads(path.read_bytes()))
+    except (OSError, ValueError):
+        raise InvalidInputError(
+            f"Cannot read the API's keys in {path}. Export again, or move it away to restore without them."
+        ) from None
 
 
 def _listing(folder: Path) -> Listing:

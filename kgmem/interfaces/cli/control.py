@@ -25,6 +25,7 @@ from kgmem import (
 from kgmem.interfaces.cli import backups, reports
 from kgmem.interfaces.cli.options import FAILED, Json, Namespace
 from kgmem.interfaces.cli.terminal import counted, details, fields, line, print_json, progress, show, tell
+from kgmem.service.client import ServiceMemory
 from kgmem.validation import as_path
 
 _SELECTORS = "--message-id, --session-id, --document-id, --fact-id, --entity, --before or --everything"
@@ -150,7 +151,7 @@ def _folder(path: str, namespace: str) -> Path:
 
 
 def _export_all(folder: Path, json: bool) -> int:
-    with Memory() as memory, progress() as advance:
+    with ServiceMemory() as memory, progress() as advance:
         exported = backups.export_all(memory, folder, advance)
     unlisted = _tell_unlisted(folder)
     if json:
@@ -163,7 +164,7 @@ def _export_all(folder: Path, json: bool) -> int:
 
 def _restore_all(folder: Path, json: bool) -> int:
     unlisted = _tell_unlisted(folder)
-    with Memory() as memory, progress() as advance:
+    with ServiceMemory() as memory, progress() as advance:
         report, namespaces = backups.restore_all(memory, folder, advance)
     if json:
         print_json(fields(report) | {"namespaces": namespaces, "unlisted": unlisted})

@@ -44,11 +44,14 @@ def create_server(memory: AsyncMemory, *, allow_forget: bool = False) -> MCPServ
             warming.cancel()
             await memory.close()
 
-    server = _Server(
-        "kgmem", instructions=INSTRUCTIONS, version=version("kgmem"), lifespan=lifespan, log_level=None
-    )
-    tools = Tools(memory)
-    offered: list[tuple[Any, ToolAnnotations]] = [
+    server = Server(lifespan=lifespan)
+    for tool, annotations in offered(Tools(memory), allow_forget=allow_forget):
+        server.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations)
+    return server
+
+
+def offered(tools: Tools, *, allow_forget: bool) -> list[tuple[Any, ToolAnnotations]]:
+    return [
         (tools.remember, _WRITES),
         (tools.context, _READS),
         (tools.recall, _READS),
@@ -59,9 +62,6 @@ def create_server(memory: AsyncMemory, *, allow_forget: bool = False) -> MCPServ
         (tools.retract, _WRITES),
         *([(tools.forget, _ERASES)] if allow_forget else []),
     ]
-    for tool, annotations in offered:
-        server.add_tool(tool, description=inspect.getdoc(tool), annotations=annotations)
-    return server
 
 
 async def _warm_up(memory: AsyncMemory) -> None:
@@ -72,7 +72,12 @@ async def _warm_up(memory: AsyncMemory) -> None:
         log.warning("%s", error)  # each tool call tries again, and tells the model
 
 
-class _Server(MCPServer[None]):
+class Server(MCPServer[None]):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            "kgmem", instructions=INSTRUCTIONS, version=version("kgmem"), log_level=None, **options
+        )
+
     async def list_tools(self) -> list[Tool]:
         closed = {"additionalProperties": False}
         tools = await super().list_tools()

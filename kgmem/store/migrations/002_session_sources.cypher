@@ -23,3 +23,6 @@ CREATE INDEX kgmem_fact_place IF NOT EXISTS FOR (n:KgmemFact) ON (n.namespace, n
 
 // name: entity_name
 CREATE INDEX kgmem_entity_name IF NOT EXISTS FOR (n:KgmemEntity) ON (n.namespace, n.name)
+
+// name: api_key
+CREATE CONSTRAINT kgmem_api_key IF NOT EXISTS FOR (n:KgmemApiKey) REQUIRE n.id IS UNIQUE

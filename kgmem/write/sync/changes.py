@@ -9,7 +9,7 @@ from kgmem.reports import Removal
 from kgmem.store.items import Holder
 from kgmem.store.sessions import Placement
 from kgmem.write.sync.incoming import Conversation
-from kgmem.write.sync.stored import StoredSession
+from kgmem.write.sync.stored import Stored, StoredSession
 
 
 @dataclass
@@ -48,6 +48,16 @@ class Changes:
 
     def __bool__(self) -> bool:
         return bool(self.sessions or self.documents or self.moved_documents or self.removed_documents)
+
+    def rewrite(self, stored: Stored) -> bool:
+        """Whether they replace or remove any text that is stored."""
+        for change in self.sessions:
+            new, held = change.after.session, stored.sessions.get(change.id)
+            if change.edits or (held and held.session.title not in (None, new.title)):
+                return True
+            if held and held.session.metadata and held.session.metadata != new.metadata:
+                return True
+        return bool(self.edited_documents or self.removals)
 
     @property
     def writes(self) -> list[Message | Document]:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
-from kgmem.errors import ConflictError, InvalidInputError
+from kgmem.errors import ConflictError, InvalidInputError, RewriteRefusedError
 from kgmem.formats.walking import is_gone
 from kgmem.protocols import Progress
 from kgmem.reports import ExtractionReport, Problem, Report
@@ -147,7 +147,7 @@ class Import:
                 self._writer, expected.writes, commit.excerpts(graph, expected.sessions), prepared
             )
             done, tx = self._writer.commit(
-                partial(_compare_and_apply, batch=batch, prepared=prepared, strict=strict)
+                partial(_compare_and_apply, self._writer, batch=batch, prepared=prepared, strict=strict)
             )
             if done:
                 changes, extraction = done
@@ -187,10 +187,13 @@ class Import:
 
 
 def _compare_and_apply(
-    tx: Transaction, batch: Sequence[Incoming], prepared: Prepared, strict: bool
+    writer: Writer, tx: Transaction, batch: Sequence[Incoming], prepared: Prepared, strict: bool
 ) -> tuple[Changes, ExtractionReport] | None:
     """None if another client's write has made other items necessary than those that were prepared."""
-    changes = compare(batch, load(tx, batch))
+    stored = load(tx, batch)
+    changes = compare(batch, stored)
+    if not writer.may_rewrite and changes.rewrite(stored):
+        raise RewriteRefusedError
     _raise_conflict(changes, strict)
     if not all(map(prepared.holds, changes.writes)):
         return None
