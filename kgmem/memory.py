@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import IO, Any, Protocol, Self, TypeAlias, Unpack
 
@@ -147,13 +147,17 @@ class Memory:
         mask_secrets: bool = True,
         encoding: str | None = None,
         columns: Mapping[str, str] | None = None,
+        namespace_of: Callable[[Session | Document], str | None] | None = None,
         progress: Progress | None = None,
     ) -> Report:
-        """Import a file, a folder or records. What is unchanged is skipped, and what changed is updated."""
-        job = importing.Import(self._writer, dry_run=dry_run, mask_secrets=mask_secrets, progress=progress)
-        return job.run(
-            source, format=format, conversation=conversation, prune=prune, encoding=encoding, columns=columns
+        """Import a file, a folder or records. What is unchanged is skipped, and what changed is updated.
+
+        `namespace_of` sorts files' sessions and documents into namespaces. None leaves one out.
+        """
+        options = importing.Options(
+            format, conversation, prune, encoding, columns, namespace_of, dry_run, mask_secrets, progress
         )
+        return importing.ingest(source, options, self._namespace, lambda n: self.for_namespace(n)._writer)
 
     def update(self, id: str, *, text: str | None = None, metadata: Metadata | None = None) -> Report:
         """Correct a message or a document in its place. Its vectors, entities and facts follow.

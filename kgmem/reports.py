@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 REJECTED_LINES_KEPT = 20
 
@@ -67,7 +67,7 @@ class ExtractionReport:
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class Report:
-    """The outcome of `add`, `ingest`, `extract` or `restore`."""
+    """The outcome of `add`, `ingest`, `extract` or `restore`. Reports add up with `+`."""
 
     ids: Sequence[str] = ()  # messages and documents written, new or changed
     facts: Sequence[str] = ()  # facts made or changed
@@ -83,6 +83,13 @@ class Report:
     pending: int = 0  # stored, and waiting for `extract` to embed them or to read them for facts
     errors: Sequence[Problem] = ()  # why they wait
     extraction: ExtractionReport = field(default_factory=ExtractionReport)
+
+    def __add__(self, other: Self) -> Self:
+        total: dict[str, Any] = {}
+        for name in (each.name for each in fields(self)):
+            ours, theirs = getattr(self, name), getattr(other, name)
+            total[name] = (*ours, *theirs) if isinstance(ours, Sequence) else ours + theirs
+        return type(self)(**total)
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -1,7 +1,7 @@
 """An extractor's claims, checked and turned into events."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import cast, get_args
 
@@ -31,12 +31,25 @@ from kgmem.validation import MAX_VALUE_CHARACTERS, as_confidence, as_name, as_na
 CORRECTED = "The speaker corrected it."
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Stated(Claim):
+    """What a source itself gives as a fact, with its period. With an end and no `at`, its start is open."""
+
+    until: datetime | None = None
+
+
 def apply(
-    tx: Transaction, claims: Sequence[Claim], messages: Mapping[str, Message], *, reread: Sequence[str] = ()
+    tx: Transaction,
+    claims: Sequence[Claim],
+    messages: Mapping[str, Message],
+    *,
+    reread: Sequence[str] = (),
+    edited: bool = False,
 ) -> ExtractionReport:
     """Record the claims made of these stored messages.
 
     Of the messages in `reread`, what was extracted before and is not claimed again is withdrawn.
+    If they were `edited`, so is what they stated themselves.
     """
     accepted, rejected = [], []
     for claim in claims:
@@ -58,7 +71,8 @@ def apply(
             rejected.append(_rejection(claim, "The predicate holds many values, so name one."))
 
     events = _events(tx, accepted, messages, reread)
-    earlier = [event for event in ledger.stated_in(tx, reread) if event.origin == "extractor"]
+    origins = ("extractor", "source") if edited else ("extractor",)
+    earlier = [event for event in ledger.stated_in(tx, reread) if event.origin in origins]
     new, changed = _news(tx, events)
     if changed or earlier:
         # Reading again also makes again what is derived from the claims that stay.
@@ -100,7 +114,7 @@ def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
         reason = reason or CORRECTED
     if is_statement(as_name(claim.predicate, "predicate")):
         claim = replace(claim, predicate=STATEMENT)
-        if claim.action == "assert":
+        if claim.action == "assert" and not isinstance(claim, Stated):
             claim = replace(claim, at=None)  # it counts from when it was said; its own words date the rest
     return replace(
         claim,
@@ -166,6 +180,9 @@ def _events(
                 source=source,
                 session_id=messages[source].session_id,
             )
+            if isinstance(claim, Stated):
+                start = claim.at if claim.until else events[id].at
+                events[id] = replace(events[id], origin="source", at=start, until=claim.until)
 
     _name_successors(events)
     return events
@@ -221,4 +238,4 @@ def _news(tx: Transaction, events: Mapping[str, Event]) -> tuple[list[Event], li
 
 def _reading(event: Event) -> tuple[object, ...]:
     """What reading a message again can change of a claim that stays the same."""
-    return event.at, event.said_at, event.successor, event.kind, event.lasting
+    return event.at, event.until, event.said_at, event.successor, event.kind, event.lasting

@@ -13,11 +13,13 @@ from kgmem.formats import (
     claude_code,
     codex,
     documents,
+    graphiti,
     headed_chat,
     locomo,
     longmemeval,
     markdown,
     meeting,
+    mem0,
     sharegpt,
     slack,
     table,
@@ -46,7 +48,7 @@ class JsonFormat:
 
     name: str
     recognises: Callable[[Mapping[str, Any]], bool]
-    read: Callable[[File, Records], Results]
+    read: Callable[[File, Records], Iterable[Result]]
     aliases: tuple[str, ...] = ()
     histories: Histories | None = None
     suffixes: tuple[str, ...] = JSON_SUFFIXES
@@ -73,6 +75,8 @@ _REGISTRY: tuple[Format, ...] = (
     JsonFormat("codex", codex.recognises, codex.read),
     JsonFormat("locomo", locomo.recognises, locomo.read, histories=locomo),
     JsonFormat("longmemeval", longmemeval.recognises, longmemeval.read, histories=longmemeval),
+    JsonFormat("mem0", mem0.recognises, mem0.read),
+    JsonFormat("graphiti", graphiti.recognises, graphiti.read, aliases=("zep",)),
     JsonFormat("sharegpt", sharegpt.recognises, sharegpt.read),
     JsonFormat("slack", slack.recognises, slack.read),
     JsonFormat("chat", chat_json.recognises, chat_json.read, aliases=("json", "jsonl")),

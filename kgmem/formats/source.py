@@ -1,12 +1,15 @@
 """One file, read to its end before any of it is stored, so that it is known whether it was read whole."""
 
+import os
 import pickle
+from array import array
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import IO
 
 from kgmem.formats.files import STREAM, Unfinished
+from kgmem.formats.moved import user_of
 from kgmem.formats.registry import Result
 from kgmem.records import Document, Session
 from kgmem.reports import Problem
@@ -26,6 +29,11 @@ class Source:
     session_starts: dict[str, datetime | None] = field(default_factory=dict)
     first_session_size: int = 0
     document_ids: set[str] = field(default_factory=set)
+    users: set[str] = field(default_factory=set)  # whose it is, if it came from another memory system
+
+    def emptied(self) -> "Source":
+        """The same file, before any of its records are counted."""
+        return replace(self, session_starts={}, first_session_size=0, document_ids=set(), users=set())
 
     @property
     def is_stream(self) -> bool:
@@ -37,22 +45,24 @@ class Spool:
     """A source's records and problems, which wait on disk so that memory does not grow with the file."""
 
     def __init__(self, source: Source, disk: IO[bytes]) -> None:
-        self._source, self._disk = source, disk
-        self._count = 0
+        self.source, self._disk = source, disk
+        self._offsets = array("Q")  # spools may share a disk
 
     def add(self, result: Result) -> None:
         if isinstance(result, Problem):
-            self._source.whole = False
+            self.source.whole = False
         elif isinstance(result, Session):
-            self._source.first_session_size = self._source.first_session_size or len(result.messages)
-            self._source.session_starts[result.id] = result.at
+            self.source.first_session_size = self.source.first_session_size or len(result.messages)
+            self.source.session_starts[result.id] = result.at
         elif isinstance(result, Document):
-            self._source.document_ids.add(result.id)
+            self.source.document_ids.add(result.id)
+        if not isinstance(result, Problem) and (user := user_of(result)):
+            self.source.users.add(user)
         if not isinstance(result, Unfinished):
+            self._offsets.append(self._disk.seek(0, os.SEEK_END))
             pickle.dump(result, self._disk)
-            self._count += 1
 
     def __iter__(self) -> Iterator[Result]:
-        self._disk.seek(0)
-        for _ in range(self._count):
+        for offset in self._offsets:
+            self._disk.seek(offset)
             yield pickle.load(self._disk)  # only what `add` wrote, in a file no one else can open

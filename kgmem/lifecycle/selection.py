@@ -122,9 +122,14 @@ def _before(graph: Graph, time: object) -> ToForget:
     selection.facts += forgetting.unsourced_facts_before(graph, before)
     for event in events_under(graph, [""]):
         # What an earlier `keep_facts` kept is as old as the message that said it.
-        if event.origin == "extractor" and event.source is None and event.said_at < before:
+        if _is_unsourced_claim(event) and event.said_at < before:
             selection.events.append(event)
     return selection
+
+
+def _is_unsourced_claim(event: Event) -> bool:
+    is_stated = event.origin == "source" and not event.targets
+    return event.source is None and (event.origin == "extractor" or is_stated)
 
 
 SELECTORS: dict[str, Callable[[Graph, object], ToForget]] = {

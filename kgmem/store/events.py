@@ -18,7 +18,7 @@ class Event:
     id: str
     action: Literal["assert", "end", "retract", "reinstate"]
     key: str
-    origin: Literal["person", "extractor", "source"]  # "source": an import found the text changed
+    origin: Literal["person", "extractor", "source"]  # "source": an import stated it, or lost its text
     said_at: datetime
     recorded_at: datetime
     serial: int  # the order of recording, which clocks on several machines cannot give

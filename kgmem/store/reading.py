@@ -7,6 +7,7 @@ from kgmem.records import Document, Entity, Item, Message, Neighbour, Session, T
 from kgmem.store.graph import Graph
 from kgmem.store.keys import FAR_FUTURE, utc
 from kgmem.store.rows import to_document, to_item, to_message, to_session
+from kgmem.store.short_ids import in_full
 from kgmem.validation import as_count, as_name, as_time
 
 NO_LIMIT = 2**31 - 1
@@ -18,6 +19,8 @@ def get(graph: Graph, id: str, around: int) -> Item | Entity:
     if not rows:
         for row in graph("reading.entity", id=id):
             return Entity(**row)
+        if full := in_full(graph, id):
+            return get(graph, full, around)
         raise _missing(graph, id)
     item = to_item(rows[0])
     if not (around and isinstance(item, Message)):

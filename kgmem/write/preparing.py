@@ -10,12 +10,15 @@ from typing import Protocol, runtime_checkable
 
 from kgmem.beliefs import claims
 from kgmem.beliefs.queries import bearing_on
+from kgmem.extract.stated import stated_claims
+from kgmem.formats.moved import states_a_fact
 from kgmem.formats.work import is_work
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Document, Message
 from kgmem.reports import ExtractionReport
 from kgmem.store.graph import Graph
 from kgmem.store.items import NewItem, encoded
+from kgmem.store.namespaces import settings_of
 from kgmem.store.passages import titled
 from kgmem.store.transaction import Transaction
 from kgmem.text.entities import Name
@@ -55,7 +58,7 @@ class Prepared:
         """Record the claims from those of the messages that were written."""
         ids = set(written)
         own = [claim for claim in self.claims if ids.issuperset(claim.sources)]
-        return claims.apply(tx, own, self.messages, reread=edited)
+        return claims.apply(tx, own, self.messages, reread=edited, edited=True)
 
 
 def prepare(
@@ -81,6 +84,9 @@ def prepare(
         names = writer.backend.pipeline.entities(map(readable, to_do))
         if isinstance(writer.extractor, QuickExtractor):
             prepared.claims = writer.extractor.claims_in(excerpts)
+        if stating := list(filter(states_a_fact, prepared.messages.values())):
+            user_name = settings_of(writer.graph).user
+            prepared.claims += stated_claims(stating, user_name, writer.backend.pipeline)
         return names
 
     with ThreadPoolExecutor(1) as beside:
@@ -90,7 +96,7 @@ def prepare(
 
     later = reads_later(writer)
     for item, new, names in zip(to_do, embedded, names_by_item, strict=True):
-        unread = later and isinstance(item, Message) and _gives_facts(item)
+        unread = later and isinstance(item, Message) and _is_for_extractor(item)
         prepared.items[item.id] = replace(new, names=names, digest=content_digest(item), unread=unread)
     return prepared
 
@@ -140,9 +146,9 @@ def readable(item: Message | Document) -> str:
 
 
 def _speech(messages: Iterable[Message]) -> list[Message]:
-    return list(filter(_gives_facts, messages))
+    return list(filter(_is_for_extractor, messages))
 
 
-def _gives_facts(message: Message) -> bool:
-    """A record of work quotes tools' output, which may be anyone's words."""
-    return message.is_speech and not is_work(message)
+def _is_for_extractor(message: Message) -> bool:
+    """A record of work quotes tools' output, which may be anyone's. A stated fact has its own period."""
+    return message.is_speech and not (is_work(message) or states_a_fact(message))

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from uuid import uuid4
 
 import pytest
 from filelock import FileLock
@@ -125,6 +126,26 @@ async def test_replies_stay_within_their_budgets(connect, memory):
         first = (await agent("read", id=long_id))["item"]
         rest = (await agent("read", id=long_id, offset=first["next_offset"]))["item"]
         assert (first["text"] + rest["text"], rest["next_offset"]) == (long, None)
+
+
+async def test_a_logs_long_ids_are_given_short_and_every_tool_takes_them(connect, memory):
+    session = str(uuid4())
+    turns = [
+        {"id": f"{session}:{uuid4()}", "role": "user", "content": f"Crate {n} holds tea."} for n in range(9)
+    ]
+    stored = memory.add(turns, session_id=session).ids
+    async with connect(allow_forget=True) as agent:
+        found = await agent("recall", query="Which crates hold tea?", scope="session")
+        assert len(found["ids"]) == 9
+        assert len(str(found["ids"])) < len(found["context"])
+        short = found["ids"]["m1"]
+        full = (await agent("read", id=short))["item"]["id"]
+        assert full in stored
+        assert memory.get(short).id == full
+        fact = await agent("assert_fact", subject="I", predicate="owns", value="tea", sources=[short])
+        assert fact["sources"] == [full]
+        assert (await agent("forget", message_id=short))["messages"] == 1
+        assert short in await agent.error("read", id=short)
 
 
 async def test_a_shared_namespace_gives_its_documents_and_never_its_messages(connect, memory):

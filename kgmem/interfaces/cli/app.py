@@ -17,6 +17,7 @@ from kgmem.interfaces.cli import (
     serving,
     write_commands,
 )
+from kgmem.interfaces.cli.namespaces import or_project
 from kgmem.interfaces.cli.options import FAILED
 from kgmem.interfaces.cli.terminal import show, tell
 
@@ -62,22 +63,22 @@ def kgmem(
 
 
 app.command()(demo.demo)
-app.command()(write_commands.ingest)
-app.command()(write_commands.extract)
-app.command()(read_commands.context)
-app.command()(read_commands.profile)
-app.command()(read_commands.recall)
-app.command()(read_commands.answer)
-app.command()(beliefs.facts)
-app.command("assert")(beliefs.assert_fact)
-app.command()(beliefs.retract)
-app.command()(control.forget)
-app.command()(control.export)
-app.command()(control.restore)
+app.command()(or_project(write_commands.ingest, stores=True))
+app.command()(or_project(write_commands.extract))
+app.command()(or_project(read_commands.context))
+app.command()(or_project(read_commands.profile))
+app.command()(or_project(read_commands.recall))
+app.command()(or_project(read_commands.answer))
+app.command()(or_project(beliefs.facts))
+app.command("assert")(or_project(beliefs.assert_fact, stores=True))
+app.command()(or_project(beliefs.retract))
+app.command()(or_project(control.forget))
+app.command()(or_project(control.export))
+app.command()(or_project(control.restore, stores=True))
 app.command()(control.reembed)
-app.command()(control.status)
-app.command()(serving.mcp)
-app.command()(serving.ui)
+app.command()(or_project(control.status))
+app.command()(or_project(serving.mcp, stores=True))
+app.command()(or_project(serving.ui))
 app.add_typer(api.app, name="api")
 app.add_typer(server.app, name="server")
 app.add_typer(evaluate.app, name="eval")

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kgmem import ConflictError, InvalidInputError, NotFoundError, Problem, Progress, Report
-from kgmem.interfaces.cli import reports
 from kgmem.service.client import ServiceMemory
 from kgmem.service.keys import ApiKey
 
@@ -69,7 +68,7 @@ def restore_all(memory: ServiceMemory, folder: Path, progress: Progress) -> tupl
             restored.append(name)
         except _REFUSALS as error:
             rejected.append(Problem(place=f"namespace {name}", reason=str(error)))
-    return replace(reports.added_up(outcomes), rejected=rejected), restored
+    return replace(sum(outcomes, Report()), rejected=rejected), restored
 
 
 def unlisted_files(folder: Path) -> list[str]:

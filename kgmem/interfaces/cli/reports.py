@@ -2,9 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import fields
 from itertools import islice
-from typing import Any
 
 from rich.text import Text
 
@@ -13,15 +11,6 @@ from kgmem.interfaces.cli.options import FAILED, INCOMPLETE
 from kgmem.interfaces.cli.terminal import counted, details, line, show, tell
 
 SHOWN = 20
-
-
-def added_up(reports: Sequence[Report]) -> Report:
-    total: dict[str, Any] = {}
-    for field in fields(Report):
-        total[field.name] = getattr(Report(), field.name)
-        for report in reports:
-            total[field.name] += getattr(report, field.name)
-    return Report(**total)
 
 
 def show_stored(report: Report, namespaces: Sequence[str], *, dry_run: bool = False) -> None:

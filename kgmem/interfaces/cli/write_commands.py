@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from kgmem import Extractor, InvalidInputError, LLMExtractor, Memory, Problem, Report
 from kgmem.interfaces.cli import reports
+from kgmem.interfaces.cli.namespaces import Sorter
 from kgmem.interfaces.cli.options import ExtractorName, Json, Llm, Namespace
 from kgmem.interfaces.cli.terminal import fields, print_json, progress
 
@@ -46,6 +47,17 @@ def ingest(
             "--namespace is then a prefix.",
         ),
     ] = False,
+    per_user: Annotated[
+        bool,
+        Option(
+            "--per-user",
+            help="Put each user's records, as in mem0's, Graphiti's or Zep's data, in a namespace named by "
+            "their id. --namespace is then a prefix.",
+        ),
+    ] = False,
+    per_project: Annotated[
+        bool, Option("--per-project", help="Put each coding agent's session in its project's namespace.")
+    ] = False,
     columns: Annotated[
         list[str] | None,
         Option(
@@ -72,6 +84,10 @@ def ingest(
     json: Json = False,
 ) -> None:
     """Import conversations and documents. Again, it writes only what changed."""
+    if per_conversation + per_user + per_project > 1:
+        raise InvalidInputError("Give one of --per-conversation, --per-user and --per-project.")
+    if per_project and namespace is not None:
+        raise InvalidInputError("--per-project chooses the namespaces; leave out --namespace and --project.")
     if per_conversation and (conversation is not None or "-" in paths):
         raise InvalidInputError(
             "--per-conversation reads files, all of each; leave out - and --conversation."
@@ -86,6 +102,7 @@ def ingest(
         if per_conversation
         else [(p, conversation, own) for p in paths]
     )
+    sorter = Sorter(per_project=per_project, prefix=namespace) if per_user or per_project else None
     done = []
     with Memory(extractor=finder) as memory, progress() as advance:
         for path, picked, name in jobs:
@@ -100,6 +117,7 @@ def ingest(
                     mask_secrets=mask_secrets,
                     encoding=encoding,
                     columns=headers,
+                    namespace_of=sorter,
                     progress=advance,
                 )
             except InvalidInputError as error:
@@ -107,7 +125,8 @@ def ingest(
                     raise
                 report = Report(rejected=(Problem(place=path, reason=str(error)),))
             done.append(report)
-    total, namespaces = reports.added_up(done), list(dict.fromkeys(name for _, _, name in jobs))
+    total = sum(done, Report())
+    namespaces = list(sorter.namespaces if sorter else dict.fromkeys(name for _, _, name in jobs))
     if json:
         print_json(fields(total) | {"namespaces": namespaces, "dry_run": dry_run})
     else:

@@ -5,8 +5,9 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from kgmem import Document, Entity, Fact, Message, Summary
+from kgmem import Context, Document, Entity, Fact, Message, Summary
 from kgmem.interfaces.serialiser import to_json
+from kgmem.store.short_ids import shortened
 
 
 class Belief(BaseModel):
@@ -63,6 +64,10 @@ class Remembered(BaseModel):
 class Recalled(BaseModel):
     context: str = Field(description="The evidence, with labels such as [m1]. Empty if nothing is relevant.")
     ids: dict[str, str] = Field(description="Each label's id, for the other tools.")
+
+    @classmethod
+    def of(cls, context: Context) -> Self:
+        return cls(context=context.text, ids={label: shortened(id) for label, id in context.ids.items()})
 
 
 class Reading(BaseModel):

@@ -96,7 +96,7 @@ class Tools:
         context = await self._memory.context(
             turns, max_tokens=max_tokens, session_id=session_id, now=now, where=where
         )
-        recalled = Recalled(context=context.text, ids=dict(context.ids))
+        recalled = Recalled.of(context)
         text = context.text or NOTHING_FOUND
         return CallToolResult(content=[TextContent(text=text)], structured_content=recalled.model_dump())
 
@@ -202,7 +202,7 @@ class Tools:
             valid_from=valid_from,
             valid_to=valid_to,
             confidence=confidence,
-            sources=sources,
+            sources=[await self._in_full(id) for id in sources],
             exclusive=exclusive,
         )
         return Belief.of(fact)
@@ -228,7 +228,7 @@ class Tools:
         when the user asks you to forget; it cannot be undone. For a wrong belief, use retract.
         """
         gone = await self._memory.forget(
-            message_id=message_id,
+            message_id=message_id and await self._in_full(message_id),
             session_id=session_id,
             document_id=document_id,
             fact_id=fact_id,
@@ -236,6 +236,12 @@ class Tools:
             dry_run=dry_run,
         )
         return Erased.model_validate(to_json(gone))
+
+    async def _in_full(self, id: str) -> str:
+        """`recall` may have given its short form."""
+        with suppress(NotFoundError):
+            return (await self._memory.get(id)).id
+        return id
 
     async def _holder(self, id: str) -> AsyncMemory:
         """The namespace to read an id from. A shared one gives only what recall may take from it."""
@@ -257,10 +263,11 @@ def _within(hits: Recall, max_tokens: int) -> tuple[Recalled, str]:
     """The hits as a result and as text, with the list of ids inside the budget too."""
     budget = max_tokens
     while (context := hits.context(max_tokens=budget)).items:
-        legend = "\nIds: " + ", ".join(f"{label} = {id}" for label, id in context.ids.items())
+        recalled = Recalled.of(context)
+        legend = "\nIds: " + ", ".join(f"{label} = {id}" for label, id in recalled.ids.items())
         most = context.tokens + len(legend.encode())  # a token is never less than a byte
         if most <= max_tokens:
-            return Recalled(context=context.text, ids=dict(context.ids)), context.text + legend
+            return recalled, context.text + legend
         budget = context.tokens * max_tokens // most
     nothing = Recalled(context="", ids={})
     if hits:

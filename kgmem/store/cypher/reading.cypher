@@ -19,6 +19,11 @@ n {.id, .text, .role, .speaker, .session_id, .position, .at, .utc_offset, .metad
 MATCH (n:KgmemItem {namespace: $ns, id: $id})
 RETURN {{reading.columns}} AS item
 
+// name: ids_from
+MATCH (n:KgmemItem {namespace: $ns})
+WHERE n.id STARTS WITH $start
+RETURN n.id
+
 // name: entity
 MATCH (e:KgmemEntity {namespace: $ns, id: $id})
 RETURN e.id AS id, e.name AS name, e.type AS type

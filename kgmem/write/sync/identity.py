@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import time
 from functools import partial
 
+from kgmem.formats.moved import is_moved
 from kgmem.formats.sessions import is_random
 from kgmem.records import Message
 from kgmem.store.sessions import Turn
@@ -25,6 +26,9 @@ def session_of(conversation: Conversation, stored: Stored) -> StoredSession | No
     if own:
         return max(own, key=partial(_turns_in_common, conversation))
     for candidate in candidates:
+        # Its name is made of the other system's, the user's and the thread's or the day's.
+        if is_moved(conversation.session) and is_moved(candidate.session):
+            return candidate
         if _holds_all(candidate, conversation, stored):
             return candidate
     for candidate in candidates:

@@ -2,15 +2,15 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, pairwise
+from pathlib import Path
 from typing import Any
 
 from kgmem.errors import ConflictError, InvalidInputError, RewriteRefusedError
-from kgmem.formats.walking import is_gone
-from kgmem.protocols import Progress
+from kgmem.formats.walking import Origin, is_gone
 from kgmem.reports import ExtractionReport, Problem, Report
 from kgmem.store.pending import unread_sessions
 from kgmem.store.transaction import Transaction
@@ -18,12 +18,13 @@ from kgmem.validation import as_path
 from kgmem.write import pending
 from kgmem.write.checks import Masker
 from kgmem.write.preparing import Prepared, prepare, reads_later, size_of
-from kgmem.write.sync import commit, offers
+from kgmem.write.sync import commit, offers, sorting
 from kgmem.write.sync.changes import Changes
 from kgmem.write.sync.compare import compare
 from kgmem.write.sync.decisions import Decisions
 from kgmem.write.sync.incoming import AbsentDocument, AbsentSession, Adoption, Conversation, Incoming, Section
 from kgmem.write.sync.loading import load
+from kgmem.write.sync.offers import Options as Options
 from kgmem.write.sync.stored import Stored
 from kgmem.write.tally import Tally
 from kgmem.write.tombstones import name_of
@@ -34,56 +35,88 @@ BATCH_ITEMS = 250
 BATCH_CHARACTERS = 200_000
 
 
+def ingest(source: Any, options: Options, own: str, writer_of: Callable[[str], Writer]) -> Report:
+    """`own` is the caller's namespace, which gets everything unless the options sort it."""
+    _check(source, options)
+    jobs: dict[str, Import] = {}
+    done = 0
+
+    def advance(items: int) -> None:
+        nonlocal done
+        done += items
+        if options.progress:
+            options.progress("Ingesting", done, None)
+
+    def job(namespace: str) -> Import:
+        if namespace not in jobs:
+            jobs[namespace] = Import(writer_of(namespace), options, advance)
+        return jobs[namespace]
+
+    job(own)
+    path = as_path(source) if isinstance(source, str | os.PathLike) else None
+    if not (path or hasattr(source, "read")):
+        job(own).take_records(source)
+    elif not (path and options.prune and is_gone(str(path))):
+        for namespace, found in sorting.runs(options.sources(path or source), options.namespace_of, own):
+            job(namespace).take_files(path or source, found)
+        _raise_if_all_was_rejected(list(jobs.values()))
+    return sum((each.finish(path) for each in jobs.values()), Report())
+
+
+def _check(source: Any, options: Options) -> None:
+    if isinstance(source, io.TextIOBase):
+        raise InvalidInputError('ingest reads bytes: pass the path, or open the file with "rb".')
+    is_path = isinstance(source, str | os.PathLike)
+    if options.prune and (options.conversation or not is_path):
+        raise InvalidInputError("prune needs the path of a whole file or folder.")
+    if not (options.namespace_of is None or callable(options.namespace_of)):
+        raise InvalidInputError("namespace_of must be a function from a Session or a Document to a name.")
+    is_for_files = options.format or options.conversation or options.encoding or options.columns
+    if (is_for_files or options.namespace_of) and not (is_path or hasattr(source, "read")):
+        raise InvalidInputError(
+            "format and conversation apply only to a path or a stream, as do encoding and columns, "
+            "and namespace_of."
+        )
+
+
+def _raise_if_all_was_rejected(jobs: Sequence["Import"]) -> None:
+    rejected: list[Problem] = []
+    for job in jobs:
+        if job.tally.ids or job.tally.skipped:
+            return
+        rejected += job.tally.rejected
+    for job in jobs:
+        if job.conflicts:
+            raise job.conflicts[0]
+    if rejected:
+        first, *others = rejected
+        raise InvalidInputError(f"{first} (and {len(others)} more)" if others else str(first))
+
+
 class Import:
-    def __init__(
-        self, writer: Writer, *, dry_run: bool, mask_secrets: bool, progress: Progress | None
-    ) -> None:
-        self._writer, self._progress = writer, progress
-        self._pretended = Stored() if dry_run else None
-        self._masker = Masker(mask_secrets)
-        self._tally = Tally()
-        self._conflicts: list[ConflictError] = []
+    """Into one namespace."""
+
+    def __init__(self, writer: Writer, options: Options, advance: Callable[[int], None]) -> None:
+        self._writer, self._advance = writer, advance
+        self._pretended = Stored() if options.dry_run else None
+        self._masker = Masker(options.mask_secrets)
+        self.tally = Tally()
+        self.conflicts: list[ConflictError] = []
+        self._files = offers.Files(writer.graph, self._masker, self.tally, options)
         self._document_ids: set[str] = set()
         self._decisions = Decisions()
-        self._done = 0
+        self._done = self._told = 0
 
-    def run(
-        self,
-        source: Any,
-        *,
-        format: str | None,
-        conversation: str | None,
-        prune: bool,
-        encoding: str | None = None,
-        columns: Mapping[str, str] | None = None,
-    ) -> Report:
-        if isinstance(source, io.TextIOBase):
-            raise InvalidInputError('ingest reads bytes: pass the path, or open the file with "rb".')
-        is_path = isinstance(source, str | os.PathLike)
-        if prune and (conversation or not is_path):
-            raise InvalidInputError("prune needs the path of a whole file or folder.")
-        tally = self._tally
-        options = offers.Options(
-            format=format, conversation=conversation, prune=prune, encoding=encoding, columns=columns
-        )
-        files = offers.Files(self._writer.graph, self._masker, tally, options)
+    def take_files(self, origin: Origin, found: Iterable[sorting.Found]) -> None:
+        self._take(self._files.present(origin, found))
 
-        if is_path:
-            path = as_path(source)
-            if not (prune and is_gone(str(path))):
-                self._take(files.present(path))
-            self._raise_if_all_was_rejected()
-            self._take(filter(self._is_unclaimed, files.absent(path)))
-        elif hasattr(source, "read"):
-            self._take(files.present(source))
-            self._raise_if_all_was_rejected()
-        elif format or conversation or encoding or columns:
-            raise InvalidInputError(
-                "format and conversation apply only to a path or a stream, as do encoding and columns."
-            )
-        else:
-            self._take(offers.from_caller(source, self._masker, tally), strict=True)
+    def take_records(self, records: object) -> None:
+        self._take(offers.from_caller(records, self._masker, self.tally), strict=True)
 
+    def finish(self, path: Path | None) -> Report:
+        tally = self.tally
+        if path:
+            self._take(filter(self._is_unclaimed, self._files.absent(path)))
         self._decisions.carry_over(self._writer, tally.ids)
         tally.masked = self._masker.count
         if self._writer.extractor and not (reads_later(self._writer) or self._pretended):
@@ -108,7 +141,7 @@ class Import:
         return prepare(self._writer, writes) if writes else Prepared()
 
     def _take_batch(self, batch: Sequence[Incoming], prepared: Prepared, strict: bool) -> None:
-        tally, written_before = self._tally, len(self._tally.ids)
+        tally, written_before = self.tally, len(self.tally.ids)
         offered = sum(map(_items_offered, batch))
         session_ids: dict[str, None] = {}
         while batch:
@@ -151,12 +184,12 @@ class Import:
             )
             if done:
                 changes, extraction = done
-                self._tally.extraction += extraction
-                self._tally.count(tx, prepared.errors)
+                self.tally.extraction += extraction
+                self.tally.count(tx, prepared.errors)
                 return changes
 
     def _count(self, changes: Changes) -> None:
-        tally = self._tally
+        tally = self.tally
         tally.ids += [item.id for item in changes.writes]
         tally.removals += changes.removals
         tally.forgotten.update(changes.forgotten)
@@ -165,25 +198,16 @@ class Import:
             if change.writes or change.removals:
                 tally.sessions[change.id] = None
         for place, conflict in changes.conflicts:
-            self._conflicts.append(conflict)
+            self.conflicts.append(conflict)
             tally.rejected.append(Problem(place=place, reason=str(conflict)))
 
     def _is_unclaimed(self, absent: Incoming) -> bool:
         """A document that this import holds under a spare id is not absent."""
         return not (isinstance(absent, AbsentDocument) and absent.id in self._document_ids)
 
-    def _raise_if_all_was_rejected(self) -> None:
-        tally = self._tally
-        if tally.ids or tally.skipped or not tally.rejected:
-            return
-        if self._conflicts:
-            raise self._conflicts[0]
-        first, *others = tally.rejected
-        raise InvalidInputError(f"{first} (and {len(others)} more)" if others else str(first))
-
     def _tell(self, done: int) -> None:
-        if self._progress:
-            self._progress("Ingesting", done, None)
+        self._advance(done - self._told)
+        self._told = done
 
 
 def _compare_and_apply(

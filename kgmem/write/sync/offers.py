@@ -1,9 +1,10 @@
 """Turns what `ingest` was given into checked records, each with its provenance."""
 
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from kgmem import formats
 from kgmem.errors import InvalidInputError
@@ -11,6 +12,7 @@ from kgmem.formats import first_release, walking
 from kgmem.formats.files import File, PassedOver
 from kgmem.formats.reader import Read
 from kgmem.formats.source import Source
+from kgmem.protocols import Progress
 from kgmem.records import Document, Session
 from kgmem.reports import Problem
 from kgmem.store import derived, items
@@ -28,7 +30,9 @@ from kgmem.write.sync.incoming import (
     Section,
 )
 from kgmem.write.sync.outline import FILES_REPORTED, Outline
+from kgmem.write.sync.sorting import NamespaceOf
 from kgmem.write.sync.traces import Traces
+from kgmem.write.sync.users import OneUser
 from kgmem.write.tally import Tally
 from kgmem.write.tombstones import CALLER
 
@@ -52,15 +56,27 @@ def from_caller(given: object, masker: Masker, tally: Tally) -> Iterable[Incomin
     return list(map(offer, given)) if isinstance(given, Sequence) else map(offer, given)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    """The arguments of `ingest` that say how files are read."""
+class Options(NamedTuple):
+    """The arguments of `ingest`."""
 
     format: str | None = None
     conversation: str | None = None
     prune: bool = False
     encoding: str | None = None
     columns: Mapping[str, str] | None = None
+    namespace_of: NamespaceOf | None = None
+    dry_run: bool = False
+    mask_secrets: bool = True
+    progress: Progress | None = None
+
+    def sources(self, origin: walking.Origin) -> Iterator[Read | PassedOver]:
+        return formats.sources(
+            origin,
+            format=self.format,
+            conversation=self.conversation,
+            encoding=self.encoding,
+            columns=self.columns,
+        )
 
 
 class Files:
@@ -72,26 +88,21 @@ class Files:
         self._to_remove: list[AbsentSession | AbsentDocument] = []
         self._misread = misread.Finder(graph)
         self._documents: dict[str, list[str]] = {}  # the ids held at the start, by source
+        self._one_user = OneUser(graph)
+        self._has_begun = False
         self._any_forgotten = False
         self._by_first_release = False
         self._folder_traces: dict[PurePath, Traces] = {}  # only the latest
 
-    def present(self, origin: walking.Origin) -> Iterator[Incoming]:
-        options = self._options
-        all_found = formats.sources(
-            origin,
-            format=options.format,
-            conversation=options.conversation,
-            encoding=options.encoding,
-            columns=options.columns,
-        )
-        self._any_forgotten = items.has_tombstones(self._graph)
-        self._by_first_release = derived.READERS not in derived.state_of(self._graph).done
-        if isinstance(origin, Path):
-            self._documents = items.documents_by_source(self._graph, [walking.source_of(origin)])
+    def present(self, origin: walking.Origin, all_found: Iterable[Read | PassedOver]) -> Iterator[Incoming]:
+        """It may be given the origin's files in several runs."""
+        if not self._has_begun:
+            self._begin(origin)
         for found in all_found:
             if isinstance(found, PassedOver):
                 self._tally.passed_over.append(found.problem)
+            elif not self._options.namespace_of and (refusal := self._one_user.refusal(found.source)):
+                self._tally.rejected.append(refusal)
             else:
                 yield from self._offered_by(found)
 
@@ -112,6 +123,13 @@ class Files:
         for document in absent_documents(held, self._read, pruned, walking.is_gone):
             if document not in already_given:
                 yield document
+
+    def _begin(self, origin: walking.Origin) -> None:
+        self._has_begun = True
+        self._any_forgotten = items.has_tombstones(self._graph)
+        self._by_first_release = derived.READERS not in derived.state_of(self._graph).done
+        if isinstance(origin, Path):
+            self._documents = items.documents_by_source(self._graph, [walking.source_of(origin)])
 
     def _offered_by(self, read: Read) -> Iterator[Incoming]:
         source, reread = read.source, frozenset[str]()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import floor
 
 from kgmem.errors import ConflictError
+from kgmem.formats import moved
 from kgmem.formats.sessions import is_random
 from kgmem.records import Message, Session
 from kgmem.reports import Removal
@@ -184,7 +185,10 @@ class _Merge:
     def _may_replace(self, turn: Turn, message: Message) -> bool:
         if self._provenance.kind == "caller":
             return True
-        return self._is_own(turn) and (self._provenance.whole or turn.text == gist(message.text))
+        is_same_text = turn.text == gist(message.text)
+        if is_same_text and moved.states_a_fact(message) and moved.ENDS in message.metadata:
+            return True  # any later export may tell that a fact has ended
+        return self._is_own(turn) and (self._provenance.whole or is_same_text)
 
     def _given_again(self, turn: Turn) -> Turn:
         provenance = self._provenance

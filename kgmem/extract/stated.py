@@ -1,0 +1,121 @@
+"""The facts that another memory system stated. They are its data, so they hold whatever the extractor is."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from datetime import datetime
+
+from kgmem.beliefs.claims import Stated
+from kgmem.beliefs.predicates import PHRASES, STATEMENT
+from kgmem.errors import InvalidInputError
+from kgmem.extract.rules import RuleExtractor
+from kgmem.extract.statements.secrets import reveals_secret
+from kgmem.formats import moved
+from kgmem.models.spacy_pipeline import Pipeline
+from kgmem.protocols import Claim, Excerpt
+from kgmem.records import Message
+from kgmem.text.terms import terms
+from kgmem.validation import MAX_VALUE_CHARACTERS, as_time
+
+_SPARE_TERMS = 2  # a memory with more than so many words beyond its typed facts is kept whole too
+
+# mem0 writes "Lives in Oslo" or "User lives in Oslo", and the rules read "I live in Oslo".
+_REGULAR = "live work like love enjoy dislike hate prefer own play speak use drive commute follow eat come"
+_VERBS = {"is": "am", "has": "have", "does": "do", "doesn't": "don't", "studies": "study"}
+_VERBS |= {f"{verb}s": verb for verb in _REGULAR.split()}
+_VERB = re.compile(rf"(^(?:\w+ly |also |now |no longer )?|\band )({'|'.join(_VERBS)})\b", re.IGNORECASE)
+_OF_THE_USER = re.compile(r"(?:the )?user['’]s |(?=(?:name|age|birthday|favou?rite \w+) is )", re.IGNORECASE)
+_THE_USER = re.compile(r"(?:the )?user(?: |$)", re.IGNORECASE)
+_LACKS_AM = re.compile(r"(?:allergic to|married to|vegetarian\W*$|vegan\W*$|\d+ years old)", re.IGNORECASE)
+_DONE = re.compile(r"(?:\w+ly )?(?:moved|relocated|joined|started|adopted|was born|can)\b", re.IGNORECASE)
+
+_SAYS_LITTLE = ("", "relates_to", "related_to", "mentions", STATEMENT)
+_DENIES = re.compile(r"(?<![a-z])(?:not|no|never|formerly|previously|used to|stopped)(?![a-z])|n['’]t\b")
+_ONE_NAME = r"(?:[Tt]he )?[Uu]ser|[^\W\d_a-z][\w.-]*(?: [^\W\d_a-z][\w.-]*){0,3}"
+_GOES_ON = re.compile(r"[,;(]| (?:and|as|with|since|from|for|in|on|at|until|but|because|when|who|which) ")
+
+
+def stated_claims(messages: Iterable[Message], user_name: str, pipeline: Pipeline) -> Iterator[Stated]:
+    for message in messages:
+        if len(message.text) > MAX_VALUE_CHARACTERS or reveals_secret(message.text):
+            continue  # it is still recalled as a turn
+        if message.metadata[moved.RECORD] == moved.EDGE:
+            claims = [_of_edge(message, user_name)]
+        else:
+            claims = _of_memory(message, user_name, pipeline)
+        for claim in claims:
+            yield _with_period(claim, message)
+
+
+def _of_memory(message: Message, user_name: str, pipeline: Pipeline) -> list[Claim]:
+    if message.role != "user":
+        return [_statement(message, message.speaker or message.role)]
+    claims, unsaid = [], set(terms(_THE_USER.sub("", message.text)))
+    if said := _in_first_person(message.text.strip()):
+        excerpt = Excerpt(session_id="", messages=[replace(message, text=said)], user_name=user_name)
+        for claim in RuleExtractor(pipeline).claims_in([excerpt]):
+            if claim.predicate != STATEMENT:  # a model worded it, so it is no instruction of the user's
+                claims.append(claim)
+                unsaid.difference_update(terms(f"{claim.predicate} {claim.value}"))
+    if len(unsaid) > _SPARE_TERMS or all(claim.action != "assert" for claim in claims):
+        claims.append(_statement(message, message.speaker or user_name))
+    return claims
+
+
+def _in_first_person(text: str) -> str | None:
+    if owner := _OF_THE_USER.match(text):
+        rest = text[owner.end() :]
+        return f"My {rest[:1].lower()}{rest[1:]}"
+    named = _THE_USER.match(text)
+    rest = text[named.end() :] if named else text[:1].lower() + text[1:]
+    if _LACKS_AM.match(rest):
+        return f"I am {rest}"
+    if not (named or _VERB.match(rest) or _DONE.match(rest)):
+        return None
+    return "I " + _VERB.sub(lambda verb: verb[1] + _VERBS.get(verb[2].lower(), verb[2]), rest)
+
+
+def _of_edge(message: Message, user_name: str) -> Claim:
+    """A typed fact where the edge's sentence bears that out, and otherwise the sentence itself."""
+    about, text = message.metadata, message.text.strip()
+    predicate = "_".join(str(about.get("name", "")).lower().split())
+    source, target = str(about.get("source_node_name", "")), str(about.get("target_node_name", ""))
+    if not (source and target):
+        source, target = _ends_in(text, predicate)
+    subject = user_name if not source or _THE_USER.fullmatch(source) else source
+    lowered = text.casefold()
+    names_both = source and target and source.casefold() in lowered and target.casefold() in lowered
+    is_denied = _DENIES.search(lowered) and not _DENIES.search(predicate)
+    if predicate in _SAYS_LITTLE or is_denied or not names_both:
+        return _statement(message, subject)
+    return Claim(subject=subject, predicate=predicate, value=target, sources=[message.id])
+
+
+def _ends_in(text: str, predicate: str) -> tuple[str, str]:
+    """With no nodes, "Ana lives in Oslo" still shows both ends of LIVES_IN."""
+    phrases = {predicate.replace("_", " "), PHRASES.get(predicate, predicate)}
+    found = re.fullmatch(rf"({_ONE_NAME}) (?:is )?(?:{'|'.join(map(re.escape, phrases))}) (.+?)\.?", text)
+    if not found:
+        return "", ""
+    return found[1], "" if _GOES_ON.search(found[2]) else found[2]
+
+
+def _statement(message: Message, subject: str) -> Claim:
+    return Claim(subject=subject, predicate=STATEMENT, value=message.text, sources=[message.id])
+
+
+def _with_period(claim: Claim, message: Message) -> Stated:
+    given, end = _time(message, moved.STARTS), _time(message, moved.ENDS)
+    start = given or claim.at or message.at
+    if start and end and end <= start:
+        # What was already over when it was learned has an open start. What ends before it starts never held.
+        start, end = given, given or end
+    values = {each.name: getattr(claim, each.name) for each in fields(Claim)}
+    return replace(Stated(**values), at=start, until=end if claim.action == "assert" else None)
+
+
+def _time(message: Message, key: str) -> datetime | None:
+    try:
+        return as_time(message.metadata.get(key), key)
+    except InvalidInputError:  # the readers check it, but a caller may have replaced the metadata
+        return None
