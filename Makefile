@@ -40,7 +40,7 @@ LOWEST_TESTS := tests/test_dependencies.py tests/formats/test_files.py $(wildcar
 	tests/formats/test_notes.py tests/formats/test_enc*.py) tests/extract/llm/test_lines.py \
 	tests/interfaces/test_cli_reading.py tests/interfaces/test_mcp.py tests/interfaces/test_langgraph.py tests/models/test_embeddings.py \
 	tests/server/test_download.py tests/server/test_not_running.py tests/text/test_chunks.py \
-	tests/web/test_guards.py
+	tests/api/test_routes.py tests/web/test_guards.py
 LOWEST := $(VENV)/lowest
 UV := UV_SYSTEM_CERTS=1 $(BIN)/python -m uv --quiet
 
@@ -70,7 +70,7 @@ claims: venv
 	$(BIN)/python -m benchmarks.claims
 
 bench: venv
-	for name in server speed "rules time" answer_overhead streaming scale lts sizing peers "claims --write"; do \
+	for name in server speed "rules time" answer_overhead streaming scale lts sizing api peers "claims --write"; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 $(VENV)/.tools:

@@ -4,7 +4,7 @@ FROM python:3.12-slim
 
 COPY pyproject.toml README.md /source/
 COPY kgmem /source/kgmem
-RUN pip install --no-cache-dir "/source[mcp,ui]" \
+RUN pip install --no-cache-dir "/source[api,mcp,ui]" \
     && rm -r /source \
     && useradd --create-home kgmem \
     && install -d -o kgmem -g kgmem /home/kgmem/.cache

@@ -49,7 +49,7 @@ services:
       start_period: 60s
 
   # The command, for `docker compose run kgmem ...`. `up` leaves it out.
-  kgmem:
+  kgmem: &kgmem
     profiles: [command]
     build:
       context: ..
@@ -63,6 +63,23 @@ services:
     depends_on:
       neo4j:
         condition: service_healthy
+
+  # The HTTP API, for `docker compose --profile api up`.
+  api:
+    <<: *kgmem
+    profiles: [api]
+    restart: unless-stopped
+    # Every address of the container, and only loopback of the host.
+    command: [api, serve, --host, 0.0.0.0, --port, "8000", --workers, "2"]
+    ports:
+      - 127.0.0.1:8000:8000
+    stop_grace_period: 30s
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
+      interval: 10s
+      timeout: 10s
+      retries: 6
+      start_period: 180s
 
 volumes:
   data:

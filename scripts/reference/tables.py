@@ -49,6 +49,12 @@ _LIMITS = {
     "Bytes unpacked from an archive and those inside it": "formats.archives:MAX_UNZIPPED_BYTES",
     "That size over the packed size": "formats.archives:MAX_COMPRESSION_RATIO",
     "Archives inside one another": "formats.archives:MAX_ARCHIVE_DEPTH",
+    "Bytes in the body of an HTTP request": "interfaces.api.gate:MAX_BODY_BYTES",
+    "Bytes in an upload": "interfaces.api.gate:MAX_UPLOAD_BYTES",
+    "Bytes unpacked from an upload": "interfaces.api.gate:MAX_UNPACKED_BYTES",
+    "Namespaces in a request's `shared`": "interfaces.api.shapes:MAX_SHARED",
+    "Sessions or messages in a page": "interfaces.api.shapes:MAX_PAGE",
+    "A request's `max_tokens` and `context_tokens`": "interfaces.api.shapes:MAX_TOKENS",
     "An embedder's dimensions": "store.schema:MAX_DIMENSIONS",
 }
 

@@ -12,6 +12,7 @@ from kgmem.lifecycle.rebuild import rebuild
 from kgmem.server import LocalServer, distribution
 from kgmem.server.folder import Folder
 from kgmem.server.replacement import Replacement
+from kgmem.service.client import ServiceMemory
 from tests.lifecycle.test_export import exported
 from tests.support.embedders import StubEmbedder
 from tests.support.servers import QUICK
@@ -42,7 +43,8 @@ def files_holding(home, word):
 
 @pytest.mark.slow
 def test_a_rebuild_keeps_all_but_what_was_forgotten_and_refuses_writes_meanwhile(home):
-    with Memory("kept", embedder=StubEmbedder()) as memory:
+    with ServiceMemory("kept", embedder=StubEmbedder()) as memory:
+        secret, key = memory.keys.create("kept", "read")
         memory.configure(user_name="Noor")
         memory.add(
             ["I live in Porto.", "Bees need water. " * 300], session_id="s", at="2024-01-01T09:00+02:00"
@@ -58,6 +60,7 @@ def test_a_rebuild_keeps_all_but_what_was_forgotten_and_refuses_writes_meanwhile
         assert rebuild(LocalServer(home), write_meanwhile).nodes > 5
         assert files_holding(home, b"zq81xyzzy") == []
         assert not (home / "local-neo4j" / "rebuild").exists()
+        assert memory.keys.verified(secret) == key
         assert (exported(memory), memory.status(check=True).problems) == (before, [])
         assert memory.recall("Porto", scope="session")[0].text == "I live in Porto."
         memory.forget(everything=True)

@@ -54,10 +54,17 @@ def run(options: Options, *, host: str, port: int, workers: int) -> None:
                 uvicorn.Server(config).run([listener])
 
 
+class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # Not always, since a ping to a worker that is just dying waits out the whole health check.
+        if any(worker.exitcode is not None for worker in self.processes):
+            super().keep_subprocess_alive()
+
+
 def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
     with tempfile.TemporaryDirectory(prefix="kgmem-metrics-") as folder:
         os.environ[metrics.FOLDER_VARIABLE] = folder
-        supervisor = Multiprocess(config, sockets=[listener])
+        supervisor = _Supervisor(config, sockets=[listener])
         supervisor.run()
     if any(worker.exitcode == uvicorn.config.STARTUP_FAILURE for worker in supervisor.processes):
         raise UnavailableError("A worker could not start; the log says why.")
