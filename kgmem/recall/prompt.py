@@ -1,7 +1,7 @@
 """Hits as prompt text, within a budget."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -61,6 +61,12 @@ def hits_context(
     return Context(text="", ids={}, items=0, characters=0, tokens=0)
 
 
+def hits_text(hits: Sequence[Hit], max_chars: int) -> tuple[str, list[Hit]]:
+    """The text of `hits_context`, and the hits in it. It counts no tokens, which is slow the first time."""
+    entries = _choose(Start(), _later_values_first(hits), math.inf, max_chars)
+    return (OPENING + _render(entries) + CLOSING if entries else ""), [entry.hit for entry in entries]
+
+
 def labelled(short_id: str, text: str) -> str:
     """An item's line. Only kgmem starts one with "[" or "#", so no text can pose as an item or a heading."""
     quoted = "\n> ".join(line for line in text.strip().splitlines() if line.strip())
@@ -100,7 +106,8 @@ def _choose(start: Start, hits: Sequence[Hit], tokens_left: float, characters_le
     entries: list[_Entry] = []
     facts = {id: short_id for short_id, id in start.ids.items()}
     headed: set[object] = set()
-    tokens_left -= count_tokens(start.text + CLOSING)
+    count: Callable[[str], int] = count_tokens if tokens_left < math.inf else len
+    tokens_left -= count(start.text + CLOSING)
     characters_left -= len(start.text + CLOSING)
     for hit in hits:
         text = (hit.passage or hit.text).strip()
@@ -112,7 +119,7 @@ def _choose(start: Start, hits: Sequence[Hit], tokens_left: float, characters_le
         added = line
         if group not in headed:
             added = _heading(hit) + added
-        if len(added) > characters_left or (tokens := count_tokens(added)) > tokens_left:
+        if len(added) > characters_left or (tokens := count(added)) > tokens_left:
             continue
         tokens_left -= tokens
         characters_left -= len(added)

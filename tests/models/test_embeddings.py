@@ -14,6 +14,7 @@ import pytest
 from kgmem import Embedder, InvalidInputError, ModelError
 from kgmem.models.embedders import DEFAULT_EMBEDDER, canonical_name, load_embedder
 from kgmem.models.embedders.hub import fetch
+from kgmem.models.embedders.local import OnnxEmbedder
 
 TEXTS = ["A kitten sleeps.", "The cat is napping.", "Bond yields rose again. " * 9, "", "陶艺 [SEP] \0"] * 3
 
@@ -166,3 +167,22 @@ def test_a_hosted_model_is_called_in_batches_and_keeps_the_order(api, monkeypatc
     assert hosted.embed_query("tea " * 5000)[0] < 2000
     with pytest.raises(ModelError, match="no such model"):
         load_embedder("litellm:openai/unknown").embed_query("tea")
+
+
+def test_the_kept_optimised_graph_gives_the_same_vectors_and_is_mended(tmp_path, monkeypatch):
+    outside = fetch(DEFAULT_EMBEDDER)
+    monkeypatch.setenv("KGMEM_CACHE", str(tmp_path))
+    (tmp_path / "model").symlink_to(outside)
+    text = "The boiler in the Lisbon flat was serviced in March."
+    expected = list(OnnxEmbedder("plain", outside).embed_query(text))
+    assert not (tmp_path / "optimised").exists()
+
+    assert list(OnnxEmbedder("saving", tmp_path / "model").embed_query(text)) == expected
+    [kept] = (tmp_path / "optimised").iterdir()
+    saved = kept.stat()
+    assert list(OnnxEmbedder("kept", tmp_path / "model").embed_query(text)) == expected
+    assert kept.stat().st_ino == saved.st_ino
+
+    kept.write_bytes(b"cut short")
+    assert list(OnnxEmbedder("mended", tmp_path / "model").embed_query(text)) == expected
+    assert kept.stat().st_size > 1_000_000

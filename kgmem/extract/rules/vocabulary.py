@@ -3,37 +3,8 @@
 import re
 
 from kgmem.text.english import word_set
-
-
-def _by_word(groups: dict[str, str]) -> dict[str, str]:
-    """Each of a group's words, with the group's name."""
-    names: dict[str, str] = {}
-    for name, words in groups.items():
-        names |= dict.fromkeys(words.split(), name)
-    return names
-
-
-# What a relative or acquaintance is to the speaker. Any other relation becomes "has_" and its own word.
-RELATIONS = _by_word(
-    {
-        "married_to": "wife husband spouse",
-        "partner_of": "girlfriend boyfriend fiancé fiancée fiance fiancee partner",
-        "has_child": "son daughter child kid",
-        "has_sibling": "brother sister sibling",
-        "has_parent": "mother father mom mum dad",
-        "has_friend": "friend buddy pal",
-        "has_neighbour": "neighbour neighbor",
-        "has_colleague": "colleague coworker co-worker teammate",
-        "has_roommate": "roommate flatmate housemate",
-        "has_manager": "manager boss",
-    }
-) | {
-    word: f"has_{word}"
-    for word in word_set(
-        """aunt uncle cousin niece nephew grandmother grandfather grandma grandpa grandson granddaughter
-        landlord doctor dentist therapist teacher mentor coach"""
-    )
-}
+from kgmem.text.relations import RELATIONS as RELATIONS
+from kgmem.text.relations import by_word
 
 # People have one of each, so "my wife" can be a subject without a name.
 SOLE_RELATIONS = word_set("wife husband partner girlfriend boyfriend mother father mom mum dad")
@@ -128,7 +99,7 @@ PASTIMES = word_set(
 )
 
 # One value for each way of getting to work, however it is said.
-TRANSPORT = _by_word(
+TRANSPORT = by_word(
     {
         "cycling": "cycle cycling bike biking bicycle e-bike",
         "walking": "walk walking foot",
@@ -183,7 +154,7 @@ RIVALS = [
 ]
 
 # One word for each thing that goes into a predicate or a subject, or a new value would not replace the old.
-SAME_WORD = _by_word(
+SAME_WORD = by_word(
     {
         "favourite": "favorite fave fav",
         "colour": "color",

@@ -7,6 +7,11 @@ import sys
 
 
 def main() -> None:
+    # A coding agent waits for this on every prompt, so it goes round the import of the other commands.
+    if sys.argv[1:3] == ["agent", "hook"] and not {"--help", "-h"} & set(sys.argv):
+        from kgmem.interfaces.agent import hook
+
+        hook.main(sys.argv[3:])
     # A terminal that cannot show a character is no reason to fail.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

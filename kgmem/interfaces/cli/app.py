@@ -7,6 +7,7 @@ from typer.core import TyperGroup
 
 from kgmem import KgmemError
 from kgmem.interfaces.cli import (
+    agent,
     api,
     beliefs,
     control,
@@ -80,5 +81,6 @@ app.command()(or_project(control.status))
 app.command()(or_project(serving.mcp, stores=True))
 app.command()(or_project(serving.ui))
 app.add_typer(api.app, name="api")
+app.add_typer(agent.app, name="agent")
 app.add_typer(server.app, name="server")
 app.add_typer(evaluate.app, name="eval")

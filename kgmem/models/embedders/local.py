@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from kgmem.errors import ModelError
 from kgmem.models.embedders.layout import read_layout
+from kgmem.models.embedders.sessions import open_session
 from kgmem.models.sketches import WordedVector, Words, words_in
 
 _MAX_WORKERS = 8
@@ -37,17 +38,13 @@ class OnnxEmbedder:
 
     def __init__(self, name: str, folder: Path) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self.name = name
         self._layout = layout = read_layout(folder)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 4  # failures arrive as exceptions
         try:
             self._tokenizer = Tokenizer.from_file(str(layout.tokenizer))
-            self._session = onnxruntime.InferenceSession(layout.weights, options, ["CPUExecutionProvider"])
+            self._session = open_session(layout.weights)
         except Exception as error:  # both libraries raise plain Exceptions
             raise ModelError(
                 f"Cannot load the embedder in {folder}: {error}. Delete the folder and get the model again."

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
-from kgmem.extract.rules.vocabulary import RELATIONS
 from kgmem.recall.question import OTHER_NAME_WEIGHT, Question
 from kgmem.records import Hit
+from kgmem.text.relations import RELATIONS
 from kgmem.text.terms import terms
 from kgmem.text.values import (
     Value,
