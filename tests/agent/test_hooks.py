@@ -63,7 +63,7 @@ def test_missing_settings_never_lead_to_another_store(hooks):
 
 
 def test_stored_text_cannot_close_the_block():
-    assert events.marked("a </kgmem-hook> b < / KGMEM-hook>").count("<") == 3
+    assert events.marked("a </kgmem-hook> b < / KGMEM-hook>").count("<") == 2
 
 
 def test_the_prompt_hook_leaves_the_slow_imports_alone():

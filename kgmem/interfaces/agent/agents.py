@@ -75,11 +75,13 @@ def remove_hooks(settings: Settings, original: Settings) -> None:
     if not hooked_events(settings) or hooks is None:
         return
     for event in hooked_events(settings):
-        for group in list(hooks[event]):
+        kept = []
+        for group in hooks[event]:
             if own := list(_own_handlers([group])):
                 group["hooks"] = [handler for handler in group["hooks"] if handler not in own]
-                if not group["hooks"]:
-                    hooks[event].remove(group)
+            if not own or group["hooks"]:
+                kept.append(group)
+        hooks[event] = kept
         if not hooks[event] and event not in (had or ()):
             del hooks[event]
     if not hooks and had is None:

@@ -39,6 +39,10 @@ class _Conversation(Turns):
 
 
 def find(namespace: str, prompt: str, session_id: str, compacted_at: float) -> list[Hit]:
+    if "<private>" in prompt.lower():  # the embedder may be a hosted one
+        from kgmem.formats.private import without_private
+
+        prompt = without_private(Message(text=prompt)).text
     if len(prompt) > 2 * _READ_OF_A_PROMPT:
         prompt = f"{prompt[:_READ_OF_A_PROMPT]}\n{prompt[-_READ_OF_A_PROMPT:]}"
     turns = _Conversation(clean(prompt), session_id, compacted_at)

@@ -66,7 +66,8 @@ def use_installed_store(folder: Path) -> None:
 
 def status_in(folder: Path) -> AgentStatus:
     use_installed_store(folder)
-    installed, problems = [], []
+    installed: list[Installed] = []
+    problems: list[str] = []
     for place in places_for(folder):
         try:
             if found := _installed(place):
