@@ -61,10 +61,10 @@ def _baseline(embedder: Embedder, has_sketches: bool) -> tuple[float, float]:
     if key not in _baselines:
         probe, words = sketched_query(embedder, _PROBE)
         vectors, sketches = zip(*sketched_documents(embedder, _UNRELATED), strict=True)
-        cosine = np.median(_units(vectors, embedder) @ _units([probe], embedder)[0])
+        cosine = _median(_units(vectors, embedder) @ _units([probe], embedder)[0])
         agreement = 0.0
         if has_sketches:
-            agreement = float(np.median(best_matches(sketch_of(words), sketches)))
+            agreement = float(_median(best_matches(sketch_of(words), sketches)))
         _baselines[key] = float(np.clip(cosine, 0, 0.9)), float(np.clip(agreement, 0, 0.9))
     return _baselines[key]
 
@@ -75,3 +75,9 @@ def _units(vectors: Sequence[Sequence[float]], embedder: Embedder) -> NDArray[np
     if matrix.shape[1] != embedder.dimensions or not (np.isfinite(lengths).all() and lengths.all()):
         raise ModelError(f"{embedder.name} gave no usable vector of {embedder.dimensions} dimensions.")
     return np.asarray(matrix / lengths)
+
+
+def _median(values: np.ndarray) -> np.floating:
+    """As `np.median`, whose first call imports all of numpy.ma: a cost that a short process notices."""
+    ordered: np.ndarray = np.sort(values, axis=None)
+    return np.mean(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1])

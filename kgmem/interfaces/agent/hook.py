@@ -25,6 +25,8 @@ PATIENCE = 1 / 5  # of KGMEM_TIMEOUT, for a store that should answer and does no
 
 def main(arguments: Sequence[str]) -> NoReturn:
     gc.disable()  # this process is too short to need it
+    for unused in ("pandas", "pyarrow"):  # the Neo4j driver imports them wherever they are installed
+        sys.modules[unused] = None  # type: ignore[assignment]
     logging.basicConfig(handlers=[logging.NullHandler()])
     doing = "hook"
     try:
