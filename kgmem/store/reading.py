@@ -68,6 +68,12 @@ def messages_after(graph: Graph, session_id: str, position: int, limit: int) -> 
     return [(row["position"], to_message(row)) for row in rows]
 
 
+def speech_after(graph: Graph, session_id: str, position: int, reach: int) -> dict[int, Message]:
+    """By position, what the user and the assistant said in the next messages, without tools' output."""
+    rows = graph("reading.speech_after", session_id=session_id, position=position, limit=reach)
+    return {row["position"]: to_message(row["message"]) for row in rows}
+
+
 def neighbours(graph: Graph, id: str, limit: int) -> list[Neighbour]:
     rows = graph.column("reading.neighbours", id=as_name(id, "id"), limit=as_count(limit, "limit"))
     if rows:

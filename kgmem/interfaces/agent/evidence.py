@@ -16,11 +16,18 @@ from kgmem.interfaces.agent.projects import SHARED_NAMESPACE
 from kgmem.recall import Request, load_ranking
 from kgmem.recall.prompt import hits_text
 from kgmem.records import Hit, Message
+from kgmem.store.graph import Graph
+from kgmem.store.reading import speech_after
 from kgmem.store.search import Passage
+from kgmem.text.acknowledgements import is_acknowledgement
 from kgmem.validation import clean
 
-MAX_CHARACTERS = 2_400
-LONGEST_HIT = 700  # characters
+MAX_CHARACTERS = 3_000
+LONGEST_HIT = 1_100  # characters, which a long text's passage seldom exceeds
+LEAST_SHARE = 0.45  # of the best score
+MOST_WORK_RECORDS = 3
+OUTCOMES = 3  # so many of the best hits bring the end of their turns
+_LONGEST_TURN = 300  # messages
 _DEPTH_TOKENS = 600  # `context` searches as deep as its budget
 _READ_OF_A_PROMPT = 20_000  # characters at each end
 
@@ -68,7 +75,58 @@ def new_text(hits: Sequence[Hit], had: Given, max_bytes: int) -> str:
 
 def _relevant(reader: Reader, request: Request, turns: Turns) -> list[Hit]:
     found = Found(reader, request, turns, _DEPTH_TOKENS)
-    return found.hits() if gate.is_relevant(found.candidates, found.ranked) else []
+    if not gate.is_relevant(found.candidates, found.ranked):
+        return []
+    return _with_outcomes(reader.backend.graph(reader.namespace), _nearest(found.hits()))
+
+
+def _nearest(hits: Sequence[Hit]) -> list[Hit]:
+    """Nobody asked for this text, so it is cut closer than `context` does. All records of work look alike."""
+    least = LEAST_SHARE * max((hit.score for hit in hits), default=0)
+    kept: list[Hit] = []
+    for hit in hits:
+        is_surplus = _is_work(hit) and sum(map(_is_work, kept)) >= MOST_WORK_RECORDS
+        if (hit.score >= least or hit.kind == "fact") and not is_surplus:
+            kept.append(hit)
+    return kept
+
+
+def _with_outcomes(graph: Graph, hits: Sequence[Hit]) -> list[Hit]:
+    """A request or an error tells little without the reply that ended its turn, many tool calls later."""
+    ordered: dict[tuple[str, str], Hit] = {}
+    for rank, hit in enumerate(hits):
+        ordered.setdefault((hit.namespace, hit.id), hit)
+        is_open = hit.kind == "message" and (hit.role == "user" or _is_work(hit))
+        if rank < OUTCOMES and is_open and (outcome := _outcome(graph, hit)):
+            # As a hit of its own, it knows which of its passages matched.
+            outcome = next((each for each in hits if each.id == outcome.id), outcome)
+            ordered.setdefault((outcome.namespace, outcome.id), outcome)
+    return list(ordered.values())
+
+
+def _outcome(graph: Graph, hit: Hit) -> Hit | None:
+    outcome = None
+    for position, turn in speech_after(graph, hit.session_id or "", hit.position or 0, _LONGEST_TURN).items():
+        if turn.role == "user":
+            break
+        if not (_is_work(turn) or is_acknowledgement(turn.text, turn.role)):
+            outcome = Hit(
+                id=turn.id,
+                kind="message",
+                namespace=hit.namespace,
+                text=turn.text,
+                score=hit.score,
+                at=turn.at,
+                session_id=turn.session_id,
+                role=turn.role,
+                position=position,
+            )
+    return outcome
+
+
+def _is_work(item: Hit | Message) -> bool:
+    """As in `kgmem.formats.work`, whose import brings every reader with it."""
+    return item.metadata.get("record") == "work"
 
 
 def _shortened(hit: Hit) -> Hit:

@@ -40,6 +40,14 @@ WHERE n.position > $position
 WITH n ORDER BY n.namespace, n.session_id, n.position LIMIT $limit
 RETURN {{reading.message_columns}} AS message
 
+// name: speech_after
+MATCH (n:KgmemMessage {namespace: $ns, session_id: $session_id})
+WHERE n.position > $position
+WITH n ORDER BY n.namespace, n.session_id, n.position LIMIT $limit
+WITH n WHERE n.role IN ['user', 'assistant'] AND n.text <> ''
+RETURN n.position AS position, {{reading.message_columns}} AS message
+ORDER BY position
+
 // name: latest
 MATCH (n:KgmemMessage {namespace: $ns})
 WHERE n.session_id IS NOT NULL AND n.position IS NOT NULL
