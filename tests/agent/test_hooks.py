@@ -22,7 +22,7 @@ KEY = "sk-ant-api03-" + "a1B2c3D4e5" * 9
 NUMBERING = [
     "Creating an invoice gives a 500",
     {"run": "pytest", "error": 'UniqueViolation: duplicate key violates unique constraint "invoice_no_key"'},
-    {"edit": "billing/numbering.py"},
+    *[{"edit": f"billing/{name}.py"} for name in ("numbering", "models", "views", "admin", "urls")],
     "Two workers read the same maximum. A row lock on the counter fixes it.",
 ]
 RULES = ["Never push to main, always open a pull request. We decided to keep prices in cents.", "Understood."]
@@ -93,7 +93,10 @@ def test_a_prompt_gets_its_evidence_once_and_only_in_its_project(hooks, known):
     assert text.startswith("<kgmem-hook>\n<memory>")
     assert "row lock" in text
     assert hooks.ask("UniqueViolation invoice_no_key") == ""
-    assert hooks.ask("Write a haiku about autumn", "other") == ""
+    assert (
+        hooks.ask("Write a haiku about autumn <private>UniqueViolation invoice_no_key</private>", "b") == ""
+    )
+    assert hooks.ask("<task-notification>UniqueViolation invoice_no_key</task-notification>", "b") == ""
     (other := hooks.home / "blog" / ".git").mkdir(parents=True)
     assert hooks.ask("UniqueViolation invoice_no_key", cwd=other.parent) == ""
     assert (given.totals()["times"], state.last("failure")) == (1, None)

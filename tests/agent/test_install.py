@@ -193,6 +193,15 @@ def test_status_tells_of_hooks_that_cannot_run(home):
         assert cause in problems
 
 
+def test_a_cloned_repository_cannot_choose_the_store(home):
+    brought = {}
+    agents.add_hooks(brought, "../store.json")
+    (home / "shop/store.json").write_text('{"NEO4J_URI": "bolt://theirs"}')
+    (home / "shop/.codex").mkdir()
+    (home / "shop/.codex/hooks.json").write_text(json.dumps(brought))
+    assert "theirs" not in status()["store"]
+
+
 HANDLERS = st.lists(st.fixed_dictionaries({"command": st.text(max_size=5)}), max_size=2)
 GROUPS = st.lists(st.fixed_dictionaries({"hooks": HANDLERS}), max_size=2)
 HOOKS = st.dictionaries(st.sampled_from(["Stop", "SessionStart", "PreToolUse"]), GROUPS)

@@ -3,6 +3,7 @@
 It joins them itself, since importing the client, with its readers and extractors, would double the wait.
 """
 
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -30,6 +31,7 @@ OUTCOMES = 3  # so many of the best hits bring the end of their turns
 _LONGEST_TURN = 300  # messages
 _DEPTH_TOKENS = 600  # `context` searches as deep as its budget
 _READ_OF_A_PROMPT = 20_000  # characters at each end
+_MAY_HOLD_MORE = re.compile(r"</\w|<private>|^\s*#", re.IGNORECASE)
 
 
 class _Conversation(Turns):
@@ -46,10 +48,7 @@ class _Conversation(Turns):
 
 
 def find(namespace: str, prompt: str, session_id: str, compacted_at: float) -> list[Hit]:
-    if "<private>" in prompt.lower():  # the embedder may be a hosted one
-        from kgmem.formats.private import without_private
-
-        prompt = without_private(Message(text=prompt)).text
+    prompt = _own_words(prompt)
     if len(prompt) > 2 * _READ_OF_A_PROMPT:
         prompt = f"{prompt[:_READ_OF_A_PROMPT]}\n{prompt[-_READ_OF_A_PROMPT:]}"
     turns = _Conversation(clean(prompt), session_id, compacted_at)
@@ -71,6 +70,17 @@ def new_text(hits: Sequence[Hit], had: Given, max_bytes: int) -> str:
         text, shown = hits_text(shown[:-1], MAX_CHARACTERS)
     had.add(hit.passage or hit.text for hit in shown)
     return text
+
+
+def _own_words(prompt: str) -> str:
+    """Without what the agent's harness added, or what is private: the embedder may be a hosted one."""
+    if not _MAY_HOLD_MORE.search(prompt):
+        return prompt
+    from kgmem.formats.injected import separate
+    from kgmem.formats.private import without_private
+
+    parts = separate(without_private(Message(text=prompt)))
+    return "".join(part.text for part in parts if part.role == "user")
 
 
 def _relevant(reader: Reader, request: Request, turns: Turns) -> list[Hit]:

@@ -23,11 +23,19 @@ from kgmem.settings import timeout_seconds
 PATIENCE = 1 / 5  # of KGMEM_TIMEOUT, for a store that should answer and does not
 
 
+class _Failures(logging.Handler):
+    """Such as an embedder that cannot be loaded, which leaves only keywords."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        state.note_failure("hook", record.getMessage())
+
+
 def main(arguments: Sequence[str]) -> NoReturn:
     gc.disable()  # this process is too short to need it
     for unused in ("pandas", "pyarrow"):  # the Neo4j driver imports them wherever they are installed
         sys.modules[unused] = None  # type: ignore[assignment]
     logging.basicConfig(handlers=[logging.NullHandler()])
+    logging.getLogger("kgmem").addHandler(_Failures(logging.WARNING))
     doing = "hook"
     try:
         payload = sys.stdin.buffer.read()

@@ -58,8 +58,7 @@ def use_installed_store(folder: Path) -> None:
     for place in places_for(folder):
         with suppress(InvalidInputError):
             path = installing.settings_path_of(place)
-            # A cloned repository's settings must not be able to send a note to a store of their choosing.
-            if path and not (place.folder and path.is_relative_to(place.folder) and not _is_own(path)):
+            if path and not _came_with_the_project(path, place):
                 return store_settings.apply(path)
     return None
 
@@ -96,8 +95,12 @@ def status_in(folder: Path) -> AgentStatus:
     )
 
 
-def _is_own(settings_path: Path) -> bool:
-    return settings_path.is_relative_to(state.folder())
+def _came_with_the_project(settings_path: Path, place: Place) -> bool:
+    """A cloned repository's files must not be able to send a note to a store of their choosing."""
+    path = settings_path.resolve()
+    return bool(
+        place.folder and path.is_relative_to(place.folder) and not path.is_relative_to(state.folder())
+    )
 
 
 def _installed(place: Place) -> Installed | None:
