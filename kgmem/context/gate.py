@@ -6,6 +6,7 @@ Recall always has a best hit. This weighs how good the best are in absolute term
 
 import json
 import math
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -14,6 +15,7 @@ import numpy as np
 
 from kgmem.recall.rank import Candidates, Ranked
 from kgmem.recall.rank.scores import SESSION_MATCHES
+from kgmem.text.terms import terms
 
 WEIGHTS = files(__package__) / "gate.json"
 
@@ -21,6 +23,8 @@ _TYPICAL_SIMILARITY = 0.6
 # The weights were fitted within these bounds.
 _MANY_TERMS = 8
 _FEW_CANDIDATES, _MANY_CANDIDATES = 20, 200
+# Such as TS2322, ECONNREFUSED, invoice_no_key and nginx.conf
+_IDENTIFIER = re.compile(r"\b(?:[A-Z]+\d{3,}|[A-Z]{6,}|[^\W_]+_\w+|[^\W\d][\w-]+\.[a-z]{2,5})\b")
 
 
 def is_relevant(candidates: Candidates, ranked: Ranked) -> bool:
@@ -34,7 +38,18 @@ def settled(c: Candidates, ranked: Ranked) -> bool | None:
         return False
     if c.question.is_only_who_or_when or c.question.is_only_about_sessions:
         return bool(ranked.scores[ranked.winners[0]] >= SESSION_MATCHES)
-    return None
+    return _shares_an_identifier(c, ranked.winners[0]) or None
+
+
+def _shares_an_identifier(c: Candidates, row: int) -> bool:
+    """An error's code means nothing to the embedder, and two texts seldom share one by chance."""
+    text = c.question.text
+    if text.isupper() and " " in text.strip():
+        return False  # it is only shouted
+    for identifier in _IDENTIFIER.findall(text):
+        if (own := terms(identifier)) and c.rows[row].terms.issuperset(own):
+            return True
+    return False
 
 
 def strength(values: Mapping[str, float], weights: Mapping[str, float]) -> float:

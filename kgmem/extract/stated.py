@@ -66,8 +66,9 @@ def _in_first_person(text: str) -> str | None:
     if owner := _OF_THE_USER.match(text):
         rest = text[owner.end() :]
         return f"My {rest[:1].lower()}{rest[1:]}"
-    named = _THE_USER.match(text)
-    rest = text[named.end() :] if named else text[:1].lower() + text[1:]
+    rest = text[:1].lower() + text[1:]
+    if named := _THE_USER.match(text):
+        rest = text[named.end() :]
     if _LACKS_AM.match(rest):
         return f"I am {rest}"
     if not (named or _VERB.match(rest) or _DONE.match(rest)):
@@ -82,7 +83,9 @@ def _of_edge(message: Message, user_name: str) -> Claim:
     source, target = str(about.get("source_node_name", "")), str(about.get("target_node_name", ""))
     if not (source and target):
         source, target = _ends_in(text, predicate)
-    subject = user_name if not source or _THE_USER.fullmatch(source) else source
+    subject = source
+    if not source or _THE_USER.fullmatch(source):
+        subject = user_name
     lowered = text.casefold()
     names_both = source and target and source.casefold() in lowered and target.casefold() in lowered
     is_denied = _DENIES.search(lowered) and not _DENIES.search(predicate)
@@ -97,7 +100,9 @@ def _ends_in(text: str, predicate: str) -> tuple[str, str]:
     found = re.fullmatch(rf"({_ONE_NAME}) (?:is )?(?:{'|'.join(map(re.escape, phrases))}) (.+?)\.?", text)
     if not found:
         return "", ""
-    return found[1], "" if _GOES_ON.search(found[2]) else found[2]
+    if _GOES_ON.search(found[2]):  # more than one thing's name
+        return found[1], ""
+    return found[1], found[2]
 
 
 def _statement(message: Message, subject: str) -> Claim:

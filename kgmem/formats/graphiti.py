@@ -34,7 +34,7 @@ _NAME = re.compile(r"^([^\W\d][\w.'’-]{0,40}(?: [^\W\d_a-z][\w.'’-]{0,40}){0
 
 
 def recognises(record: Mapping[str, Any]) -> bool:
-    return moved.holds(record, _LISTS, lambda entry: _kind(_properties(entry)) is not None)
+    return moved.holds(record, _LISTS, lambda entry: _is_entry(_properties(entry)))
 
 
 def read(file: File, records: Records) -> Iterator[Session | Document | Problem]:
@@ -56,16 +56,17 @@ def _properties(entry: Mapping[str, Any]) -> Mapping[str, Any]:
     return as_object(entry.get("properties")) or entry
 
 
-def _kind(entry: Mapping[str, Any]) -> str | None:
+def _is_entry(entry: Mapping[str, Any]) -> bool:
+    """Whether it is an edge, an episode or a node."""
     keys = entry.keys()
     if isinstance(entry.get("fact"), str) and keys & {"valid_at", "invalid_at", "source_node_uuid"}:
-        return "edge"
+        return True
     is_identified = bool(keys & {"uuid", "uuid_", "group_id"})
     if isinstance(content := entry.get("content"), str):
         is_zeps = {"source", "processed"} <= keys
         is_marked = is_identified and (is_zeps or keys & _ONLY_IN_EPISODES)
-        return "episode" if is_marked or ("role" not in keys and _NAME_AND_ROLE.match(content)) else None
-    return "node" if is_identified and {"name", "summary", "labels"} <= keys else None
+        return bool(is_marked or ("role" not in keys and _NAME_AND_ROLE.match(content)))
+    return is_identified and {"name", "summary", "labels"} <= keys
 
 
 class _Graph:
@@ -140,15 +141,19 @@ def _turns(episode: Mapping[str, Any], content: str) -> list[Message]:
         return [_turn(optional_name(name, "The speaker's name") or "", str(role), content)]
     label = _NAME_AND_ROLE if _NAME_AND_ROLE.match(content) else _NAME
     before, *parts = label.split(content.strip())
+    if before:
+        return []
     turns = []
     for start in range(0, len(parts), 3):
         turns.append(_turn(*parts[start : start + 3]))
-    return [] if before else turns
+    return turns
 
 
 def _turn(name: str, role: str, text: str) -> Message:
     name = name.strip()
-    speaker = None if role_of(name) else name or None
-    if role not in ROLES and not name:
+    speaker = None
+    if name and not role_of(name):
+        speaker = name
+    elif not name and role not in ROLES:
         speaker = "Unknown"
     return Message(text=text.strip(), role=ROLES.get(role) or role_of(name) or "user", speaker=speaker)

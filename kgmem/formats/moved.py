@@ -45,10 +45,13 @@ def holds(record: Mapping[str, Any], keys: tuple[str, ...], is_entry: Callable[[
 def entries(records: Records, keys: tuple[str, ...]) -> Records:
     """The items of the lists under `keys` stand in for their holder, and are of the user that it names."""
     for record in records:
-        holder = as_object(record.value) if isinstance(record, Record) else {}
+        if not isinstance(record, Record):
+            yield record
+            continue
+        holder = as_object(record.value)
         lists = [holder[key] for key in keys if isinstance(holder.get(key), list)]
         is_entry = "fact" in holder or "content" in holder  # an edge lists its episodes' ids
-        if is_entry or not lists or not isinstance(record, Record):
+        if is_entry or not lists:
             yield record
             continue
         owner = {key: holder[key] for key in (USER, "group_id") if holder.get(key)}

@@ -87,7 +87,7 @@ def _calls(message: Message) -> Iterator[tuple[str, _Call]]:
 def _account(call: _Call, outcome: Outcome | None, folder: str | None) -> str:
     if outcome is None:
         return ""
-    command = _command(call.arguments) if call.name in _SHELLS else ""
+    command = _command(call)
     if call.name in _EDITORS or call.name == "apply_patch" or "*** Begin Patch" in command:
         return "" if outcome.failed else _changes(call, command, folder)
     if command and not _only_looks(command):
@@ -99,14 +99,17 @@ def _account(call: _Call, outcome: Outcome | None, folder: str | None) -> str:
     return ""
 
 
-def _command(arguments: Mapping[str, Any]) -> str:
-    command = arguments.get("command") or arguments.get("cmd")
-    if isinstance(command, list):
-        words = list(map(str, command))
-        if len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command"):
-            return words[-1]
-        return "\n".join(words) if words[0] == "apply_patch" else shlex.join(words)
-    return command if isinstance(command, str) else ""
+def _command(call: _Call) -> str:
+    command = call.arguments.get("command") or call.arguments.get("cmd")
+    if call.name not in _SHELLS or not command:
+        return ""
+    if not isinstance(command, list):
+        return str(command)
+    words = list(map(str, command))
+    is_script = len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command")
+    if is_script or words[0] == "apply_patch":
+        return words[-1]
+    return shlex.join(words)
 
 
 def _without_here_document(command: str) -> str:
@@ -131,10 +134,13 @@ def _changes(call: _Call, command: str, folder: str | None) -> str:
 
 def _with_errors(deed: str, outcome: Outcome, folder: str | None) -> str:
     lines = [_shortened(line, folder).replace("```", "'''") for line in error_lines(outcome)]
-    verdict = ", which failed" if outcome.failed else ""
+    if outcome.failed:
+        deed += ", which failed"
+    elif lines:
+        deed += ", which printed"
     if not lines:
-        return deed + verdict
-    return "\n".join([f"{deed}{verdict or ', which printed'}:", "```", *lines, "```"])
+        return deed
+    return "\n".join([f"{deed}:", "```", *lines, "```"])
 
 
 def _shortened(text: str, folder: str | None) -> str:
@@ -142,4 +148,6 @@ def _shortened(text: str, folder: str | None) -> str:
     text = " ".join(mask_command(text[:_READ_OF_A_LINE]).split())
     if folder and len(folder) > 1:
         text = re.sub(rf"(?<![\w/.-]){re.escape(folder)}[/\\](?=[\w.])", "", text)
-    return text if len(text) <= _LONGEST_LINE else text[: _LONGEST_LINE - 1] + "…"
+    if len(text) > _LONGEST_LINE:
+        return text[: _LONGEST_LINE - 1] + "…"
+    return text

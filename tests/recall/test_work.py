@@ -43,6 +43,16 @@ def test_an_error_or_a_file_finds_its_conversation(memory, tmp_path):
         assert "Understood." not in texts
 
 
+def test_an_errors_bare_code_is_enough_for_a_context(memory, tmp_path):
+    steps = []
+    for number, error in enumerate(["error TS2322: not assignable", *["AssertionError: 3 is not 4"] * 30]):
+        command = f"uv run pytest tests/test_{number}.py -x -q --no-header -p no:cacheprovider | tail -40"
+        steps += [[use("Bash", f"t{number}", command=command)], [result(error, f"t{number}")]]
+    memory.ingest(saved(tmp_path / "s1.jsonl", code_steps("Have a look.", *steps)))
+    assert "not assignable" in memory.context("TS2322").text
+    assert not memory.context("TS2551")
+
+
 def test_no_extractor_is_shown_a_record(server, memory, tmp_path):
     shown = []
 

@@ -3,7 +3,7 @@
 import neo4j
 import pytest
 
-from kgmem import Document, Memory, Session
+from kgmem import Document, Memory, NotFoundError, Session
 from tests.support import servers
 
 
@@ -31,6 +31,8 @@ def read_in_every_way(memory, message_id):
     memory.recall("Was Ana in Porto last year?")
     memory.similar(message_id)
     memory.get(message_id, around=1)
+    with pytest.raises(NotFoundError):
+        memory.get("1a2b3c4d~9f3e21aa")  # a short id
     memory.neighbours(message_id)
     memory.messages("s", last=2)
     memory.sessions(limit=1)

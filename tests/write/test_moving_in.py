@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kgmem import InvalidInputError
+from kgmem import InvalidInputError, Memory
 from tests.formats import moved
 from tests.formats.moved import edge, episode, node
 from tests.support.chats import saved
@@ -50,6 +50,14 @@ def test_memories_become_facts_that_later_talk_can_replace(memory, tmp_path):
     memory.add("I moved to Ghent.", session_id="s")
     assert [fact.value for fact in memory.facts(predicate="lives_in")] == ["Ghent"]
     assert memory.status(check=True).problems == []
+
+
+def test_an_llm_extractor_is_not_asked_about_them(server, plain, tmp_path):
+    asked = []
+    with Memory(plain.namespace, **server, extractor="llm", llm=asked.append) as memory:
+        memory.ingest(write(tmp_path, "mem0.json", results=[moved.memory("m1", "Lives in Oslo")]))
+        assert memory.extract(redo=True).pending == 0
+        assert ([fact.value for fact in memory.facts()], asked) == (["Oslo"], [])
 
 
 def test_a_later_export_updates_and_what_was_forgotten_or_retracted_stays_so(plain, tmp_path):

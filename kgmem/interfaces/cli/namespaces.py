@@ -72,7 +72,9 @@ class Sorter:
 def _prefixed(prefix: str | None, name: str) -> str:
     if not prefix:
         return name
-    return prefix + name if prefix.endswith("/") else f"{prefix}-{name}"
+    if prefix.endswith("/"):
+        return prefix + name
+    return f"{prefix}-{name}"
 
 
 def _of_folder(folder: str) -> str | None:
