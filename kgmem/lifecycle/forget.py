@@ -51,7 +51,7 @@ def forget(
     if keep_facts:
         kept = _spare_what_holds(writer.graph, selection)
     if dry_run:
-        return _report(_predicted(writer.graph, selection, kept))
+        return counted(predicted(writer.graph, selection, kept))
     return _report(_erase(writer, selection, kept, progress))
 
 
@@ -193,7 +193,7 @@ def _erase_items(tx: Transaction, ids: Sequence[str], marks: Sequence[str]) -> N
     tx.delete_empty_sessions(losses)
 
 
-def _predicted(graph: Graph, selection: ToForget, kept: set[str]) -> Counter[str]:
+def predicted(graph: Graph, selection: ToForget, kept: set[str]) -> list[Dependant]:
     """What would go: whatever would lose every one of its supports."""
     lost: Counter[Dependant] = Counter()
     going = list(selection.events)
@@ -207,11 +207,11 @@ def _predicted(graph: Graph, selection: ToForget, kept: set[str]) -> Counter[str
             facts.add(period.id)
     for ids in _pages(list(facts)):
         lost.update(forgetting.dependants(graph, ids))
-    gone: Counter[str] = Counter()
-    for dependant, count in lost.items():
-        if count >= dependant.supports:
-            gone[dependant.kind] += 1
-    return gone
+    return [dependant for dependant, count in lost.items() if count >= dependant.supports]
+
+
+def counted(going: Iterable[Dependant]) -> Forgotten:
+    return _report(Counter(dependant.kind for dependant in going))
 
 
 def _periods_around(graph: Graph, events: Sequence[Event]) -> list[Period]:

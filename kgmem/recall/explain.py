@@ -93,6 +93,18 @@ def shares_of(hit: Hit, ranking: Ranking) -> dict[str, float]:
     return {name: parts[name] / total for name in sorted(parts, key=lambda name: -parts[name])}
 
 
+def lowered_by(hit: Hit, ranking: Ranking) -> dict[str, float]:
+    """What each signal took from a hit, as a part of all that raised it, the largest first."""
+    raised, taken = 0.0, {}
+    for name, value in hit.signals.items():
+        part = ranking.weights.get(name, 0) * value
+        if part < 0:
+            taken[name] = -part
+        else:
+            raised += part
+    return {name: taken[name] / (raised or 1) for name in sorted(taken, key=lambda name: -taken[name])}
+
+
 def shares_by_group(hit: Hit) -> list[GroupShare]:
     """An explained hit's shares as they are shown, the largest group first."""
     groups: dict[Group, GroupShare] = {}

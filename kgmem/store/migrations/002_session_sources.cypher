@@ -26,3 +26,6 @@ CREATE INDEX kgmem_entity_name IF NOT EXISTS FOR (n:KgmemEntity) ON (n.namespace
 
 // name: api_key
 CREATE CONSTRAINT kgmem_api_key IF NOT EXISTS FOR (n:KgmemApiKey) REQUIRE n.id IS UNIQUE
+
+// name: fact_period
+CREATE INDEX kgmem_fact_period IF NOT EXISTS FOR (n:KgmemFact) ON (n.namespace, n.from_key, n.until_key)
