@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 from kgmem import Document, Memory
-from kgmem.interfaces.web import api, views
+from kgmem.interfaces.web import asking, reading, views
 
 
 def texts(reply, route):
@@ -48,7 +48,9 @@ def test_the_overview_is_of_the_namespace_asked_for(demo, memory, explorer):
 def test_each_hit_has_its_shares_and_a_route_from_the_question(demo, explorer):
     question = "Who has the spare key?"
     reply = explorer(demo)("recall", query=question)
-    assert [hit["id"] for hit in reply["hits"]] == [hit.id for hit in demo.recall(question, limit=api.HITS)]
+    assert [hit["id"] for hit in reply["hits"]] == [
+        hit.id for hit in demo.recall(question, limit=asking.HITS)
+    ]
     for hit in reply["hits"]:
         assert sum(hit["shares"].values()) == pytest.approx(1)
         first, *_, last = texts(reply, hit["route"])
@@ -109,7 +111,7 @@ def test_a_belief_comes_with_its_evidence_and_history(demo, explorer):
 
 
 def test_the_timeline_pages_through_ended_retracted_and_future_beliefs(memory, explorer, monkeypatch):
-    monkeypatch.setattr(api, "BELIEFS", 3)
+    monkeypatch.setattr(reading, "BELIEFS", 3)
     for year, city in ((2001, "Oslo"), (2002, "Bern"), (2003, "Graz"), (2999, "Lima")):
         memory.assert_fact("Ana", "lives_in", city, valid_from=f"{year}-01-01")
     call = explorer(memory)
@@ -145,7 +147,7 @@ def test_a_long_session_and_a_hub_give_only_a_neighbourhood(memory, explorer):
         node for node in call("neighbourhood", id="m20")["graph"]["nodes"] if node["text"] == "Lisbon"
     ]
     hub = call("neighbourhood", id=lisbon["id"])
-    assert (len(hub["graph"]["nodes"]), hub["more"]) == (api.NEIGHBOURS + 1, True)
+    assert (len(hub["graph"]["nodes"]), hub["more"]) == (asking.NEIGHBOURS + 1, True)
 
 
 def test_a_long_text_is_cut(memory, explorer, monkeypatch):

@@ -28,7 +28,7 @@ def client(memory):
 @pytest.mark.parametrize("given", [None, "", TOKEN, "Bearer ", f"Bearer {TOKEN}x", "Bearer é".encode()])
 def test_every_call_needs_the_token(client, given):
     calls = [route.path for route in client.app.routes if route.path.startswith("/api/")]
-    assert len(calls) == 9
+    assert len(calls) == 24
     for path in calls:
         response = client.post(path, json={}, headers={} if given is None else {"Authorization": given})
         assert response.status_code == 401
@@ -154,4 +154,5 @@ def test_the_command_prints_a_link_that_works_and_stops_quietly(demo, server_env
         _, errors = process.communicate(timeout=30)
     assert link.hostname == "127.0.0.1"
     assert reply.json()["namespace"] == demo.namespace
+    assert reply.json()["may"] == {"edit": True, "forget": True}
     assert (process.returncode, errors) == (0, "")

@@ -33,9 +33,11 @@ def ui(
     llm: Llm = None,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 0,
     browser: Annotated[bool, Option(help="Open the link in your browser.")] = True,
+    edit: Annotated[bool, Option(help="Offer to add, correct, end, merge and edit.")] = True,
+    forget: Annotated[bool, Option(help="Offer to erase.")] = True,
 ) -> None:
     """Explore what is remembered, and why, in your browser."""
     from kgmem.interfaces.web import serve
 
     with Memory(namespace, shared=shared or (), llm=llm) as memory:
-        serve(memory, port=port, open_browser=browser)
+        serve(memory, port=port, open_browser=browser, allow_edit=edit, allow_forget=forget)

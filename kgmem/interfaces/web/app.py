@@ -27,7 +27,7 @@ from kgmem import (
     NotFoundError,
     UnavailableError,
 )
-from kgmem.interfaces.web import api
+from kgmem.interfaces.web import asked, asking, changing, reading
 from kgmem.interfaces.web.guards import SameOrigin, has_token, refusal
 from kgmem.interfaces.web.views import Json
 from kgmem.validation import as_names
@@ -42,7 +42,7 @@ _STATUS = {NotFoundError: 404, ConflictError: 409, ModelError: 502, UnavailableE
 # Not left to `mimetypes`: Windows' registry may call a script plain text, and a browser will not run that.
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
-Asked = TypeVar("Asked", bound=api.InNamespace)
+Asked = TypeVar("Asked", bound=asked.InNamespace)
 
 
 class _TypedFiles(StaticFiles):
@@ -53,34 +53,41 @@ class _TypedFiles(StaticFiles):
         return response
 
 
-def create_app(memory: Memory, *, token: str | None = None, hosts: Iterable[str] = LOOPBACK) -> Starlette:
+def create_app(
+    memory: Memory,
+    *,
+    token: str | None = None,
+    hosts: Iterable[str] = LOOPBACK,
+    allow_edit: bool = False,
+    allow_forget: bool = False,
+) -> Starlette:
     """The explorer of `memory`'s database, which the caller goes on owning.
 
     Open it as `/#token=TOKEN`. With no `token` one is made, and kept in `app.state.token`.
-    `hosts` are the names, without a port, that it answers to.
+    `hosts` are the names, without a port, that it answers to. It can always retract and reinstate.
+    With `allow_edit` it can add, correct and end beliefs, merge entities and rewrite messages and documents.
+    With `allow_forget` it can erase.
     """
     secret = secrets.token_urlsafe(24) if token is None else token
     if not (isinstance(secret, str) and _TOKEN.fullmatch(secret)):
         raise InvalidInputError(
             "token must be 16 or more letters, digits, - or _; try secrets.token_urlsafe()."
         )
+    if not (isinstance(allow_edit, bool) and isinstance(allow_forget, bool)):
+        raise InvalidInputError("allow_edit and allow_forget must be True or False.")
 
-    def call(model: type[Asked], action: Callable[[Memory, Asked], Json]) -> Route:
+    def call(model: type[Asked], action: Callable[[Memory, Asked], Json], allowed: bool = True) -> Route:
         async def endpoint(request: Request) -> Response:
             if not has_token(request, secret):
                 return refusal(401, "This page needs its token. Open the whole link that kgmem printed.")
-            try:
-                asked = model.model_validate_json(await request.body())
-            except ValidationError as error:
-                first = error.errors()[0]
-                return refusal(400, f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.")
-            try:
-                return JSONResponse(await run_in_threadpool(action, asked.handle(memory), asked))
-            except KgmemError as error:
-                status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 400)
-                return refusal(status, str(error))
+            if not allowed:
+                return refusal(403, "This explorer was started without the power to do that.")
+            return await _reply(memory, model, action, await request.body())
 
         return Route(f"/api/{action.__name__}", endpoint, methods=["POST"])
+
+    def overview(memory: Memory, body: asked.InNamespace) -> Json:
+        return reading.overview(memory, body) | {"may": {"edit": allow_edit, "forget": allow_forget}}
 
     def health(_: Request) -> Response:
         """It needs no token, so it says only whether the database answers."""
@@ -96,15 +103,30 @@ def create_app(memory: Memory, *, token: str | None = None, hosts: Iterable[str]
             Route("/dagre.js", lambda _: FileResponse(_DAGRE, media_type=_MEDIA_TYPES[".js"])),
             Mount("/static", _TypedFiles(directory=_STATIC)),
             Route("/health", health),
-            call(api.InNamespace, api.overview),
-            call(api.Query, api.recall),
-            call(api.Question, api.answer),
-            call(api.ById, api.item),
-            call(api.ById, api.session),
-            call(api.ById, api.neighbourhood),
-            call(api.Page, api.beliefs),
-            call(api.Retraction, api.retract),
-            call(api.Reinstatement, api.reinstate),
+            call(asked.InNamespace, overview),
+            call(asked.Person, reading.profile),
+            call(asked.BeliefListing, reading.beliefs),
+            call(asked.DatedListing, reading.sessions),
+            call(asked.Listing, reading.documents),
+            call(asked.Listing, reading.entities),
+            call(asked.EntityListing, reading.entity_beliefs),
+            call(asked.EntityListing, reading.entity_mentions),
+            call(asked.Passage, reading.item),
+            call(asked.Passage, reading.text),
+            call(asked.ById, reading.session),
+            call(asked.Query, asking.recall),
+            call(asked.Question, asking.answer),
+            call(asked.Around, asking.neighbourhood),
+            call(asked.Turn, asking.context),
+            call(asked.Retraction, changing.retract),
+            call(asked.Reinstatement, changing.reinstate),
+            call(asked.NewBelief, changing.believe, allow_edit),
+            call(asked.Correction, changing.correct, allow_edit),
+            call(asked.Ending, changing.end, allow_edit),
+            call(asked.Correction, changing.edit, allow_edit),
+            call(asked.Merger, changing.merge, allow_edit),
+            call(asked.Target, changing.loss, allow_forget),
+            call(asked.Erasure, changing.forget, allow_forget),
         ],
         middleware=[
             Middleware(TrustedHostMiddleware, allowed_hosts=as_names(hosts, "hosts"), www_redirect=False),
@@ -114,3 +136,18 @@ def create_app(memory: Memory, *, token: str | None = None, hosts: Iterable[str]
     )
     app.state.token = secret
     return app
+
+
+async def _reply(
+    memory: Memory, model: type[Asked], action: Callable[[Memory, Asked], Json], body: bytes
+) -> Response:
+    try:
+        given = model.model_validate_json(body)
+    except ValidationError as error:
+        first = error.errors()[0]
+        return refusal(400, f"{'.'.join(map(str, first['loc'])) or 'The request'}: {first['msg']}.")
+    try:
+        return JSONResponse(await run_in_threadpool(action, asked.handle(memory, given.namespace), given))
+    except KgmemError as error:
+        status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 400)
+        return refusal(status, str(error))

@@ -15,9 +15,19 @@ HOST = "127.0.0.1"
 MAX_PORT = 65_535
 
 
-def serve(memory: Memory, *, port: int = 0, open_browser: bool = True) -> None:
-    """Print the explorer's link, and serve it until interrupted. Port 0 takes any free one."""
-    app = create_app(memory)
+def serve(
+    memory: Memory,
+    *,
+    port: int = 0,
+    open_browser: bool = True,
+    allow_edit: bool = False,
+    allow_forget: bool = False,
+) -> None:
+    """Print the explorer's link, and serve it until interrupted. Port 0 takes any free one.
+
+    `allow_edit` and `allow_forget` are as for `create_app`.
+    """
+    app = create_app(memory, allow_edit=allow_edit, allow_forget=allow_forget)
     with _listen(port) as listener:
         memory.namespaces()  # a database that is starting, or cannot be reached, shows in the terminal
         link = f"http://{HOST}:{listener.getsockname()[1]}/#token={app.state.token}"

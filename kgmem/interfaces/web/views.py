@@ -1,10 +1,20 @@
 """Records as the page takes them: JSON values, with long texts cut."""
 
-from kgmem.interfaces.serialiser import Json, Serialiser
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
 
-__all__ = ["Json", "cut", "view"]
+from kgmem import Fact
+from kgmem.interfaces.serialiser import Json, Serialiser
+from kgmem.records import Item
+
+__all__ = ["Json", "brief", "cut", "quoted", "span_of", "standing", "view"]
 
 MAX_CHARACTERS = 20_000
+BRIEF_CHARACTERS = 500  # no id or name is longer
+QUOTE_MARGIN = 140
+
+Span = tuple[int, int]
 
 
 def cut(text: str, limit: int) -> str:
@@ -17,3 +27,32 @@ view = Serialiser(
     names_kind=True,
     text=lambda text: cut(text, MAX_CHARACTERS),
 )
+brief = replace(view, text=lambda text: cut(text, BRIEF_CHARACTERS))
+
+
+def span_of(words: str, text: str) -> Span | None:
+    if words and (found := re.search(re.escape(words), text, re.IGNORECASE)):
+        return found.span()
+    return None
+
+
+def quoted(item: Item, words: str) -> Json:
+    """Where an item has these words, and what stands before, at and after that place."""
+    text, span = item.text, span_of(words, item.text)
+    start, end = span or (0, 0)
+    before = text[:start]
+    if start > QUOTE_MARGIN:
+        before = "…" + before[-QUOTE_MARGIN:]
+    after = cut(text[end:], 3 * QUOTE_MARGIN - len(before))
+    return {"span": span, "quote": [before, cut(text[start:end], BRIEF_CHARACTERS), after]}
+
+
+def standing(fact: Fact) -> str:
+    now = datetime.now(UTC)
+    if fact.retracted_at:
+        return "retracted"
+    if fact.valid_to and fact.valid_to <= now:
+        return "ended"
+    if fact.valid_from and now < fact.valid_from:
+        return "upcoming"
+    return "held"

@@ -1,128 +1,113 @@
 // The Ask view: a question, its hits beside their graph, and the LLM's answer if one is wanted.
 
-import { call } from "./api.js";
-import { button, el, fill, select } from "./dom.js";
+import { answerCard } from "./answer.js";
+import { button, el, fill, isolated, own, select } from "./dom.js";
 import { hitList } from "./hits.js";
-import { graphPanel } from "./panel.js";
-import { go } from "./place.js";
-import { openSheet } from "./sheet.js";
-import { abandon, empty, load } from "./states.js";
+import { reflect } from "./lists.js";
+import { NO_WALK, graphPanel } from "./panel.js";
+import { adjust, go, here, oneOf, whole } from "./place.js";
+import { abandon, empty, load, notice } from "./states.js";
 import { counted, day } from "./words.js";
 
 const SCOPES = [["all", "Everything"], ["session", "Conversations"], ["knowledge", "Knowledge"]];
 const STEPS = [["1", "1 look-up"], ["3", "Up to 3 look-ups"], ["6", "Up to 6 look-ups"]];
+const MOST_WORDS = 12;
 
-export function askView(overview) {
-  const { namespace, llm } = overview;
+export function askView({ namespace, llm }) {
   const input = el("input", {
     type: "search",
     "aria-label": "Question",
     placeholder: "Ask what is remembered",
     autocomplete: "off",
+    dir: "auto",
   });
-  const scope = select("Scope", SCOPES, "all", () => input.value && form.requestSubmit());
-  const steps = select("Look-ups for an answer", STEPS, "1");
+  const scope = select("Scope", SCOPES, () => input.value && form.requestSubmit());
+  const steps = select("Look-ups for an answer", STEPS);
+  const answerButton = button("outlined", "Answer", answer);
+  answerButton.title = `Ask ${isolated(llm)}`;
   const results = el("div.results");
-  const form = el(
-    "form.toolbar",
-    { role: "search", onsubmit: submit },
-    input,
-    scope,
-    el("button.primary", "Recall"),
-    llm && [el("button.outlined", { value: "answer", title: `Ask ${llm}` }, "Answer"), steps],
-  );
-  let asked = null;
-  // An answer costs tokens, so only its button asks for one: never a reload or a link.
-  let wantsAnswer = false;
+  const controls = [input, scope, el("button.primary", "Recall"), llm && [answerButton, steps]];
+  const form = el("form.toolbar", { role: "search", onsubmit: recall }, controls);
+  let showChoice = null;
+  // The question that the model was asked. An answer costs tokens, so it is not in the address, and only its
+  // button asks for one: never a reload, a link or a change to the memory.
+  let answering = null;
 
-  function submit(event) {
-    event.preventDefault();
-    wantsAnswer = event.submitter?.value === "answer";
-    go({ q: input.value.trim(), scope: scope.value === "all" ? null : scope.value });
+  const question = ({ q, scope: chosen }) => ({ namespace, query: q, scope: oneOf(SCOPES, chosen) });
+  const isAnswering = (place) => JSON.stringify(question(place)) === JSON.stringify(answering);
+  const typed = () => ({ q: input.value.trim(), scope: scope.value === "all" ? null : scope.value });
+
+  function recall(event) {
+    event?.preventDefault();
+    answering = null;
+    abandon(results);
+    go({ ...typed(), hit: null, ...NO_WALK });
+  }
+
+  function answer({ detail: clicks }) {
+    const asked = typed();
+    if (clicks > 1 || !asked.q || (results.ariaBusy && isAnswering(asked))) return;
+    answering = question(asked);
+    showChoice = null;
+    abandon(results);
+    fill(results, thinking(llm, recall));
+    load(results, "answer", { ...answering, steps: Number(steps.value) }, showReply, null);
+    go({ ...asked, hit: null, ...NO_WALK });
+  }
+
+  function showReply(reply) {
+    showChoice = showResults(results, namespace, reply);
+    showChoice?.(here());
   }
 
   function show(place) {
-    input.value = place.q ?? "";
-    scope.value = SCOPES.some(([name]) => name === place.scope) ? place.scope : "all";
-    asked = input.value ? { namespace, query: input.value, scope: scope.value } : null;
-    refresh();
-    if (!asked) input.focus();
+    reflect(input, place.q);
+    reflect(scope, oneOf(SCOPES, place.scope));
+    if (!place.q) {
+      abandon(results);
+      showChoice = answering = null;
+      fill(results, empty("Ask it something", "See what a question brings back from this memory, and why. Nothing is stored."));
+      return input.focus();
+    }
+    if (!isAnswering(place)) {
+      answering = null;
+      load(results, "recall", question(place), showReply);
+    }
+    if (!results.ariaBusy) showChoice?.(place);
   }
 
-  function refresh() {
-    const [action, body] = wantsAnswer ? ["answer", { ...asked, steps: +steps.value }] : ["recall", asked];
-    wantsAnswer = false;
-    if (asked) return load(results, () => call(action, body), (reply) => showResults(results, namespace, reply));
-    abandon(results);
-    fill(results, start(overview));
-  }
-
-  return { element: el("div.view", form, results), show, refresh };
+  return { element: el("div.view", form, results), show };
 }
 
-function showResults(region, namespace, { hits, graph, explanation, answer }) {
-  const head = answer ? answerCard(answer) : reading(explanation, hits.length);
+function thinking(llm, cancel) {
+  const words = el("p", own(llm), " is reading what was recalled. A slow model can take minutes.");
+  return el("div.state.waiting", { role: "status" }, el("h2", "Asking the model"), words, button("outlined", "Cancel", cancel));
+}
+
+/** Gives the function that shows the hit and the node that a place names. */
+function showResults(region, namespace, { hits, graph, explanation, words, answer }) {
+  const notes = explanation?.notes.map((note) => notice(own(note)));
   if (!hits.length) {
     const why = answer ? "Nothing was recalled for the model to read." : explanation.why_empty;
-    return fill(region, explanation?.notes.map(notice), empty(answer ? "No answer" : "Nothing was recalled", why));
+    fill(region, notes, empty(answer ? "No answer" : "Nothing was recalled", why));
+    return null;
   }
-  const panel = graphPanel(graph, hits, (hit) => list.choose(hit));
-  const list = hitList(hits, namespace, {
-    onChoose: (hit) => panel.light(hit ? [hit.route] : (answer?.lit ?? [])),
-    onNeighbours: panel.showNeighbours,
-  });
-  fill(region, el("div.split", el("section.found", { "aria-label": "Hits" }, head, list.element), panel.element));
-  list.choose(answer ? null : hits[0]);
+  const onChoose = (rank) => (here().node ? go : adjust)({ hit: String(rank), ...NO_WALK });
+  const panel = graphPanel(namespace, graph, hits, onChoose);
+  const list = hitList(hits, namespace, { onChoose, onNeighbours: panel.walkTo });
+  const head = answer ? answerCard(answer, hits) : reading(explanation, words, hits.length);
+  fill(region, el("div.split", el("section.found", { "aria-label": "Hits" }, notes, head, list.element), panel.element));
+  return (place) => {
+    const rank = whole(place.hit, answer ? 0 : 1);
+    list.choose(rank);
+    panel.show(place, hits[rank - 1] ? [hits[rank - 1].route] : (answer?.lit ?? []));
+  };
 }
 
-const notice = (text) => el("p.notice", text);
-
-function reading({ terms, speakers, periods, notes }, count) {
+function reading({ speakers, periods }, words, count) {
   // A period's end is exclusive.
   const spans = periods.map(([from, to]) => `from ${day(from)}, before ${day(to)}`);
-  const parts = [...terms.slice(0, 12), ...speakers.map((name) => `said by ${name}`), ...spans];
-  return [
-    notes.map(notice),
-    el(
-      "p.reading",
-      { role: "status" },
-      el("strong", counted(count, "hit")),
-      parts.length > 0 && ["for", parts.map((part) => el("span.term", part))],
-    ),
-  ];
-}
-
-function answerCard({ text, cut_off, steps }) {
-  const stepItem = (step) =>
-    el(
-      step.used ? "li" : "li.unused",
-      el("span.text", [step.note, ...step.sums].join("\n")),
-      el("small", `Looked up “${step.query}”${step.used ? "" : " · not used"}`),
-    );
-  return el(
-    "div.answer",
-    { role: "status" },
-    el("h2.eyebrow", cut_off ? "Answer, cut short" : "Answer"),
-    el("p.text", text),
-    steps.length > 0 && el("ol", steps.map(stepItem)),
-  );
-}
-
-function start({ namespace, sessions, counts, shared }) {
-  if (!sessions.length) {
-    if (counts.documents || counts.facts || shared.length) {
-      return empty("No conversations here", "Ask a question to search the documents and beliefs.");
-    }
-    const advice = ["Pick another namespace, import something with ", el("code", "kgmem ingest PATH")];
-    return empty("Nothing is remembered here yet", advice, ", or try ", el("code", "kgmem demo"), ".");
-  }
-  const row = (session) => {
-    const label = [
-      el("span.title", session.title ?? session.id),
-      el("small", counted(session.message_count, "message")),
-      el("small", session.at ? day(session.at) : "undated"),
-    ];
-    return el("li", button("row", label, () => openSheet({ namespace, kind: "session", id: session.id })));
-  };
-  return el("section.recent", el("h2.eyebrow", "Latest sessions"), el("ul.card", sessions.map(row)));
+  const parts = [...words.slice(0, MOST_WORDS).map(own), ...speakers.map((name) => ["said by ", own(name)]), ...spans];
+  const chips = parts.length > 0 && ["for", parts.map((part) => el("span.term", part))];
+  return el("p.reading", { role: "status" }, el("strong", counted(count, "hit")), chips);
 }

@@ -1,59 +1,72 @@
-// The Beliefs view: one page of beliefs, and the controls that choose it.
+// The Beliefs view: a timeline of what changed, and a page of all beliefs as they stood on a date.
 
-import { call } from "./api.js";
-import { button, el, fill } from "./dom.js";
-import { openSheet } from "./sheet.js";
-import { empty, load } from "./states.js";
+import { adding } from "./changes.js";
+import { el, field, fill, select } from "./dom.js";
+import { beliefRow, dateBox, filterBox, heading, loadPage, reflect, rows } from "./lists.js";
+import { adjust, dateIn, here, oneOf } from "./place.js";
+import { empty } from "./states.js";
 import { timeline } from "./timeline.js";
-import { number } from "./words.js";
+import { day, endOf, number } from "./words.js";
 
-const TYPING_PAUSE = 250;
+const KINDS = [
+  ["", "Every kind"],
+  ["state", "How things are"],
+  ["preference", "Preferences"],
+  ["event", "Events"],
+  ["plan", "Plans"],
+  ["instruction", "Instructions"],
+];
+const EXPLANATION =
+  "What has been concluded from what was said. One that stopped being true has ended; one that never was true is retracted.";
 
-export function beliefsView({ namespace }) {
-  let [skip, timer] = [0, 0];
-  let time = null; // the date slid to, which outlasts a new page or a retraction
-  const filter = el("input", {
-    type: "search",
-    "aria-label": "Filter beliefs",
-    placeholder: "Filter by subject, predicate or value",
-    oninput() {
-      clearTimeout(timer);
-      timer = setTimeout(turnTo, TYPING_PAUSE, 0);
-    },
-  });
-  const results = el("div.results");
+export function beliefsView(overview) {
+  const { namespace, may } = overview;
+  const filter = filterBox("Filter beliefs", "Filter by any words");
+  const kind = select("Kind", KINDS, () => adjust({ kind: kind.value, page: null }));
+  // Another date gives other pages only when the list is of those that held.
+  const withDate = () => (here().only ? { page: null } : {});
+  const date = dateBox(withDate);
+  const only = el("input", { type: "checkbox", onchange: () => adjust({ only: only.checked && "held", page: null }) });
+  const [chart, results] = [el("div.chart"), el("div.results")];
+  let drawn = {};
 
-  function turnTo(first) {
-    skip = first;
-    load(results, () => call("beliefs", { namespace, containing: filter.value, skip }), showPage);
+  /** A timeline that is already there is kept, since its slider may be in the user's hand. */
+  function showChanges({ changes, ended }, on) {
+    const key = JSON.stringify([changes, ended]);
+    if (key !== drawn.key) {
+      const onSlide = (chosen) => adjust({ date: chosen, ...withDate() });
+      drawn = { key, ...(changes.length > 0 && timeline(changes, ended, onSlide)) };
+      fill(chart, drawn.element);
+    }
+    drawn.show?.(endOf(on));
   }
 
-  function showPage({ facts, total, page }) {
-    if (!total) return fill(results, nothing(filter.value));
-    if (!facts.length) return turnTo(0);
-    const pager = el(
-      "div.pager.actions",
-      el("small", `${number(skip + 1)} to ${number(skip + facts.length)} of ${number(total)}, the latest first`),
-      skip > 0 && button("outlined", "Later", () => turnTo(skip - page)),
-      skip + page < total && button("outlined", "Earlier", () => turnTo(skip + page)),
-    );
-    const chart = timeline(facts, time, {
-      onSlide: (chosen) => (time = chosen),
-      onFact: (fact) => openSheet({ namespace, kind: "fact", id: fact.id }),
+  function show(place) {
+    const on = dateIn(place.date);
+    const chosen = { containing: place.filter, kind: oneOf(KINDS, place.kind) || undefined };
+    only.checked = place.only === "held";
+    reflect(filter, chosen.containing);
+    reflect(kind, chosen.kind);
+    reflect(date, on);
+    const body = { namespace, ...chosen, on, only_held: only.checked };
+    const total = (reply) => (body.only_held ? reply.held : reply.total);
+    loadPage(results, "beliefs", body, { place, total }, (reply, paging) => {
+      showChanges(reply, on);
+      if (!reply.total) return fill(results, nothing(chosen.containing || chosen.kind));
+      const when = on ? `at the end of ${day(on)}, UTC` : "now";
+      const count = el("p.count", { role: "status" }, `${number(reply.held)} of ${number(reply.total)} held ${when}`);
+      const row = (fact) => beliefRow(fact, { time: endOf(on) });
+      fill(results, count, reply.facts.length > 0 && rows(reply.facts, row, paging));
     });
-    fill(results, total > page && pager, chart);
   }
 
-  const refresh = () => turnTo(skip);
-  return { element: el("div.view", el("div.toolbar", { role: "search" }, filter), results), show: refresh, refresh };
+  const controls = [filter, kind, field("On", date), el("label.field", only, el("span", "Only those that held"))];
+  const toolbar = el("div.toolbar", { role: "search" }, controls);
+  const add = may.edit && el("div.changes", adding(overview));
+  return { element: el("div.view.medium", heading("Beliefs", EXPLANATION), toolbar, add, chart, results), show };
 }
 
-function nothing(filter) {
-  if (filter.trim()) return empty("No belief matches", "Try fewer words, or a part of a name.");
-  return empty(
-    "No beliefs yet",
-    "They are drawn from what people say, such as “I moved to Ghent”, or stated with ",
-    el("code", "kgmem assert"),
-    ".",
-  );
+function nothing(filtered) {
+  if (filtered) return empty("No belief matches", "Try fewer words, or a part of a name.");
+  return empty("No beliefs yet", "They are drawn from what people say, such as “I moved to Ghent”.");
 }

@@ -30,12 +30,23 @@ function build(element, classes, parts) {
   return fill(element, parts);
 }
 
-export function button(style, label, onclick) {
-  return el(`button.${style}`, { type: "button", onclick }, label);
+/** A user's words among the page's own. Their direction is theirs alone, so that Hebrew cannot reorder a date. */
+export const own = (text) => el("bdi", text);
+
+/** The same, where only a string will do. */
+export const isolated = (text) => `\u2068${text}\u2069`;
+
+/** The parts that are there, with a dot between each two. */
+export const dotted = (...parts) => parts.filter(Boolean).flatMap((part, index) => [index > 0 && " · ", part]);
+
+/** A control with a `key` keeps the focus when its part of the page is drawn again. */
+export function button(style, label, onclick, key) {
+  return el(`button.${style}`, { type: "button", onclick, "data-key": key }, label);
 }
 
 /** `options` is a list of [value, label]. */
-export function select(label, options, chosen, onchange) {
-  const choices = options.map(([value, text]) => el("option", { value, selected: value === chosen }, text));
-  return el("select", { "aria-label": label, onchange }, choices);
+export function select(label, options, onchange) {
+  return el("select", { "aria-label": label, onchange }, options.map(([value, text]) => el("option", { value }, text)));
 }
+
+export const field = (label, control) => el("label.field", el("span", label), control);

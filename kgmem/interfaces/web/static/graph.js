@@ -2,26 +2,32 @@
 
 import { el, svg } from "./dom.js";
 import { layOut } from "./layout.js";
-import { kindName, wayName } from "./words.js";
+import { kindName } from "./words.js";
 
-const SMALLEST_SCALE = 0.72; // below this the text is too small, so the graph scrolls instead
+const SMALLEST_SCALE = 0.92; // below this the text is under 11 px, so the graph scrolls instead
 
 /** `ranks` numbers the nodes that are hits, by their place. */
 export function drawGraph(graph, ranks, onNode) {
-  const layouts = [layOut(graph, "LR"), layOut(graph, "TB")];
+  let layouts = null;
   const nodes = graph.nodes.map((node) => nodeElement(node, ranks.get(node.place), onNode));
   const lines = graph.edges.map(({ label }) => svg(label === null ? "path.edge.aside" : "path.edge"));
-  const labels = graph.edges.map(({ label }) => el("span.way", { hidden: !label }, wayName(label ?? "")));
+  const labels = graph.edges.map(({ start, end, reading }) =>
+    el("span.way", { hidden: !reading, "data-start": start, "data-end": end }, reading),
+  );
   const stage = el("div.stage", svg("svg", { "aria-hidden": "true" }, arrow("plain"), arrow("lit"), lines));
   stage.append(...labels, ...nodes);
   const element = el("div.graph", stage);
 
   function fit() {
+    if (!element.offsetWidth) return;
+    // Measured once they are on the page, since the font is the system's.
+    const sizes = { nodes: nodes.map(sizeOf), labels: labels.map(sizeOf) };
+    layouts ??= [layOut(graph, sizes, "LR"), layOut(graph, sizes, "TB")];
     const scale = ({ width, height }) => Math.min(element.offsetWidth / width, element.offsetHeight / height, 1);
     const layout = scale(layouts[1]) > scale(layouts[0]) ? layouts[1] : layouts[0];
     place(stage, { width: layout.width, height: layout.height });
     stage.style.zoom = Math.max(0.99 * scale(layout), SMALLEST_SCALE);
-    layout.boxes.forEach(({ x, y, width, height }, index) => place(nodes[index], { left: x, top: y, width, height }));
+    layout.boxes.forEach(({ x, y }, index) => place(nodes[index], { left: x, top: y }));
     layout.lines.forEach(({ x = 0, y = 0, path }, index) => {
       lines[index].setAttribute("d", path);
       place(labels[index], { left: x, top: y });
@@ -53,6 +59,7 @@ export function drawGraph(graph, ranks, onNode) {
   return { element, light };
 }
 
+const sizeOf = ({ offsetWidth: width, offsetHeight: height }) => ({ width, height });
 const key = (a, b) => `${Math.min(a, b)}-${Math.max(a, b)}`;
 
 function place(element, pixels) {
@@ -68,8 +75,14 @@ function nodeElement(node, rank, onNode) {
   const stored = Boolean(node.namespace);
   return el(
     stored ? "button.node" : "div.node",
-    { "data-kind": node.kind, title: node.text, onclick: stored && (() => onNode(node)) },
+    {
+      "data-kind": node.kind,
+      "data-standing": node.standing,
+      title: node.text,
+      onclick: stored && (() => onNode(node)),
+    },
     el("span.kind", node.kind !== "entity" && kindName(node.kind), rank && el("span.rank", `hit ${rank}`)),
     el("span.text", { dir: "auto" }, node.text),
+    node.standing && node.standing !== "held" && el("span.standing", node.standing),
   );
 }

@@ -1,31 +1,31 @@
-// The ranked hits. The chosen one unfolds to show what raised it.
+// The ranked hits. The chosen one unfolds to show what raised it, and what lowered it.
 
-import { button, el } from "./dom.js";
-import { openSheet } from "./sheet.js";
+import { button, dotted, el, own } from "./dom.js";
+import { open } from "./place.js";
 import { shareBar, shareTable } from "./shares.js";
 import { day, kindName } from "./words.js";
 
 const OPEN = { message: "Open in its session", fact: "See its evidence" };
 
+/** A rank counts from 1, and 0 is no hit. */
 export function hitList(hits, namespace, { onChoose, onNeighbours }) {
   let chosen = null;
   const items = hits.map((hit, index) =>
     el(
       "li.hit",
       { "data-kind": hit.kind },
-      button("face", face(hit, index, namespace), () => choose(hit === chosen ? null : hit)),
-      el("div.why", shareTable(hit.groups), actions(hit, onNeighbours)),
+      button("face", face(hit, index, namespace), () => onChoose(chosen === index + 1 ? 0 : index + 1)),
+      el("div.why", shareTable(hit), actions(hit, onNeighbours)),
     ),
   );
 
-  function choose(hit) {
-    chosen = hit;
+  function choose(rank) {
     items.forEach((item, index) => {
-      item.lastChild.hidden = hits[index] !== hit;
-      item.firstChild.ariaExpanded = String(hits[index] === hit);
+      item.lastChild.hidden = index + 1 !== rank;
+      item.firstChild.ariaExpanded = String(index + 1 === rank);
     });
-    onChoose(hit);
-    if (hit !== hits[0]) items[hits.indexOf(hit)]?.scrollIntoView({ block: "nearest" });
+    if (rank > 1 && rank !== chosen) items[rank - 1]?.scrollIntoView({ block: "nearest" });
+    chosen = rank;
   }
 
   function onkeydown(event) {
@@ -34,14 +34,14 @@ export function hitList(hits, namespace, { onChoose, onNeighbours }) {
     if (!items[next]) return;
     event.preventDefault();
     items[next].firstChild.focus();
-    choose(hits[next]);
+    onChoose(next + 1);
   }
 
   return { element: el("ol.hits.card", { onkeydown }, items), choose };
 }
 
 function face(hit, index, namespace) {
-  const said = [hit.speaker ?? hit.role, hit.at && day(hit.at)].filter(Boolean).join(" · ");
+  const [speaker, title] = [hit.speaker ?? hit.role, hit.title ?? hit.session_title];
   return [
     el("span.rank", index + 1),
     el("span.text", { dir: "auto" }, hit.passage ?? hit.text),
@@ -49,9 +49,9 @@ function face(hit, index, namespace) {
     el(
       "span.about",
       el("span.kind", kindName(hit.kind)),
-      el("span.said", said),
-      hit.namespace !== namespace && el("span.badge", `from ${hit.namespace}`),
-      hit.outdated_by && el("span.badge.ended", "outdated"),
+      el("span.said", dotted(speaker && own(speaker), hit.at && day(hit.at), title && own(title))),
+      hit.namespace !== namespace && el("span.badge", "from ", own(hit.namespace)),
+      hit.outdated_by ? el("span.badge.ended", "outdated") : hit.updated_by && el("span.badge", "may be outdated"),
       hit.cited && el("span.badge.held", "cited"),
     ),
     shareBar(hit.groups, hit.score),
@@ -59,11 +59,11 @@ function face(hit, index, namespace) {
 }
 
 function actions(hit, onNeighbours) {
-  const change = { namespace: hit.namespace, kind: "fact", id: hit.outdated_by };
+  const change = { namespace: hit.namespace, kind: "fact", id: hit.outdated_by ?? hit.updated_by };
   return el(
     "div.actions",
-    button("outlined", OPEN[hit.kind] ?? "Open", () => openSheet(hit)),
+    button("outlined", OPEN[hit.kind] ?? "Open", () => open(hit)),
     button("outlined", "Neighbours", () => onNeighbours(hit)),
-    hit.outdated_by && button("outlined", "What changed", () => openSheet(change)),
+    change.id && button("outlined", "What changed", () => open(change)),
   );
 }

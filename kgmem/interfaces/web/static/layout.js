@@ -1,26 +1,16 @@
 // Places a graph's nodes with dagre, and bends its edges between them.
 
-import { wayName } from "./words.js";
+const MARGIN = 12;
 
-const MARGIN = 16;
-const LETTER = 6.2; // about how wide a letter is, in pixels
-
-function sizeOf({ kind, text }) {
-  if (kind === "entity") return { width: Math.min(44 + 7.4 * text.length, 170), height: 30 };
-  const [width, most] = kind === "question" ? [124, 5] : [164, 3];
-  const lines = Math.min(Math.ceil((1.2 * LETTER * text.length) / (width - 20)), most);
-  return { width, height: 30 + 16.5 * lines };
-}
-
-/** `direction` is "LR" or "TB". Nodes keep their order; x and y are centres. */
-export function layOut({ nodes, edges }, direction) {
+/** `direction` is "LR" or "TB". `sizes` has one for each node and each label. Nodes keep their order; x and y are centres. */
+export function layOut({ nodes, edges }, sizes, direction) {
   const graph = new dagre.graphlib.Graph();
-  graph.setGraph({ rankdir: direction, nodesep: 14, edgesep: 10, ranksep: 36, marginx: MARGIN, marginy: MARGIN });
-  for (const node of nodes) graph.setNode(`n${node.place}`, sizeOf(node));
-  for (const { start, end, label } of edges) {
-    const size = label ? { width: LETTER * wayName(label).length + 8, height: 16, labelpos: "c" } : {};
-    graph.setEdge(`n${start}`, `n${end}`, { weight: label === null ? 1 : 3, ...size });
-  }
+  graph.setGraph({ rankdir: direction, nodesep: 10, edgesep: 8, ranksep: 26, marginx: MARGIN, marginy: MARGIN });
+  for (const { place } of nodes) graph.setNode(`n${place}`, { ...sizes.nodes[place] });
+  edges.forEach(({ start, end, reading }, index) => {
+    const label = reading && { ...sizes.labels[index], labelpos: "c" };
+    graph.setEdge(`n${start}`, `n${end}`, { weight: reading === null ? 1 : 3, ...label });
+  });
   dagre.layout(graph);
 
   const boxes = nodes.map((node) => graph.node(`n${node.place}`));

@@ -1,47 +1,69 @@
 // The card that holds a graph: the way to the hits, or one node's neighbours.
 
-import { call } from "./api.js";
 import { button, el, fill } from "./dom.js";
 import { drawGraph } from "./graph.js";
-import { openSheet } from "./sheet.js";
-import { abandon, load } from "./states.js";
-import { kindName } from "./words.js";
+import { loadPage } from "./lists.js";
+import { go, linkTo, open } from "./place.js";
+import { abandon } from "./states.js";
+import { counted, kindName } from "./words.js";
 
-export function graphPanel(graph, hits, onHit) {
+export const NO_WALK = { node: null, from: null, near: null, page: null };
+
+export function graphPanel(namespace, graph, hits, onHit) {
   const [title, actions, body] = [el("h2", { tabindex: -1 }), el("div.actions"), el("div.canvas")];
   const element = el("section.panel.card", { "aria-label": "Graph" }, el("header", title, actions), body);
   const ranks = new Map(hits.map((hit, index) => [hit.route.at(-1), index + 1]));
-  const ways = drawGraph(graph, ranks, (node) =>
-    ranks.has(node.place) ? onHit(hits[ranks.get(node.place) - 1]) : showNeighbours(node),
-  );
+  const ways = drawGraph(graph, ranks, (node) => (ranks.has(node.place) ? onHit(ranks.get(node.place)) : walkTo(node)));
 
-  function showWays() {
+  function walkTo(node) {
+    if (node.kind === "session") return open(node);
+    go({ ...NO_WALK, node: node.id, from: node.namespace === namespace ? null : node.namespace });
+    title.focus();
+  }
+
+  function showWays(routes) {
     abandon(body);
     fill(title, "How they were found");
     fill(actions, el("small", "Choose a node to follow it"));
     if (body.firstChild !== ways.element) fill(body, ways.element);
-  }
-
-  function showNeighbours(node) {
-    if (node.kind === "session") return openSheet(node);
-    const back = button("outlined", "Back to the hits", () => {
-      showWays();
-      title.focus();
-    });
-    fill(actions, node.kind !== "entity" && button("outlined", "Open", () => openSheet(node)), back);
-    fill(title, `Next to this ${kindName(node.kind)}`).focus();
-    load(body, () => call("neighbourhood", { namespace: node.namespace, id: node.id }), (reply) => {
-      const star = drawGraph(reply.graph, new Map(), showNeighbours);
-      star.light([[0]]);
-      fill(body, star.element);
-      if (reply.more) title.append(el("small", `the first ${reply.graph.nodes.length - 1}`));
-    });
-  }
-
-  function light(routes) {
-    showWays();
     ways.light(routes);
   }
 
-  return { element, light, showNeighbours };
+  function showNeighbours(place) {
+    const asked = { namespace: place.from ?? namespace, id: place.node, kind: place.near };
+    const back = button("outlined", "Back to the hits", () => {
+      go(NO_WALK);
+      title.focus();
+    });
+    if (body.firstChild === ways.element || !body.firstChild) {
+      fill(title, "Neighbours");
+      fill(actions, back);
+    }
+    const total = ({ counts }) => counts[place.near] ?? 0;
+    loadPage(body, "neighbourhood", asked, { place, total }, ({ graph: near, counts }, paging) => {
+      const [centre] = near.nodes;
+      const page = { view: "entity", id: centre.id, ...(place.from && { namespace: place.from }) };
+      const opener =
+        centre.kind === "entity"
+          ? el("a.outlined", { href: linkTo(page) }, "Open its page")
+          : button("outlined", "Open", () => open(centre));
+      const star = drawGraph(near, new Map(), walkTo);
+      star.light([[0]]);
+      fill(title, `Next to this ${kindName(centre.kind)}`);
+      fill(actions, opener, back);
+      fill(body, el("div.kinds.actions", kindButtons(counts, place.near), paging()), star.element);
+    });
+  }
+
+  const show = (place, routes) => (place.node ? showNeighbours(place) : showWays(routes));
+  return { element, show, walkTo };
+}
+
+function kindButtons(counts, chosen) {
+  const options = Object.entries(counts).map(([kind, count]) => [kind, counted(count, kindName(kind))]);
+  return [[undefined, "Some of each"], ...options].map(([kind, label]) => {
+    const control = button("outlined", label, () => go({ near: kind, page: null }), `near ${kind}`);
+    control.ariaPressed = String(kind === chosen);
+    return control;
+  });
 }

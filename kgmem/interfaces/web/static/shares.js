@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { plain } from "./words.js";
 
-const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+const percent = (share) => `${share < 0.005 ? Math.max(100 * share, 0.1).toFixed(1) : Math.round(100 * share)}%`;
 
 /** A bar as long as the score, divided by the shares. */
 export function shareBar(groups, score) {
@@ -17,7 +17,13 @@ function signalShare([name, label, share], index) {
   return el("span", { title: label }, `${index ? " · " : ""}${plain(name)} ${percent(share)}`);
 }
 
-export function shareTable(groups) {
+function loweredRow(lowered) {
+  const part = lowered.reduce((sum, [, , share]) => sum + share, 0);
+  const reasons = lowered.map(([, label, share], index) => `${index ? " · " : ""}${label} −${percent(share)}`);
+  return el("tr.lowered", el("th", { scope: "row" }, "Lowered by"), el("td.share", `−${percent(part)}`), el("td.signals", reasons));
+}
+
+export function shareTable({ groups, lowered }) {
   const row = ({ id, label, share, signals }) =>
     el(
       "tr",
@@ -26,5 +32,6 @@ export function shareTable(groups) {
       el("td.share", percent(share)),
       el("td.signals", signals.map(signalShare)),
     );
-  return el("table.families", { "aria-label": "Each signal's share" }, el("tbody", groups.map(row)));
+  const rows = [groups.map(row), lowered.length > 0 && loweredRow(lowered)];
+  return el("table.families", { "aria-label": "Each signal's share" }, el("tbody", rows));
 }

@@ -1,79 +1,61 @@
-// Beliefs as periods on one axis of time, with a slider that shows which of them held on a date.
+// Beliefs that changed, as periods on one axis of time, with a slider that chooses a date.
 
-import { el, fill } from "./dom.js";
-import { day, moment, number, period, plain, standing } from "./words.js";
+import { el, isolated, own } from "./dom.js";
+import { afterPause } from "./lists.js";
+import { open } from "./place.js";
+import { counted, day, isStatement, number, period, plain, standing } from "./words.js";
 
-const MINUTE = 60_000;
-const DAY = 1440 * MINUTE;
+const DAY = 86_400_000;
 const LABEL = 0.16; // the part of the axis kept for a belief's name, however short its period
 const TICKS = 5;
 
-export function timeline(facts, chosen, { onSlide, onFact }) {
+/** `ended` counts all the changes, of which `facts` may be only the latest. */
+export function timeline(facts, ended, onSlide) {
   const axis = axisOf(facts);
-  const bars = new Map(facts.map((fact) => [fact, bar(fact, axis, onFact)]));
-  const summary = el("output");
-  const slider = el("input", {
-    type: "range",
-    "aria-label": "Date",
-    min: axis.start,
-    max: axis.end,
-    step: axis.step,
-    oninput: () => slideTo(slider.valueAsNumber),
-  });
-  const picker = el("input", {
-    type: "date",
-    "aria-label": "Exact date",
-    // A date stands for its end, so that what began on it holds.
-    oninput: () => picker.value && slideTo(picker.valueAsNumber + DAY - 1),
-  });
+  const bars = new Map(facts.map((fact) => [fact, bar(fact, axis)]));
+  const slider = el("input", { type: "range", "aria-label": "Date", min: axis.start, max: axis.end, step: DAY });
+  slider.addEventListener("input", () => show(slider.valueAsNumber));
+  slider.addEventListener("input", afterPause((time) => onSlide(new Date(Number(time)).toISOString().slice(0, 10))));
+  const drawn = facts.filter((fact) => fact.valid_to).length;
+  const extent = drawn < ended ? `The latest ${number(drawn)} of ${number(ended)}` : counted(ended, "change");
   const ticks = Array.from({ length: TICKS }, (_, index) => axis.start + (index * (axis.end - axis.start)) / (TICKS - 1));
   const element = el(
     "section.timeline.card",
     { "aria-label": "Timeline", "--reach": axis.at(axis.end) },
     el(
       "header",
-      el("div.when", picker, summary),
-      el("div.axis", slider, ticks.map((time) => el("small", { "--from": axis.at(time) }, axis.name(time)))),
+      el("div.when", el("h3", "What changed"), el("small", extent)),
+      el("div.axis", slider, ticks.map((time) => el("small", { "--from": axis.at(time) }, day(time)))),
     ),
     el("div.subjects", el("div.cursor"), subjects(facts, bars, axis)),
   );
 
   function show(time) {
-    slider.value = time;
-    slider.ariaValueText = axis.name(time);
-    if (document.activeElement !== picker) picker.valueAsNumber = time;
+    slider.value = lastInstant(time);
+    slider.ariaValueText = day(time);
     element.style.setProperty("--cursor", axis.at(Math.min(time, axis.end)));
     for (const [fact, button] of bars) {
       button.dataset.standing = standing(fact, time);
-      button.ariaLabel = `${fact.text}, ${period(fact)}, ${button.dataset.standing}`;
+      button.ariaLabel = `${isolated(fact.text)}, ${period(fact)}, ${button.dataset.standing}`;
     }
-    const held = facts.filter((fact) => standing(fact, time) === "held").length;
-    fill(summary, `${number(held)} of ${number(facts.length)} held`);
   }
 
-  function slideTo(time) {
-    onSlide(time);
-    show(time);
-  }
-
-  show(chosen ?? Date.now());
-  return element;
+  return { element, show };
 }
+
+const lastInstant = (time) => (Math.floor(time / DAY) + 1) * DAY - 1;
 
 /** From just before the first change to now, or to the last change if that is later. */
 function axisOf(facts) {
   const times = facts.flatMap((fact) => [fact.valid_from, fact.valid_to]).filter(Boolean).map(Date.parse);
   const [first, last] = [Math.min(Date.now(), ...times), Math.max(Date.now(), ...times)];
-  const step = last - first > 10 * DAY ? DAY : MINUTE;
-  // The slider stops at the last instant of each step.
-  const stop = (time) => (Math.floor(time / step) + 1) * step - 1;
-  const [start, end] = [stop(first - Math.max((last - first) / 25, 4 * step)), stop(last)];
+  const [start, end] = [lastInstant(first - Math.max((last - first) / 25, 4 * DAY)), lastInstant(last)];
   const at = (time) => Math.min(Math.max(((1 - LABEL) * (time - start)) / (end - start), 0), 1);
   const span = (fact) => [
     fact.valid_from ? at(Date.parse(fact.valid_from)) : 0,
     fact.valid_to ? at(Date.parse(fact.valid_to)) : 1,
   ];
-  return { start, end, step, at, span, name: step === DAY ? day : moment };
+  return { start, end, at, span };
 }
 
 function subjects(facts, bars, axis) {
@@ -82,11 +64,11 @@ function subjects(facts, bars, axis) {
   const row = ([, same]) =>
     el(
       "div.predicate",
-      el("h3", { title: same[0].predicate }, plain(same[0].predicate)),
+      el("h5", own(isStatement(same[0]) ? "said" : plain(same[0].predicate))),
       el("div", lanes(same, axis).map((lane) => el("div.lane", lane.map((fact) => bars.get(fact))))),
     );
-  return sorted(facts, "subject").map(([, own]) =>
-    el("section.subject", el("h2", own[0].subject), sorted(own, "predicate").map(row)),
+  return sorted(facts, "subject").map(([, theirs]) =>
+    el("section.subject", el("h4", own(theirs[0].subject)), sorted(theirs, "predicate").map(row)),
   );
 }
 
@@ -103,18 +85,18 @@ function lanes(facts, axis) {
   return rows.map((row) => row.facts);
 }
 
-function bar(fact, axis, onFact) {
+function bar(fact, axis) {
   const [from, to] = axis.span(fact);
   const room = Math.max(to - from, LABEL);
   return el(
     fact.valid_to ? "button.belief" : "button.belief.open",
     {
       type: "button",
-      title: `${fact.text}, ${period(fact)}`,
+      title: `${isolated(fact.text)}, ${period(fact)}`,
       "--from": from,
       "--room": room,
       "--filled": (to - from) / room,
-      onclick: () => onFact(fact),
+      onclick: () => open(fact),
     },
     el("span", { dir: "auto" }, fact.value),
   );

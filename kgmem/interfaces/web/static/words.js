@@ -1,23 +1,33 @@
-// How kinds, numbers and times are put into words.
+// How kinds, numbers and times are put into words. Every time is in UTC, so that one moment has one date.
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
 const MOMENT = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "short", timeZone: "UTC" });
-const WAYS = { vector: "meaning", keyword: "words", NEXT: "nearby turn", HAS_MESSAGE: "session" };
+const PLURALS = { entity: "entities", summary: "summaries" };
 
 export const kindName = (kind) => (kind === "fact" ? "belief" : kind);
 export const plain = (name) => name.replaceAll("_", " ");
-export const wayName = (via) => WAYS[via] ?? plain(via).toLowerCase();
 export const number = (count) => count.toLocaleString("en");
-export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const plural = (noun) => PLURALS[noun] ?? `${noun}s`;
+export const counted = (count, noun) => `${number(count)} ${count === 1 ? noun : plural(noun)}`;
 
-/** ISO text is shown by the clock it was written with, and milliseconds by UTC. */
-const asWritten = (time) => new Date(typeof time === "string" ? `${time.slice(0, 19)}Z` : time);
-export const day = (time) => DAY.format(asWritten(time));
-export const moment = (time) => MOMENT.format(asWritten(time));
+export const day = (time) => DAY.format(new Date(time));
 
-export function period({ valid_from: from, valid_to: to }) {
+/** With the speaker's own clock, if that was another. */
+export function moment(time) {
+  const [, clock, offset] = /T(\d\d:\d\d).*([+-]\d\d:\d\d)/.exec(time);
+  const local = offset === "+00:00" ? "" : ` (${clock} in UTC${offset.replace("-", "−")})`;
+  return `${MOMENT.format(new Date(time))} UTC${local}`;
+}
+
+/** A date stands for its end, so that what began on it holds. With no date, it is now. */
+export const endOf = (date) => (date ? Date.parse(`${date}T23:59:59.999Z`) : Date.now());
+
+export const isStatement = (fact) => fact.predicate === "statement";
+
+export function period(fact) {
+  const { valid_from: from, valid_to: to } = fact;
   if (from && to) return `${day(from)} to ${day(to)}`;
-  if (from) return `from ${day(from)}`;
+  if (from) return `${isStatement(fact) ? "said" : "from"} ${day(from)}`;
   return to ? `until ${day(to)}` : "undated";
 }
 
@@ -26,4 +36,10 @@ export function standing(fact, time = Date.now()) {
   if (fact.retracted_at) return "retracted";
   if (fact.valid_to && Date.parse(fact.valid_to) <= time) return "ended";
   return fact.valid_from && time < Date.parse(fact.valid_from) ? "upcoming" : "held";
+}
+
+/** The counts that are not 0, of an object whose keys are plurals. */
+export function tally(counts, kinds) {
+  const amounts = kinds.map((kind) => [counts[plural(kind)], kindName(kind)]);
+  return amounts.filter(([count]) => count).map(([count, noun]) => counted(count, noun));
 }
