@@ -170,6 +170,12 @@ def test_each_error_has_its_status_and_names_its_cause(ana, service, monkeypatch
     assert "--llm" in ana.post("answer", 409, question="x")
 
 
+def test_health_says_when_the_store_is_away(http, monkeypatch):
+    assert checked(http.get("/health"), 200) == {"ok": True}
+    monkeypatch.setattr(ServiceMemory, "ping", lambda self: throw(UnavailableError("away")))
+    checked(http.get("/health"), 503)
+
+
 def throw(error):
     raise error
 

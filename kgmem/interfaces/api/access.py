@@ -71,7 +71,8 @@ class Access:
     def stored(self, action: str, report: Report) -> None:
         self.changed(action, ids=report.ids, facts=report.facts, skipped=report.skipped)
 
-    def forgot(self, selectors: Mapping[str, Any], counts: Mapping[str, int]) -> None:
+    def forgot(self, selectors: Mapping[str, Any], counts: Mapping[str, int] | None) -> None:
+        """`counts` is None if it was interrupted."""
         if selectors.get("dry_run"):
             return
         given = {name: value for name, value in selectors.items() if value}

@@ -16,7 +16,17 @@ from fastapi import APIRouter, Form, Query
 from pydantic import Field, TypeAdapter
 from starlette.responses import Response, StreamingResponse
 
-from kgmem import Answer, Context, Fact, Forgotten, InvalidInputError, KgmemError, Report, Session
+from kgmem import (
+    Answer,
+    Context,
+    Fact,
+    Forgotten,
+    InvalidInputError,
+    KgmemError,
+    Report,
+    Session,
+    UnavailableError,
+)
 from kgmem.formats.archives import unpacked_bytes_allowed
 from kgmem.interfaces.api import shapes
 from kgmem.interfaces.api.access import Eraser, IdempotencyKey, Reader, Writer, retry_key
@@ -157,7 +167,11 @@ def messages(access: Reader, query: Annotated[shapes.MessagesQuery, Query()]) ->
 @router.post("/forget", response_model=Forgotten)
 def forget(access: Eraser, body: shapes.ForgetRequest) -> Response:
     """Erase what exactly one selector names, with all that rested only on it. It needs erase permission."""
-    gone = access.memory().forget(**body.given())
+    try:
+        gone = access.memory().forget(**body.given())
+    except UnavailableError:
+        access.forgot(body.given(), None)  # a part may be gone
+        raise
     access.forgot(body.given(), asdict(gone))
     return _reply(gone)
 

@@ -1,6 +1,7 @@
 """Runs the service: one process, or several workers on one socket."""
 
 import contextlib
+import gc
 import os
 import socket
 import tempfile
@@ -73,6 +74,7 @@ def _supervise(config: uvicorn.Config, listener: socket.socket) -> None:
 def _worker(options: Options) -> FastAPI:
     client = options.connect()
     client.warm_up()
+    gc.freeze()  # else each full collection walks the models, while every request waits
     return create_app(client, options.rate)
 
 
