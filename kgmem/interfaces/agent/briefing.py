@@ -27,6 +27,7 @@ _STANDS = re.compile(
     r"\b(?:always|never|don.?t|do not|from now on|going forward|must|prefer|use|avoid|only|every|whenever)\b",
     re.IGNORECASE,
 )
+_FOR_GOOD = re.compile(r"\b(?:always|never|from now on|going forward|whenever)\b", re.IGNORECASE)
 _DECIDES = re.compile(
     r"\b(?:decided|decision|agreed (?:to|on|that)|settled on|chose|picked|standardi[sz]\w+ on"
     r"|(?:go|going|went|stick|sticking|stay|staying) with|(?:let.?s|we.?ll|we will|i.?d rather) use"
@@ -51,6 +52,7 @@ class _Item(NamedTuple):
     at: datetime
     words: str
     line: str
+    comes_first: bool = False
 
 
 def of(memory: Memory, *, session_id: str, is_under_way: bool) -> Briefing:
@@ -81,7 +83,7 @@ def _rules(memory: Memory, facts: Sequence[Fact]) -> Iterator[_Item]:
     standing = set(memory.profile(max_tokens=_PROFILE_TOKENS).ids.values())  # without those taken back
     for fact in instructions:
         if fact.id in standing and (fact.lasting >= _SURE_TO_LAST or _STANDS.search(fact.value)):
-            yield _dated(fact.value, fact.valid_from)
+            yield _dated(fact.value, fact.valid_from)._replace(comes_first=bool(_FOR_GOOD.search(fact.value)))
 
 
 def _decisions(memory: Memory, facts: Sequence[Fact]) -> Iterator[_Item]:
@@ -148,12 +150,12 @@ def _cut(text: str, longest: int) -> str:
 def _newest(items: Iterable[_Item], budget: int) -> list[_Item]:
     """Those that fit, oldest first."""
     kept: dict[str, _Item] = {}
-    for item in sorted(items, key=lambda item: item.at)[::-1]:
+    for item in sorted(items, key=lambda item: (item.comes_first, item.at))[::-1]:
         size = len(item.line.encode())
         if item.words not in kept and size <= budget:
             kept[item.words] = item
             budget -= size
-    return list(reversed(kept.values()))
+    return sorted(kept.values(), key=lambda item: item.at, reverse=True)[::-1]
 
 
 def _section(heading: str, items: Sequence[_Item]) -> str:

@@ -11,6 +11,7 @@ from typing import Any
 from kgmem.interfaces.agent import state
 
 BYTES_A_TOKEN = 3.4  # each agent's model has its own tokens; this fits cl100k_base on the hooks' text
+BRIEFING_TRIES = 3  # a store that is too slow for it must not hold up every prompt
 _LOCK_SECONDS = 2
 
 
@@ -18,7 +19,7 @@ _LOCK_SECONDS = 2
 class Given:
     keys: list[str] = field(default_factory=list)
     compacted_at: float = 0  # the agent no longer has the conversation's own turns from before this
-    is_owed_briefing: bool = False  # the store could not give it at the start
+    briefing_tries: int = 0  # left; none once it has been given
 
     def lacks(self, text: str) -> bool:
         return _key(text) not in self.keys
@@ -28,7 +29,7 @@ class Given:
 
     def begin(self, *, compacted: bool) -> None:
         self.keys = []
-        self.is_owed_briefing = True
+        self.briefing_tries = BRIEFING_TRIES
         if compacted:
             self.compacted_at = time.time()
 

@@ -93,16 +93,14 @@ def _start(event: Event, project: Project) -> str:
     is_asleep = store_settings.is_asleep()
     if is_asleep or transcripts.waiting():
         _request_capture()
-    if is_asleep or not had.is_owed_briefing:
-        return ""
-    return _read(event, project, brief=True)
+    return "" if is_asleep or not had.briefing_tries else _read(event, project)
 
 
 def _prompt(event: Event, project: Project) -> str:
     if store_settings.is_asleep():
         _request_capture()
         return ""
-    return _read(event, project, brief=given.given_to(event.session_id, project.namespace).is_owed_briefing)
+    return _read(event, project)
 
 
 def _stop(event: Event) -> None:
@@ -111,18 +109,21 @@ def _stop(event: Event) -> None:
         raise InvalidInputError(f"There is no transcript {event.transcript} to store.")
 
 
-def _read(event: Event, project: Project, *, brief: bool) -> str:
+def _read(event: Event, project: Project) -> str:
     """The briefing, the prompt's evidence, or both where the store was asleep at the start."""
     from kgmem.interfaces.agent import evidence
 
     opening, hits = None, []
-    if brief:
+    before = given.given_to(event.session_id, project.namespace)
+    compacted_at = before.compacted_at
+    if before.briefing_tries:
         from kgmem import Memory
         from kgmem.interfaces.agent import briefing
 
-    compacted_at = given.given_to(event.session_id, project.namespace).compacted_at
+        with given.changing(event.session_id, project.namespace) as had:
+            had.briefing_tries = before.briefing_tries - 1
     with _patience(event):
-        if brief:
+        if before.briefing_tries:
             with Memory(project.namespace, shared=[SHARED_NAMESPACE], extractor="none") as memory:
                 opening = briefing.of(memory, session_id=event.session_id, is_under_way=bool(compacted_at))
         if event.prompt:
@@ -132,10 +133,11 @@ def _read(event: Event, project: Project, *, brief: bool) -> str:
 
     parts = []
     with given.changing(event.session_id, project.namespace) as had:
-        if opening and had.is_owed_briefing:
-            had.is_owed_briefing = False
-            had.add(opening.said)
-            parts.append(opening.text)
+        if opening:
+            had.briefing_tries = 0
+            if any(map(had.lacks, opening.said)):
+                had.add(opening.said)
+                parts.append(opening.text)
         room = events.MAX_BYTES - len("".join(parts).encode())
         parts.append(evidence.new_text(hits, had, room))
     return "\n".join(filter(None, parts))

@@ -4,6 +4,7 @@ import difflib
 import os
 import shlex
 import signal
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -65,7 +66,7 @@ def uninstall(
     plan = installing.plan_uninstall(_place(agent, project))
     if plan.edits:
         _show_edits(plan.edits)
-        _confirm(yes)
+        _confirm(yes or not sys.stdin.isatty())  # it removes only kgmem's own entries
     plan.carry_out()
     show("Uninstalled. What was remembered is kept." if plan.edits else "It was not installed there.")
 
