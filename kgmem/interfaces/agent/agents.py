@@ -32,8 +32,12 @@ class Place(NamedTuple):
     history: Path
 
     @property
+    def scope(self) -> str:
+        return "project" if self.folder else "user"
+
+    @property
     def servers_key(self) -> str:
-        return "mcpServers" if self.agent == "claude-code" else "mcp_servers"
+        return {"claude-code": "mcpServers", "codex": "mcp_servers"}[self.agent]
 
 
 def place_of(agent: Agent, folder: Path | None) -> Place:
@@ -46,7 +50,7 @@ def place_of(agent: Agent, folder: Path | None) -> Place:
     if folder:
         hooks = folder / ".claude" / "settings.local.json"
         return Place(agent, folder, hooks, folder / ".mcp.json", own / "projects")
-    servers = (own if moved else Path.home()) / ".claude.json"
+    servers = Path(moved or "~").expanduser().absolute() / ".claude.json"
     return Place(agent, None, own / "settings.json", servers, own / "projects")
 
 
@@ -90,8 +94,8 @@ def remove_hooks(settings: Settings, original: Settings) -> None:
 
 def hooked_events(settings: Settings) -> dict[str, str]:
     """kgmem's command for each event that has one."""
-    hooks, found = settings.get("hooks"), {}
-    for event, groups in hooks.items() if isinstance(hooks, dict) else ():
+    found = {}
+    for event, groups in _as(dict, settings.get("hooks")).items():
         for handler in _own_handlers(groups):
             found[event] = handler["command"]
     return found
@@ -125,14 +129,18 @@ def has_server(settings: Settings, key: str) -> bool:
 
 
 def _own_handlers(groups: Any) -> Iterator[dict[str, Any]]:
-    for group in groups if isinstance(groups, list) else ():
-        handlers = group.get("hooks") if isinstance(group, dict) else None
-        for handler in handlers if isinstance(handlers, list) else ():
-            if isinstance(handler, dict) and _OWN_HOOK.search(str(handler.get("command"))):
+    for group in _as(list, groups):
+        for handler in _as(list, _as(dict, group).get("hooks")):
+            if _OWN_HOOK.search(str(_as(dict, handler).get("command"))):
                 yield handler
+
+
+def _as(kind: type, value: object) -> Any:
+    """What has the wrong shape holds nothing of kgmem's."""
+    return value if isinstance(value, kind) else kind()
 
 
 def _part(settings: Settings, key: str, kind: type) -> Any:
     if not isinstance(settings.setdefault(key, kind()), kind):
-        raise InvalidInputError(f"its {key!r} is not {'a list' if kind is list else 'an object'}")
+        raise InvalidInputError(f"its {key!r} is not of the form {kind()}")
     return settings[key]

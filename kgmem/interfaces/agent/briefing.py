@@ -68,8 +68,10 @@ def of(memory: Memory, *, session_id: str, is_under_way: bool) -> Briefing:
     records = _section("# Rules that the user gave for this project", rules)
     records += _section("# What the user decided. Where two conflict, the later one holds", decisions)
     if last:
-        when = "" if last[-1].at == _LONG_AGO else f", on {day(last[-1].at)}"
-        records += _section(f"# Where the last conversation left off{when}", last)
+        heading = "# Where the last conversation left off"
+        if last[-1].at != _LONG_AGO:
+            heading += f", on {day(last[-1].at)}"
+        records += _section(heading, last)
     text = _section("The user's standing notes for all projects:", own_notes)
     if records:
         text += OPENING + records + CLOSING
@@ -136,7 +138,9 @@ def _turn(message: Message, at: datetime, *, is_last: bool) -> _Item:
 
 def _dated(words: str, at: datetime | None, longest: int = _LONGEST_LINE) -> _Item:
     text = _cut(words, longest)
-    return _Item(at or _LONG_AGO, text, f"- {inert(text)}" + (f" ({day(at)})\n" if at else "\n"))
+    if not at:
+        return _Item(_LONG_AGO, text, f"- {inert(text)}\n")
+    return _Item(at, text, f"- {inert(text)} ({day(at)})\n")
 
 
 def _cut(text: str, longest: int) -> str:
@@ -159,4 +163,6 @@ def _newest(items: Iterable[_Item], budget: int) -> list[_Item]:
 
 
 def _section(heading: str, items: Sequence[_Item]) -> str:
-    return f"{heading}\n" + "".join(item.line for item in items) if items else ""
+    if not items:
+        return ""
+    return f"{heading}\n" + "".join(item.line for item in items)

@@ -93,8 +93,10 @@ def _capture(memory: "Memory", transcript: Transcript) -> None:
     _finish_pending(project, report)
     transcript.mark_stored(stamp)
     state.note("capture", project=str(transcript.project.root), stored=len(report.ids))
-    # A line that the agent is still writing is no failure.
-    if problems := [*report.errors, *(report.rejected if _is_at_rest(transcript, stamp) else ())]:
+    problems = list(report.errors)
+    if _is_at_rest(transcript, stamp):  # a line that the agent is still writing is no failure
+        problems += report.rejected
+    if problems:
         state.note_failure(f"capture of {transcript.path}", str(problems[0]))
 
 

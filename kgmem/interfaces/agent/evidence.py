@@ -141,4 +141,6 @@ def _is_work(item: Hit | Message) -> bool:
 
 def _shortened(hit: Hit) -> Hit:
     text = hit.passage or hit.text
-    return hit if len(text) <= LONGEST_HIT else replace(hit, passage=text[:LONGEST_HIT] + "…")
+    if len(text) <= LONGEST_HIT:
+        return hit
+    return replace(hit, passage=text[:LONGEST_HIT] + "…")

@@ -10,7 +10,7 @@ from typing import Any
 
 from kgmem.interfaces.agent import state
 
-BYTES_A_TOKEN = 3.4  # each agent's model has its own tokens; this fits cl100k_base on the hooks' text
+BYTES_A_TOKEN = 3.4  # each agent's model has its own tokens; for cl100k_base this errs on the high side
 BRIEFING_TRIES = 3  # a store that is too slow for it must not hold up every prompt
 _LOCK_SECONDS = 2
 

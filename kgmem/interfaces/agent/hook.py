@@ -93,7 +93,9 @@ def _start(event: Event, project: Project) -> str:
     is_asleep = store_settings.is_asleep()
     if is_asleep or transcripts.waiting():
         _request_capture()
-    return "" if is_asleep or not had.briefing_tries else _read(event, project)
+    if is_asleep or not had.briefing_tries:
+        return ""
+    return _read(event, project)
 
 
 def _prompt(event: Event, project: Project) -> str:

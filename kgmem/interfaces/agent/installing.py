@@ -21,6 +21,12 @@ class Edit(NamedTuple):
     before: str | None
     after: str | None
 
+    @property
+    def verb(self) -> str:
+        if self.before is None:
+            return "Create"
+        return "Remove" if self.after is None else "Change"
+
 
 @dataclass(frozen=True)
 class Install:
@@ -118,7 +124,9 @@ def _edit(path: Path, change: Callable[[Settings], None]) -> Edit:
         change(after)
     except InvalidInputError as error:
         raise InvalidInputError(f"Cannot add to {path}: {error}. Mend it; nothing was changed.") from None
-    return Edit(path, text, text if after == before else settings_files.rewritten(path, text, after))
+    if after == before:
+        return Edit(path, text, text)
+    return Edit(path, text, settings_files.rewritten(path, text, after))
 
 
 def _undo(path: Path, originals: dict[str, str | None], remove: Callable[[Settings, Settings], None]) -> Edit:
@@ -131,7 +139,9 @@ def _undo(path: Path, originals: dict[str, str | None], remove: Callable[[Settin
     is_as_it_was = settings_files.parse(path, edit.after) == was
     if path.suffix == ".toml":  # where a comment may be the only change
         is_as_it_was = (edit.after or "").strip() == (original or "").strip()
-    return edit._replace(after=original) if is_as_it_was else edit
+    if is_as_it_was:
+        return edit._replace(after=original)
+    return edit
 
 
 def _real(edits: list[Edit]) -> list[Edit]:
@@ -153,8 +163,8 @@ def _apply(edits: list[Edit]) -> None:
 
 
 def _new_settings_path(place: Place) -> Path:
-    scope = "project" if place.folder else "user"
-    return state.folder() / "installs" / f"{place.agent}-{scope}-{state.name_for(str(place.hooks))[:8]}.json"
+    name = f"{place.agent}-{place.scope}-{state.name_for(str(place.hooks))[:8]}"
+    return state.folder() / "installs" / f"{name}.json"
 
 
 def _record(settings_path: Path) -> Path:

@@ -33,7 +33,9 @@ def read(path: Path) -> str | None:
 def parse(path: Path, text: str | None) -> Settings:
     text = (text or "").removeprefix(_BOM)
     try:
-        settings = tomllib.loads(text) if path.suffix == ".toml" else json.loads(text.strip() or "{}")
+        if path.suffix == ".toml":
+            return tomllib.loads(text)
+        settings = json.loads(text.strip() or "{}")
     except ValueError as error:
         raise InvalidInputError(f"Cannot read {path}: {error}. Mend it; nothing was changed.") from None
     if not isinstance(settings, dict):
@@ -50,8 +52,9 @@ def rewritten(path: Path, text: str | None, settings: Settings) -> str:
     indent = re.search(r"^[ \t]+", text, re.MULTILINE)
     body = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False)
     body = body.encode(errors="backslashreplace").decode()  # half of an emoji, in a prompt that was cut short
-    end = "\n" if text.endswith("\n") or not text.strip() else ""
-    return _BOM * text.startswith(_BOM) + (body + end).replace("\n", newline)
+    if text.endswith("\n") or not text.strip():
+        body += "\n"
+    return _BOM * text.startswith(_BOM) + body.replace("\n", newline)
 
 
 def comparable(path: Path, text: str | None) -> list[str]:
@@ -70,7 +73,10 @@ def write(path: Path, text: str | None) -> None:
             target.unlink(missing_ok=True)
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        state.replace(target, text.encode(), target.stat().st_mode & 0o777 if target.exists() else 0o600)
+        mode = 0o600
+        if target.exists():
+            mode = target.stat().st_mode & 0o777
+        state.replace(target, text.encode(), mode)
     except OSError as error:
         raise InvalidInputError(f"Cannot write {path}: {error}.") from None
 
@@ -79,11 +85,11 @@ def _toml(path: Path, text: str, settings: Settings, newline: str) -> str:
     """Only kgmem's own table ever changes, so comments and order stay. Parsing the result proves that."""
     text = _SERVER_TABLE.sub("", text)
     if server := settings.get("mcp_servers", {}).get("kgmem"):
-        text += newline if text.removeprefix(_BOM) and not text.endswith("\n") else ""
-        text += newline if text.removeprefix(_BOM) else ""
+        if text.removeprefix(_BOM):
+            text = text.removesuffix(newline) + 2 * newline
         text += f"[mcp_servers.kgmem]{newline}"
         for key, value in server.items():
-            text += f"{json.dumps(key) if not key.isidentifier() else key} = {_toml_value(value)}{newline}"
+            text += f"{key} = {_toml_value(value)}{newline}"
     with suppress(InvalidInputError):
         if {"mcp_servers": {}} | parse(path, text) == {"mcp_servers": {}} | settings:
             return text

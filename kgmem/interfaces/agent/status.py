@@ -77,8 +77,9 @@ def status_in(folder: Path) -> AgentStatus:
     if any(each.mcp_server for each in installed) and not find_spec("mcp"):
         problems.append(NO_MCP)
     if installed and not state.last("event"):
-        uses_codex = any(each.agent == "codex" for each in installed)
-        problems.append("No hook has run yet. " + (TRUST if uses_codex else "Start a new conversation."))
+        problems.append("No hook has run yet. They begin with the next conversation.")
+        if any(each.agent == "codex" for each in installed):
+            problems.append(TRUST)
     project = project_of(folder)
     return AgentStatus(
         installed=installed,
@@ -108,7 +109,7 @@ def _installed(place: Place) -> Installed | None:
     has_server = agents.has_server(installing.settings_in(place.servers), place.servers_key)
     if not (events or has_server):
         return None
-    return Installed(place.agent, "project" if place.folder else "user", str(place.hooks), events, has_server)
+    return Installed(place.agent, place.scope, str(place.hooks), events, has_server)
 
 
 def _problems(place: Place, found: Installed) -> Iterator[str]:
@@ -118,7 +119,7 @@ def _problems(place: Place, found: Installed) -> Iterator[str]:
     settings = installing.settings_in(place.hooks)
     if settings.get("disableAllHooks"):
         yield f"{place.hooks} sets disableAllHooks, so no hook runs."
-    features = installing.settings_in(place.servers).get("features") if place.agent == "codex" else None
+    features = installing.settings_in(place.servers).get("features")
     if isinstance(features, dict) and features.get("hooks", features.get("codex_hooks")) is False:
         yield f"{place.servers} turns hooks off, under [features]."
     for command in agents.hooked_events(settings).values():

@@ -35,7 +35,9 @@ class Transcript(NamedTuple):
             file = self.path.stat()
         except OSError:
             return None
-        return [file.st_size, file.st_mtime_ns, self.store, self.project.namespace] if file.st_size else None
+        if not file.st_size:
+            return None
+        return [file.st_size, file.st_mtime_ns, self.store, self.project.namespace]
 
     def is_waiting(self) -> bool:
         stamp = self.stamp()

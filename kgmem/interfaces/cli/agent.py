@@ -64,11 +64,14 @@ def uninstall(
 ) -> None:
     """Undo an install. What was remembered is kept."""
     plan = installing.plan_uninstall(_place(agent, project))
-    if plan.edits:
-        _show_edits(plan.edits)
-        _confirm(yes or not sys.stdin.isatty())  # it removes only kgmem's own entries
+    if not plan.edits:
+        plan.carry_out()  # the saved settings may be left from entries that were removed by hand
+        show("It was not installed there.")
+        return
+    _show_edits(plan.edits)
+    _confirm(yes or not sys.stdin.isatty())  # it removes only kgmem's own entries
     plan.carry_out()
-    show("Uninstalled. What was remembered is kept." if plan.edits else "It was not installed there.")
+    show("Uninstalled. What was remembered is kept.")
 
 
 @app.command()
@@ -104,7 +107,8 @@ def remember(
     text: Annotated[str | None, Argument(help="The note. Leave it out to list the notes.")] = None,
 ) -> None:
     """Keep a note for all projects, such as a rule of yours. Each conversation starts with the newest."""
-    text = None if text is None else notes.checked(text)
+    if text is not None:
+        text = notes.checked(text)
     health.use_installed_store(Path.cwd())
     with Memory(SHARED_NAMESPACE) as memory:
         if text:
@@ -145,8 +149,10 @@ def mcp(settings: SettingsFile = None) -> None:
 
 
 def _place(agent: Agent, for_project: bool) -> Place:
-    place = agents.place_of(agent, checkout_of(Path.cwd()) if for_project else None)
-    if for_project and place.folder == Path.home().resolve():
+    if not for_project:
+        return agents.place_of(agent, None)
+    place = agents.place_of(agent, checkout_of(Path.cwd()))
+    if place.folder == Path.home().resolve():
         raise InvalidInputError("Your home is no project. Run this in a project, or leave out --project.")
     return place
 
@@ -154,8 +160,7 @@ def _place(agent: Agent, for_project: bool) -> Place:
 def _show_edits(edits: Sequence[installing.Edit]) -> None:
     """Only what is added or taken out, since the lines around it may hold keys."""
     for edit in edits:
-        verb = "Create" if edit.before is None else "Remove" if edit.after is None else "Change"
-        show(line(f"{verb} {edit.path}", "bold"))
+        show(line(f"{edit.verb} {edit.path}", "bold"))
         before, after = (settings_files.comparable(edit.path, text) for text in (edit.before, edit.after))
         for changed in list(difflib.unified_diff(before, after, n=0))[2:]:
             if not changed.startswith("@@"):
