@@ -64,7 +64,7 @@ def _baseline(embedder: Embedder, has_sketches: bool) -> tuple[float, float]:
         cosine = _median(_units(vectors, embedder) @ _units([probe], embedder)[0])
         agreement = 0.0
         if has_sketches:
-            agreement = float(_median(best_matches(sketch_of(words), sketches)))
+            agreement = _median(best_matches(sketch_of(words), sketches))
         _baselines[key] = float(np.clip(cosine, 0, 0.9)), float(np.clip(agreement, 0, 0.9))
     return _baselines[key]
 
@@ -77,7 +77,7 @@ def _units(vectors: Sequence[Sequence[float]], embedder: Embedder) -> NDArray[np
     return np.asarray(matrix / lengths)
 
 
-def _median(values: np.ndarray) -> np.floating:
+def _median(values: np.ndarray) -> float:
     """As `np.median`, whose first call imports all of numpy.ma: a cost that a short process notices."""
     ordered: np.ndarray = np.sort(values, axis=None)
-    return np.mean(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1])
+    return float(np.mean(ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1]))
