@@ -112,6 +112,8 @@ class Caller:
             "trespass": ("POST", f"{other}/recall", {"json": {"query": question}}),
         }[action]
         headers = {"Authorization": f"Bearer {self.keys[namespace]}", "Idempotency-Key": uuid.uuid4().hex}
+        if self.chance.random() < 0.05:  # else no client would ever reach the killed worker's replacement
+            headers["Connection"] = "close"
         reply = self._retrying(
             http, http.build_request(method, f"/v1/namespaces/{route}", headers=headers, **request)
         )
