@@ -32,6 +32,7 @@ class _Failures(logging.Handler):
 
 def main(arguments: Sequence[str]) -> NoReturn:
     gc.disable()  # this process is too short to need it
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core
     for unused in ("pandas", "pyarrow"):  # the Neo4j driver imports them wherever they are installed
         sys.modules[unused] = None  # type: ignore[assignment]
     logging.basicConfig(handlers=[logging.NullHandler()])
