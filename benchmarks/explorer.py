@@ -43,7 +43,7 @@ def views(call: Call, question: str, round: int) -> Iterator[tuple[str, Callable
         with ThreadPoolExecutor() as together:  # as the page asks for them
             list(together.map(partial(call, id=hub), ("entity_beliefs", "entity_mentions")))
 
-    yield "header", partial(call, "overview")
+    yield "first_page", lambda: (call("overview"), call("profile"))  # the header is read once, and first
     yield "profile", partial(call, "profile")
     yield "ask", partial(call, "recall", query=question)
     yield "context", partial(call, "context", text=question)

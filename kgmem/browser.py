@@ -21,7 +21,7 @@ from kgmem.store.browsing import CountedEntity, FactPage, Page, Window
 from kgmem.store.namespaces import settings_of
 from kgmem.store.profile import Shelf
 
-__all__ = ["Browser", "Page", "Window"]
+__all__ = ["Browser", "Group", "Window"]
 
 
 class Profile(NamedTuple):
@@ -52,8 +52,8 @@ class Browser:
         standing = standing_of(self._graph, subject, wanted)
         return Profile(standing.subject, standing.instructions, in_groups(standing.lines))
 
-    def lately(self, limit: int) -> tuple[list[Fact], list[Fact]]:
-        return browsing.lately(self._graph, datetime.now(UTC), limit)
+    def lately(self, subjects: Iterable[str], limit: int) -> tuple[list[Fact], list[Fact]]:
+        return browsing.lately(self._graph, subjects, datetime.now(UTC), limit)
 
     def subjects(self, limit: int) -> list[str]:
         return browsing.subjects(self._graph, limit)
@@ -65,12 +65,12 @@ class Browser:
         at: datetime | None = None,
         only_held: bool = False,
         kind: FactKind | None = None,
-        entity_id: str | None = None,
+        about: str | None = None,
         changes: int = 0,
     ) -> FactPage:
         at = at or datetime.now(UTC)
         return browsing.facts(
-            self._graph, window, at=at, only_held=only_held, kind=kind, entity_id=entity_id, changes=changes
+            self._graph, window, at=at, only_held=only_held, kind=kind, about=about, changes=changes
         )
 
     def sessions(self, window: Window, until: datetime | None = None) -> Page[Session]:

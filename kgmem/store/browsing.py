@@ -10,8 +10,9 @@ from typing import Generic, NamedTuple, TypeVar
 from kgmem.errors import InvalidInputError
 from kgmem.records import Document, Fact, FactKind, Item, Neighbour, Session
 from kgmem.store.graph import Graph, Row
-from kgmem.store.keys import FAR_FUTURE, FAR_PAST, time_key, utc
+from kgmem.store.keys import FAR_FUTURE, FAR_PAST, entity_id, time_key, utc
 from kgmem.store.rows import to_document, to_fact, to_item, to_session
+from kgmem.text.entities import fold
 
 T = TypeVar("T")
 
@@ -20,7 +21,7 @@ MAX_FILTER_CHARACTERS = 200
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
 # Letters that pass for each other, although Unicode does not take them apart.
-_ALIKE = ("oø", "lł", "dđ", "iı", "σς", "'’")
+_ALIKE = {letter: group for group in ("oø", "lł", "dđ", "iı", "σς", "'’") for letter in group}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,23 +67,24 @@ def facts(
     at: datetime,
     only_held: bool,
     kind: FactKind | None,
-    entity_id: str | None,
+    about: str | None,
     changes: int,
 ) -> FactPage:
-    """All that was ever believed, the latest to begin first. `at` is when the held ones hold."""
+    """All that was ever believed, the latest to begin first. `about` is an entity's id."""
     name = "browsing.facts"
-    if entity_id:
+    if about:
         name = "browsing.facts_about"
-    wanted = {"only_held": only_held, "kind": kind, "entity": entity_id, "changes": changes}
+    wanted = {"only_held": only_held, "kind": kind, "entity": about, "changes": changes}
     times = {"time": time_key(at), "never": time_key(FAR_PAST), "for_ever": time_key(FAR_FUTURE)}
     [row] = graph(name, **window.values(), **wanted, **times)
     page, changed = list(map(to_fact, row["page"])), list(map(to_fact, row["changes"]))
     return FactPage(page, row["total"], row["held"], row["ended"], changed)
 
 
-def lately(graph: Graph, now: datetime, limit: int) -> tuple[list[Fact], list[Fact]]:
-    """The latest facts to begin that still hold, and the latest to end or to be retracted."""
-    [row] = graph("browsing.lately", time=time_key(now), limit=limit)
+def lately(graph: Graph, subjects: Iterable[str], now: datetime, limit: int) -> tuple[list[Fact], list[Fact]]:
+    """Of facts about these names: the newest that hold, and the latest to end or be retracted."""
+    keys = [entity_id(fold(name)) for name in subjects]
+    [row] = graph("browsing.lately", subjects=keys, time=time_key(now), limit=limit)
     return list(map(to_fact, row["begun"])), list(map(to_fact, row["over"]))
 
 
@@ -122,9 +124,9 @@ def entities(graph: Graph, window: Window) -> Page[CountedEntity]:
     return Page([CountedEntity(**entity) for entity in row["page"]], row["total"])
 
 
-def mentions(graph: Graph, entity_id: str, window: Window) -> Page[Item]:
+def mentions(graph: Graph, id: str, window: Window) -> Page[Item]:
     """The messages and documents that name an entity, the newest first."""
-    for row in graph("browsing.mentions", entity=entity_id, **window.values()):
+    for row in graph("browsing.mentions", entity=id, **window.values()):
         return Page(list(map(to_item, row["page"])), row["total"])
     return Page([], 0)
 
@@ -138,18 +140,18 @@ def neighbours(graph: Graph, id: str, window: Window) -> dict[str, Page[Neighbou
     return pages
 
 
-def _words(text: str) -> list[str]:
-    """For each word, a Java pattern of the texts that have it, once they are decomposed and in lower case."""
+def _words(text: str) -> list[list[str]]:
+    """Each word in lower case: as ASCII text would have it, and as a Java pattern of decomposed text."""
     if len(text) > MAX_FILTER_CHARACTERS:
         raise InvalidInputError(f"A filter takes at most {MAX_FILTER_CHARACTERS} characters; shorten it.")
     plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).lower())
-    patterns = []
+    words = []
     # A fact's text says the predicate lives_in as "lives in".
     for word in plain.replace("_", " ").split():
-        patterns.append("(?s).*" + r"\p{M}*".join(map(_letter, word)) + ".*")
-    return patterns
-
-
-def _letter(letter: str) -> str:
-    alike = next((group for group in _ALIKE if letter in group), letter)
-    return "[" + "".join(f"\\x{{{ord(each):x}}}" for each in alike) + "]"
+        simplest, classes = "", []
+        for letter in word:
+            alike = _ALIKE.get(letter, letter)
+            simplest += alike[0]
+            classes.append("[" + "".join(f"\\x{{{ord(each):x}}}" for each in alike) + "]")
+        words.append([simplest, "(?s).*" + r"\p{M}*".join(classes) + ".*"])
+    return words

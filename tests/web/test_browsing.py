@@ -80,7 +80,9 @@ def test_with_no_user_the_profile_offers_the_people_that_it_knows(memory, explor
     memory.ingest([Session(id="s", messages=turns)])
     call = explorer(memory)
     assert sorted(call("profile")["others"]) == ["Ana", "Ben"]
-    [group] = call("profile", subject="ben")["groups"]
+    ben = call("profile", subject="ben")
+    [group] = ben["groups"]
+    assert [fact["text"] for fact in ben["begun"]] == ["Ben lives in Bern"]
     assert [line["source"]["quote"] for line in group["lines"]] == [["I live in ", "Bern", "."]]
 
 

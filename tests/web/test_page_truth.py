@@ -178,6 +178,20 @@ def test_an_answer_is_asked_for_once_can_be_cancelled_and_says_when_it_rests_on_
     assert len(calls) == 4
 
 
+def test_an_answer_gives_way_to_a_plain_recall_once_the_memory_has_changed(visit, memory, server):
+    memory.assert_fact("Ana", "likes", "figs")
+    calls = []
+    with Memory(memory.namespace, **server, llm=lambda sent: calls.append(sent) or "Figs [m1]") as answering:
+        page = visit(answering, "ask")
+        ask(page, "What does Ana like?", "Answer")
+        page.locator(".face").click()
+        press(page, "See its evidence")
+        unfold(page, "It was never true").get_by_label("Reason").fill("A typo")
+        press(page, "Retract")
+        expect(page.locator("main .state")).to_contain_text("Nothing was recalled")
+    assert len(calls) == 1
+
+
 def test_a_database_that_is_starting_is_said_to_be(visit, demo, monkeypatch):
     started, status = threading.Event(), demo.status
     monkeypatch.setattr(demo, "status", lambda: started.wait(120) and status())

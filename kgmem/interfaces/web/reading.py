@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from kgmem import PREDICATES, Document, Entity, Fact, InvalidInputError, Memory, Message, NotFoundError
-from kgmem.browser import Browser
+from kgmem.browser import Browser, Group
 from kgmem.interfaces.web import views
 from kgmem.interfaces.web.asked import (
     BeliefListing,
@@ -28,7 +28,7 @@ ENTITY_ROWS = 10
 EVIDENCE = 20
 HISTORY = 50
 PROFILE_DEPTH = 24  # facts read of each shelf
-PROFILE_LINES = 12  # shown of each group
+PROFILE_LINES = 12  # shown of each group, but for health and instructions
 LATELY = 5
 PEOPLE = 6
 LEAD_IN = 1_000  # characters before a marked passage
@@ -54,9 +54,11 @@ def profile(memory: Memory, asked: Person) -> Json:
     found = browser.profile(asked.subject, PROFILE_DEPTH)
     groups = {"instructions": list(found.instructions)}
     for group, lines in found.groups.items():
+        if group is not Group.HEALTH:
+            lines = lines[:PROFILE_LINES]
         groups[group.name.lower()] = [line.fact for line in lines]
-    begun, over = browser.lately(LATELY)
-    shown = chain.from_iterable(facts[:PROFILE_LINES] for facts in groups.values())
+    shown = list(chain.from_iterable(groups.values()))
+    begun, over = browser.lately({found.subject, *(fact.subject for fact in shown)}, LATELY)
     related = browser.items([*_last_sources(shown), *filter(None, (fact.superseded_by for fact in over))])
 
     def line(fact: Fact) -> Json:
@@ -66,8 +68,7 @@ def profile(memory: Memory, asked: Person) -> Json:
     cards = []
     for name, facts in groups.items():
         if facts:
-            more = len(facts) > PROFILE_LINES
-            cards.append({"id": name, "lines": list(map(line, facts[:PROFILE_LINES])), "more": more})
+            cards.append({"id": name, "lines": list(map(line, facts))})
     return {
         "subject": found.subject,
         "groups": cards,
@@ -106,7 +107,7 @@ def entities(memory: Memory, asked: Listing) -> Json:
 
 def entity_beliefs(memory: Memory, asked: EntityListing) -> Json:
     browser, entity = Browser(memory), entity_of(memory, asked.id)
-    found = browser.facts(asked.window(ENTITY_ROWS), entity_id=entity.id)
+    found = browser.facts(asked.window(ENTITY_ROWS), about=entity.id)
     about = {"entity": view(entity), "aliases": browser.aliases(entity.name), "held": found.held}
     return about | {"items": brief(found.facts), "total": found.total, "page": ENTITY_ROWS}
 

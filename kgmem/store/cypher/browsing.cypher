@@ -1,8 +1,10 @@
 // A page comes with the count of all that pass its filter. $words are those of browsing._words.
+// A filter that is not wanted is skipped by CASE, since OR may read its properties all the same.
 
 // name: passes
-// Whether the string `text` has all the words, whatever its case and accents.
-(size($words) = 0 OR all(plain IN [toLower(normalize(text, NFKD))] WHERE all(word IN $words WHERE plain =~ word)))
+// Whether the string `text` has all the words, whatever its case and accents. A pattern costs several times more.
+CASE WHEN text =~ '[\\x00-\\x7f]*' THEN all(word IN $words WHERE toLower(text) CONTAINS word[0])
+  ELSE all(word IN $words WHERE toLower(normalize(text, NFKD)) =~ word[1]) END
 
 // name: all_facts
 // The index gives the order and both keys, so without a filter no node is read.
@@ -10,10 +12,14 @@ MATCH (n:KgmemFact {namespace: $ns}) USING INDEX SEEK n:KgmemFact(namespace, fro
 WHERE n.from_key IS NOT NULL AND n.until_key IS NOT NULL
 WITH n, n.from_key AS from, n.until_key AS until ORDER BY n.namespace DESC, n.from_key DESC, n.until_key DESC
 
+// name: fact_kind
+// Facts that 0.1.0 stored have none.
+coalesce(n.fact_kind, CASE WHEN toLower(n.predicate) IN ['likes', 'dislikes'] THEN 'preference' ELSE 'state' END)
+
 // name: fact_pages
 WITH n, from, until
-WHERE ($kind IS NULL OR $kind = coalesce(n.fact_kind, CASE WHEN toLower(n.predicate) IN ['likes', 'dislikes'] THEN 'preference' ELSE 'state' END))
-  AND (size($words) = 0 OR all(text IN [n.subject + ' ' + n.text] WHERE {{browsing.passes}}))
+WHERE CASE WHEN $kind IS NULL THEN true ELSE $kind = {{browsing.fact_kind}} END
+  AND CASE WHEN $words = [] THEN true ELSE all(text IN [n.subject + ' ' + n.text] WHERE {{browsing.passes}}) END
 WITH collect(n) AS found, collect(CASE WHEN from <= $time < until THEN n END) AS held,
   collect(CASE WHEN $never < until < $for_ever THEN [until, n] END) AS ended
 RETURN size(found) AS total, size(held) AS held, size(ended) AS ended, COLLECT {
@@ -35,19 +41,19 @@ RETURN size(found) AS total, size(held) AS held, size(ended) AS ended, COLLECT {
 // name: facts_about
 MATCH (:KgmemEntity {namespace: $ns, id: $entity})<-[:ABOUT]-(n)
 WITH DISTINCT n
-WITH n, n.from_key AS from, n.until_key AS until ORDER BY from DESC, elementId(n)
+WITH n, n.from_key AS from, n.until_key AS until ORDER BY from DESC, n
 {{browsing.fact_pages}}
 
 // name: lately
 // What was retracted is dated by that, and not by its period.
 RETURN COLLECT {
   MATCH (n:KgmemFact {namespace: $ns}) USING INDEX SEEK n:KgmemFact(namespace, from_key, until_key)
-  WHERE n.from_key <= $time AND n.until_key > $time
+  WHERE n.from_key <= $time AND n.until_key > $time AND n.subject_key IN $subjects
   WITH n ORDER BY n.namespace DESC, n.from_key DESC, n.until_key DESC LIMIT $limit
   RETURN {{reading.columns}}
 } AS begun, COLLECT {
   MATCH (n:KgmemFact {namespace: $ns}) USING INDEX SEEK n:KgmemFact(namespace, from_key, until_key)
-  WHERE n.from_key IS NOT NULL AND n.until_key <= $time
+  WHERE n.from_key IS NOT NULL AND n.until_key <= $time AND n.subject_key IN $subjects
   WITH n ORDER BY coalesce(n.retracted_at, n.valid_to) DESC, n.id LIMIT $limit
   RETURN {{reading.columns}}
 } AS over
@@ -71,7 +77,7 @@ RETURN properties(s) AS session
 
 // name: sessions
 MATCH (s:KgmemSession {namespace: $ns}) WHERE s.id IS NOT NULL
-WITH s WHERE size($words) = 0 OR all(text IN [coalesce(s.title + ' ', '') + s.id] WHERE {{browsing.passes}})
+WITH s WHERE CASE WHEN $words = [] THEN true ELSE all(text IN [coalesce(s.title + ' ', '') + s.id] WHERE {{browsing.passes}}) END
 WITH s, coalesce(s.at, s.recorded_at) AS time WHERE $until IS NULL OR time <= $until
 WITH s ORDER BY time DESC, s.id DESC
 WITH collect(s) AS found
@@ -79,7 +85,7 @@ RETURN size(found) AS total, [s IN found[$skip..$skip + $limit] | properties(s)]
 
 // name: documents
 MATCH (n:KgmemDocument {namespace: $ns}) WHERE n.source IS NOT NULL
-WITH n WHERE size($words) = 0 OR all(text IN [coalesce(n.title, n.id) + ' ' + n.source] WHERE {{browsing.passes}})
+WITH n WHERE CASE WHEN $words = [] THEN true ELSE all(text IN [coalesce(n.title, n.id) + ' ' + n.source] WHERE {{browsing.passes}}) END
 WITH n ORDER BY n.recorded_at DESC, n.id
 WITH collect(n) AS found
 RETURN size(found) AS total, [n IN found[$skip..$skip + $limit] | {{reading.columns}}] AS page
@@ -98,7 +104,7 @@ RETURN size(found) AS total, [e IN found[$skip..$skip + $limit] | {{browsing.ent
 MATCH (e:KgmemEntity {namespace: $ns, id: $entity})
 RETURN COUNT { (e)<-[:MENTIONS]-() } AS total, COLLECT {
   MATCH (e)<-[:MENTIONS]-(n)
-  WITH n ORDER BY coalesce(n.at, n.recorded_at) DESC, elementId(n) SKIP $skip LIMIT $limit
+  WITH n ORDER BY coalesce(n.at, n.recorded_at) DESC, n SKIP $skip LIMIT $limit
   RETURN {{reading.columns}}
 } AS page
 

@@ -12,7 +12,12 @@ export function answerCard({ text, cut_off, declined, steps }, hits) {
         el("p.text", { dir: "auto" }, text),
         !cited && el("small", caution),
       ];
-  return el(cited ? "div.answer" : "div.answer.doubtful", { role: "status" }, body, steps.length > 0 && el("ol", steps.map(step)));
+  return el(
+    cited ? "div.answer" : "div.answer.doubtful",
+    { role: "status" },
+    body,
+    steps.length > 0 && el("ol", steps.map(step)),
+  );
 }
 
 function step({ note, sums, query, used }) {

@@ -6,11 +6,19 @@ import { hitList } from "./hits.js";
 import { reflect } from "./lists.js";
 import { NO_WALK, graphPanel } from "./panel.js";
 import { adjust, go, here, oneOf, whole } from "./place.js";
-import { abandon, empty, load, notice } from "./states.js";
+import { abandon, edition, empty, load, notice } from "./states.js";
 import { counted, day } from "./words.js";
 
-const SCOPES = [["all", "Everything"], ["session", "Conversations"], ["knowledge", "Knowledge"]];
-const STEPS = [["1", "1 look-up"], ["3", "Up to 3 look-ups"], ["6", "Up to 6 look-ups"]];
+const SCOPES = [
+  ["all", "Everything"],
+  ["session", "Conversations"],
+  ["knowledge", "Knowledge"],
+];
+const STEPS = [
+  ["1", "1 look-up"],
+  ["3", "Up to 3 look-ups"],
+  ["6", "Up to 6 look-ups"],
+];
 const MOST_WORDS = 12;
 
 export function askView({ namespace, llm }) {
@@ -30,11 +38,12 @@ export function askView({ namespace, llm }) {
   const form = el("form.toolbar", { role: "search", onsubmit: recall }, controls);
   let showChoice = null;
   // The question that the model was asked. An answer costs tokens, so it is not in the address, and only its
-  // button asks for one: never a reload, a link or a change to the memory.
+  // button asks for one. A reload, a link or a change to the memory gives a plain recall.
   let answering = null;
 
   const question = ({ q, scope: chosen }) => ({ namespace, query: q, scope: oneOf(SCOPES, chosen) });
-  const isAnswering = (place) => JSON.stringify(question(place)) === JSON.stringify(answering);
+  const keyOf = (place) => JSON.stringify([question(place), edition]);
+  const isAnswering = (place) => keyOf(place) === answering;
   const typed = () => ({ q: input.value.trim(), scope: scope.value === "all" ? null : scope.value });
 
   function recall(event) {
@@ -47,11 +56,11 @@ export function askView({ namespace, llm }) {
   function answer({ detail: clicks }) {
     const asked = typed();
     if (clicks > 1 || !asked.q || (results.ariaBusy && isAnswering(asked))) return;
-    answering = question(asked);
+    answering = keyOf(asked);
     showChoice = null;
     abandon(results);
     fill(results, thinking(llm, recall));
-    load(results, "answer", { ...answering, steps: Number(steps.value) }, showReply, null);
+    load(results, "answer", { ...question(asked), steps: Number(steps.value) }, showReply, null);
     go({ ...asked, hit: null, ...NO_WALK });
   }
 
@@ -66,7 +75,10 @@ export function askView({ namespace, llm }) {
     if (!place.q) {
       abandon(results);
       showChoice = answering = null;
-      fill(results, empty("Ask it something", "See what a question brings back from this memory, and why. Nothing is stored."));
+      fill(
+        results,
+        empty("Ask it something", "See what a question brings back from this memory, and why. Nothing is stored."),
+      );
       return input.focus();
     }
     if (!isAnswering(place)) {
@@ -81,7 +93,13 @@ export function askView({ namespace, llm }) {
 
 function thinking(llm, cancel) {
   const words = el("p", own(llm), " is reading what was recalled. A slow model can take minutes.");
-  return el("div.state.waiting", { role: "status" }, el("h2", "Asking the model"), words, button("outlined", "Cancel", cancel));
+  return el(
+    "div.state.waiting",
+    { role: "status" },
+    el("h2", "Asking the model"),
+    words,
+    button("outlined", "Cancel", cancel),
+  );
 }
 
 /** Gives the function that shows the hit and the node that a place names. */
@@ -96,7 +114,10 @@ function showResults(region, namespace, { hits, graph, explanation, words, answe
   const panel = graphPanel(namespace, graph, hits, onChoose);
   const list = hitList(hits, namespace, { onChoose, onNeighbours: panel.walkTo });
   const head = answer ? answerCard(answer, hits) : reading(explanation, words, hits.length);
-  fill(region, el("div.split", el("section.found", { "aria-label": "Hits" }, notes, head, list.element), panel.element));
+  fill(
+    region,
+    el("div.split", el("section.found", { "aria-label": "Hits" }, notes, head, list.element), panel.element),
+  );
   return (place) => {
     const rank = whole(place.hit, answer ? 0 : 1);
     list.choose(rank);

@@ -34,7 +34,10 @@ const lines = (title, ...below) => el("span.lines", el("span.title", own(title))
 
 export function sessionRow(session) {
   const about = dotted(counted(session.message_count, "message"), !session.complete && "only partly imported");
-  const label = [lines(session.title ?? session.id, el("small", about)), el("small", session.at ? day(session.at) : "undated")];
+  const label = [
+    lines(session.title ?? session.id, el("small", about)),
+    el("small", session.at ? day(session.at) : "undated"),
+  ];
   return button("row", label, () => open(session), session.id);
 }
 

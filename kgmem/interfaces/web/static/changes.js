@@ -12,7 +12,8 @@ import { isStatement, kindName, plain, standing, tally } from "./words.js";
 const MAX_VALUE = 2000;
 const LOST = ["message", "session", "document", "summary", "fact", "entity"];
 
-const line = (attributes) => el("input", { type: "text", required: true, maxlength: MAX_VALUE, dir: "auto", ...attributes });
+const line = (attributes) =>
+  el("input", { type: "text", required: true, maxlength: MAX_VALUE, dir: "auto", ...attributes });
 const dayBox = () => el("input", { type: "date", min: "1000-01-01", max: "8999-12-31" });
 
 /**
@@ -117,14 +118,29 @@ function ending(target) {
 
 export function adding({ namespace, predicates }, subject = "I") {
   const [about, value, since] = [line({ value: subject }), line(), dayBox()];
-  const predicate = select("Relation", [["statement", "says, in their own words"], ...predicates.map((name) => [name, plain(name)])]);
+  const predicate = select("Relation", [
+    ["statement", "says, in their own words"],
+    ...predicates.map((name) => [name, plain(name)]),
+  ]);
   return change({
     summary: "Add a belief",
     hint: "Where only one value can hold, as for “lives in”, a new one ends the one before. With no date, it holds from now.",
-    controls: el("div.fields", field("Who", about), field("Relation", predicate), field("What", value), field("Since", since)),
+    controls: el(
+      "div.fields",
+      field("Who", about),
+      field("Relation", predicate),
+      field("What", value),
+      field("Since", since),
+    ),
     verb: "Add",
     send: () =>
-      call("believe", { namespace, subject: about.value, predicate: predicate.value, value: value.value, since: since.value || null }),
+      call("believe", {
+        namespace,
+        subject: about.value,
+        predicate: predicate.value,
+        value: value.value,
+        since: since.value || null,
+      }),
     next: ({ item }) => ({ ...NO_SHEET, open: item.id, as: "fact" }),
     done: "Added.",
     failed: "The belief was not added.",
@@ -158,12 +174,21 @@ export function editing(namespace, { item, excerpt }) {
 
 export function merging(namespace, entity) {
   const choices = el("div.choices");
-  const choice = (other) => el("label.row", el("input", { type: "radio", name: "other", value: other.id }), entityLabel(other));
+  const choice = (other) =>
+    el("label.row", el("input", { type: "radio", name: "other", value: other.id }), entityLabel(other));
 
   function search(containing) {
     load(choices, "entities", { namespace, containing }, ({ items }) => {
       const others = items.filter((other) => other.id !== entity.id).slice(0, 6);
-      fill(choices, others.length ? el("ul.card", others.map((other) => el("li", choice(other)))) : el("small", "No other entity has that name."));
+      fill(
+        choices,
+        others.length
+          ? el(
+              "ul.card",
+              others.map((other) => el("li", choice(other))),
+            )
+          : el("small", "No other entity has that name."),
+      );
     });
   }
 
@@ -177,7 +202,11 @@ export function merging(namespace, entity) {
 
   return change({
     summary: "Merge another entity into this one",
-    hint: ["Its beliefs and mentions move to ", own(entity.name), ", and its name means the same from now on. This cannot be undone."],
+    hint: [
+      "Its beliefs and mentions move to ",
+      own(entity.name),
+      ", and its name means the same from now on. This cannot be undone.",
+    ],
     controls: [field("Other name", line({ maxlength: 200, oninput: afterPause(search) })), choices],
     verb: "Merge",
     send,
@@ -195,7 +224,13 @@ export function forgetting(target, leave = NO_SHEET) {
     counts = null;
     abandon(preview);
     fill(preview);
-    load(preview, "loss", target, (reply) => fill(preview, loss((counts = reply.counts), reply.items)), "Working out what would go…");
+    load(
+      preview,
+      "loss",
+      target,
+      (reply) => fill(preview, loss((counts = reply.counts), reply.items)),
+      "Working out what would go…",
+    );
   }
 
   async function send() {
@@ -223,9 +258,15 @@ export function forgetting(target, leave = NO_SHEET) {
 
 function loss(counts, items) {
   const unshown = counts.facts + counts.messages + counts.documents - items.length;
-  const row = ({ kind, text }) => el("li", { "data-kind": kind }, el("span.kind", kindName(kind)), el("span.opening", own(text)));
+  const row = ({ kind, text }) =>
+    el("li", { "data-kind": kind }, el("span.kind", kindName(kind)), el("span.opening", own(text)));
   return [
     el("p", "This erases ", el("strong", tally(counts, LOST).join(", ")), "."),
-    el("ul", { tabindex: 0 }, items.map(row), unshown > 0 && el("li", el("small", `and ${unshown.toLocaleString("en")} more`))),
+    el(
+      "ul",
+      { tabindex: 0 },
+      items.map(row),
+      unshown > 0 && el("li", el("small", `and ${unshown.toLocaleString("en")} more`)),
+    ),
   ];
 }

@@ -3,7 +3,7 @@
 import { button, el, field, fill, own } from "./dom.js";
 import { heading, reflect } from "./lists.js";
 import { go, open, whole } from "./place.js";
-import { abandon, empty, load, outdate } from "./states.js";
+import { abandon, empty, load } from "./states.js";
 import { counted, number } from "./words.js";
 
 const TOKENS = 1500;
@@ -12,13 +12,18 @@ const LINE = /^(\[(m\d+)\] |> )?(.*)$/s;
 const OPENING = /^((?:\([^()]*\) )*)([^:]{1,60}: )?(.*)$/s;
 
 export function contextView({ namespace }) {
-  const turn = el("input", { type: "search", "aria-label": "Turn", placeholder: "Something you might say", dir: "auto" });
+  const turn = el("input", {
+    type: "search",
+    "aria-label": "Turn",
+    placeholder: "Something you might say",
+    dir: "auto",
+  });
   const tokens = el("input", { type: "number", min: 1, max: 100_000, required: true });
   const results = el("div.results");
 
   function onsubmit(event) {
     event.preventDefault();
-    outdate();
+    abandon(results);
     go({ q: turn.value.trim(), tokens: tokens.valueAsNumber === TOKENS ? null : tokens.valueAsNumber });
   }
 
@@ -31,16 +36,21 @@ export function contextView({ namespace }) {
       return load(results, "context", body, (reply) => fill(results, prompt(reply, budget)));
     }
     abandon(results);
-    fill(results, empty("Type a turn", "For example, “What shall I cook tonight?”. Nothing is stored, and no model is called."));
+    fill(
+      results,
+      empty("Type a turn", "For example, “What shall I cook tonight?”. Nothing is stored, and no model is called."),
+    );
   }
 
-  const explanation = "Before a model replies to you, it is handed a note from this memory. See that note for any turn.";
+  const explanation =
+    "Before a model replies to you, it is handed a note from this memory. See that note for any turn.";
   const form = el("form.toolbar", { onsubmit }, turn, field("Token limit", tokens), el("button.primary", "Show"));
   return { element: el("div.view.narrow", heading("What the model would get", explanation), form, results), show };
 }
 
 function prompt({ text, tokens, items, labels }, budget) {
-  if (!text) return empty("The model would get nothing", "Nothing that is remembered bears on this turn, or fits its limit.");
+  if (!text)
+    return empty("The model would get nothing", "Nothing that is remembered bears on this turn, or fits its limit.");
   const meter = el("meter", { value: tokens, max: budget, "aria-hidden": "true" });
   const cost = [el("strong", counted(tokens, "token")), ` of ${number(budget)}, for ${counted(items, "item")}`];
   const lines = text.split("\n").map((line, index) => [index > 0 && "\n", promptLine(line, labels)]);

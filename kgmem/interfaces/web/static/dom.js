@@ -46,7 +46,11 @@ export function button(style, label, onclick, key) {
 
 /** `options` is a list of [value, label]. */
 export function select(label, options, onchange) {
-  return el("select", { "aria-label": label, onchange }, options.map(([value, text]) => el("option", { value }, text)));
+  return el(
+    "select",
+    { "aria-label": label, onchange },
+    options.map(([value, text]) => el("option", { value }, text)),
+  );
 }
 
 export const field = (label, control) => el("label.field", el("span", label), control);

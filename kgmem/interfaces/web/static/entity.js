@@ -7,13 +7,19 @@ import { linkTo } from "./place.js";
 import { counted, number } from "./words.js";
 
 export function entityView({ namespace, may }) {
-  const [head, beliefs, mentions, changes] = ["header.heading", "section", "section", "div.changes"].map((tag) => el(tag));
+  const [head, beliefs, mentions, changes] = ["header.heading", "section", "section", "div.changes"].map((tag) =>
+    el(tag),
+  );
   let shownId = null;
 
   function showHead({ entity, aliases, total }) {
     const others = aliases.length > 0 && ["also called ", aliases.map((name, index) => [index > 0 && ", ", own(name)])];
     const profile = total > 0 && el("a", { href: linkTo({ subject: entity.name }) }, "See as a profile");
-    fill(head, el("h2.own", own(entity.name)), el("p", dotted("All that is believed of it, and where it is named", others, profile)));
+    fill(
+      head,
+      el("h2.own", own(entity.name)),
+      el("p", dotted("All that is believed of it, and where it is named", others, profile)),
+    );
     if (changes.firstChild) return;
     const leave = { view: "entities", id: null, page: null, mentions: null };
     const target = { namespace, kind: "entity", id: entity.id };

@@ -62,7 +62,14 @@ export function loadPage(region, action, body, { place, name = "page", total = (
 }
 
 export function rows(items, row, paging) {
-  return [paging(), el("ul.card", items.map((item) => el("li", row(item)))), items.length > 10 && paging()];
+  return [
+    paging(),
+    el(
+      "ul.card",
+      items.map((item) => el("li", row(item))),
+    ),
+    items.length > 10 && paging(),
+  ];
 }
 
 export const badge = (state) => el(`span.badge.${state}`, state);

@@ -42,7 +42,7 @@ function follow() {
     fill(counts);
   }
   load(main, "overview", { namespace }, (overview) => {
-    shown.overview = overview;
+    shown.overview = Object.assign(shown.overview ?? {}, overview); // the view holds the same object
     showHeader(overview);
     draw();
   });
@@ -80,10 +80,16 @@ function showHeader(overview) {
   const { namespace, namespaces } = overview;
   document.body.dataset.namespace = namespace;
   document.title = `${isolated(namespace)} · kgmem`;
-  fill(picker, namespaces.map((name) => el("option", { value: name, selected: name === namespace, dir: "auto" }, name)));
+  fill(
+    picker,
+    namespaces.map((name) => el("option", { value: name, selected: name === namespace, dir: "auto" }, name)),
+  );
   picker.hidden = tabs.hidden = false;
   fill(counts, tally(overview.counts, ["message", "document", "fact"]).join(" · "));
-  fill(problems, overview.problems.map((problem) => notice(own(problem))));
+  fill(
+    problems,
+    overview.problems.map((problem) => notice(own(problem))),
+  );
 }
 
 offerThemes(theme);

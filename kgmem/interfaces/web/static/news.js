@@ -14,7 +14,13 @@ export function tell(...words) {
 /** It stays until it is dismissed. */
 export function warn(...words) {
   const line = el("p.news.failure", { role: "alert" });
-  news.append(fill(line, el("span", ...words), button("outlined", "Dismiss", () => line.remove())));
+  news.append(
+    fill(
+      line,
+      el("span", ...words),
+      button("outlined", "Dismiss", () => line.remove()),
+    ),
+  );
 }
 
 /** An open sheet covers all that is outside it. */

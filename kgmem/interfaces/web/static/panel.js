@@ -38,6 +38,7 @@ export function graphPanel(namespace, graph, hits, onHit) {
     if (body.firstChild === ways.element || !body.firstChild) {
       fill(title, "Neighbours");
       fill(actions, back);
+      element.scrollIntoView({ block: "nearest" }); // on a phone it is under the hits
     }
     const total = ({ counts }) => counts[place.near] ?? 0;
     loadPage(body, "neighbourhood", asked, { place, total }, ({ graph: near, counts }, paging) => {

@@ -33,21 +33,26 @@ export function profileView(overview) {
     const profile = groups.length ? el("div.groups", groups.map(groupCard)) : nobody(overview, others, asked);
     const news = [lately("Changed lately", over, changeRow), lately("Newest", begun, (fact) => beliefRow(fact))];
     const aside = (begun.length > 0 || over.length > 0) && el("aside", news);
-    const column = el("div.profile", profile, may.edit && el("div.changes", adding(overview, subject)));
+    const all = el("a", { href: linkTo({ view: "beliefs" }) }, "Beliefs");
+    const rest = groups.length > 0 && el("p.rest", "These are the lines that matter most. ", all, " has every one.");
+    const column = el("div.profile", profile, rest, may.edit && el("div.changes", adding(overview, subject)));
     fill(results, heading(title, groups.length > 0 && explanation), el(aside ? "div.beside" : "div", column, aside));
   }
 
-  const show = ({ subject }) => load(results, "profile", { namespace, subject }, (reply) => showProfile(subject, reply));
+  const show = ({ subject }) =>
+    load(results, "profile", { namespace, subject }, (reply) => showProfile(subject, reply));
   return { element: el("div.view.medium", results), show };
 }
 
-function groupCard({ id, lines, more }) {
-  const rest = more && el("li", el("a.row", { href: linkTo({ view: "beliefs", only: "held" }) }, "See all beliefs"));
+function groupCard({ id, lines }) {
   return el(
     "section.group",
     { "data-group": id },
     el("h3", GROUPS[id], HINTS[id] && el("small", HINTS[id])),
-    el("ul.card", lines.map((fact) => el("li", line(fact))), rest),
+    el(
+      "ul.card",
+      lines.map((fact) => el("li", line(fact))),
+    ),
   );
 }
 
@@ -62,7 +67,17 @@ function line(fact) {
 }
 
 function lately(title, facts, row) {
-  return facts.length > 0 && el("section.group", el("h3", title), el("ul.card", facts.map((fact) => el("li", row(fact)))));
+  return (
+    facts.length > 0 &&
+    el(
+      "section.group",
+      el("h3", title),
+      el(
+        "ul.card",
+        facts.map((fact) => el("li", row(fact))),
+      ),
+    )
+  );
 }
 
 function changeRow(fact) {
@@ -73,12 +88,24 @@ function changeRow(fact) {
 
 function nobody({ counts }, others, asked) {
   if (others.length) {
-    const links = others.map((name, index) => [index > 0 && ", ", el("a", { href: linkTo({ subject: name }) }, own(name))]);
+    const links = others.map((name, index) => [
+      index > 0 && ", ",
+      el("a", { href: linkTo({ subject: name }) }, own(name)),
+    ]);
     const advice = !asked && [" To say who you are, call ", el("code", "configure(user_name=…)"), "."];
-    return empty(asked ? "Nothing is believed of them now" : "Nothing is believed of you now", "There are beliefs about ", links, ".", advice);
+    return empty(
+      asked ? "Nothing is believed of them now" : "Nothing is believed of you now",
+      "There are beliefs about ",
+      links,
+      ".",
+      advice,
+    );
   }
   if (counts.messages || counts.documents) {
-    return empty("Nothing is believed yet", "Beliefs are drawn from what people say of themselves. What is stored can still be found under Ask.");
+    return empty(
+      "Nothing is believed yet",
+      "Beliefs are drawn from what people say of themselves. What is stored can still be found under Ask.",
+    );
   }
   const advice = ["Pick another namespace, import something with ", el("code", "kgmem ingest PATH")];
   return empty("Nothing is remembered here yet", advice, ", or try ", el("code", "kgmem demo"), ".");

@@ -20,7 +20,12 @@ function signalShare([name, label, share], index) {
 function loweredRow(lowered) {
   const part = lowered.reduce((sum, [, , share]) => sum + share, 0);
   const reasons = lowered.map(([, label, share], index) => `${index ? " · " : ""}${label} −${percent(share)}`);
-  return el("tr.lowered", el("th", { scope: "row" }, "Lowered by"), el("td.share", `−${percent(part)}`), el("td.signals", reasons));
+  return el(
+    "tr.lowered",
+    el("th", { scope: "row" }, "Lowered by"),
+    el("td.share", `−${percent(part)}`),
+    el("td.signals", reasons),
+  );
 }
 
 export function shareTable({ groups, lowered }) {

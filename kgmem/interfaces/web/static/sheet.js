@@ -68,7 +68,8 @@ function draw(reply, kind, namespace, may) {
 function reveal(kind, item) {
   const target = item.kind !== "fact" && (body.querySelector("mark") ?? body.querySelector("[aria-current]"));
   body.scrollTop = kind === "session" ? body.scrollHeight : 0;
-  if (target) body.scrollTop = target.getBoundingClientRect().top - body.getBoundingClientRect().top - body.clientHeight / 4;
+  if (target)
+    body.scrollTop = target.getBoundingClientRect().top - body.getBoundingClientRect().top - body.clientHeight / 4;
 }
 
 function textChanges(reply, namespace, may) {

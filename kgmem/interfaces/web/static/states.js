@@ -8,7 +8,7 @@ const PATIENCE = 1500;
 const SLOW = "Waiting for the database. If it had stopped, it is starting again, which takes about 15 seconds.";
 
 const loads = new WeakMap();
-let edition = 0;
+export let edition = 0; // how often the memory is known to have changed
 
 /** After this, `load` asks again for what a region already shows. */
 export const outdate = () => (edition += 1);
@@ -35,7 +35,10 @@ export async function load(region, action, body, show, slow = SLOW) {
     load(region, action, body, show, slow);
   };
   region.ariaBusy = "true";
-  const [reply, error] = await call(action, body, signal).then((found) => [found], (refusal) => [null, refusal]);
+  const [reply, error] = await call(action, body, signal).then(
+    (found) => [found],
+    (refusal) => [null, refusal],
+  );
   clearTimeout(timer);
   waiting.remove();
   if (signal.aborted) return;

@@ -15,17 +15,27 @@ export function timeline(facts, ended, onSlide) {
   const bars = new Map(facts.map((fact) => [fact, bar(fact, axis)]));
   const slider = el("input", { type: "range", "aria-label": "Date", min: axis.start, max: axis.end, step: DAY });
   slider.addEventListener("input", () => show(slider.valueAsNumber));
-  slider.addEventListener("input", afterPause((time) => onSlide(new Date(Number(time)).toISOString().slice(0, 10))));
+  slider.addEventListener(
+    "input",
+    afterPause((time) => onSlide(new Date(Number(time)).toISOString().slice(0, 10))),
+  );
   const drawn = facts.filter((fact) => fact.valid_to).length;
   const extent = drawn < ended ? `The latest ${number(drawn)} of ${number(ended)}` : counted(ended, "change");
-  const ticks = Array.from({ length: TICKS }, (_, index) => axis.start + (index * (axis.end - axis.start)) / (TICKS - 1));
+  const ticks = Array.from(
+    { length: TICKS },
+    (_, index) => axis.start + (index * (axis.end - axis.start)) / (TICKS - 1),
+  );
   const element = el(
     "section.timeline.card",
     { "aria-label": "Timeline", "--reach": axis.at(axis.end) },
     el(
       "header",
       el("div.when", el("h3", "What changed"), el("small", extent)),
-      el("div.axis", slider, ticks.map((time) => el("small", { "--from": axis.at(time) }, day(time)))),
+      el(
+        "div.axis",
+        slider,
+        ticks.map((time) => el("small", { "--from": axis.at(time) }, day(time))),
+      ),
     ),
     el("div.subjects", el("div.cursor"), subjects(facts, bars, axis)),
   );
@@ -47,7 +57,10 @@ const lastInstant = (time) => (Math.floor(time / DAY) + 1) * DAY - 1;
 
 /** From just before the first change to now, or to the last change if that is later. */
 function axisOf(facts) {
-  const times = facts.flatMap((fact) => [fact.valid_from, fact.valid_to]).filter(Boolean).map(Date.parse);
+  const times = facts
+    .flatMap((fact) => [fact.valid_from, fact.valid_to])
+    .filter(Boolean)
+    .map(Date.parse);
   const [first, last] = [Math.min(Date.now(), ...times), Math.max(Date.now(), ...times)];
   const [start, end] = [lastInstant(first - Math.max((last - first) / 25, 4 * DAY)), lastInstant(last)];
   const at = (time) => Math.min(Math.max(((1 - LABEL) * (time - start)) / (end - start), 0), 1);
@@ -65,7 +78,15 @@ function subjects(facts, bars, axis) {
     el(
       "div.predicate",
       el("h5", own(isStatement(same[0]) ? "said" : plain(same[0].predicate))),
-      el("div", lanes(same, axis).map((lane) => el("div.lane", lane.map((fact) => bars.get(fact))))),
+      el(
+        "div",
+        lanes(same, axis).map((lane) =>
+          el(
+            "div.lane",
+            lane.map((fact) => bars.get(fact)),
+          ),
+        ),
+      ),
     );
   return sorted(facts, "subject").map(([, theirs]) =>
     el("section.subject", el("h4", own(theirs[0].subject)), sorted(theirs, "predicate").map(row)),

@@ -52,7 +52,11 @@ function otherTurn(message, changeable) {
     { "data-role": message.role, tabindex: -1 },
     head,
     text ? el("span.text", { dir: "auto" }, text) : el("small", "No text"),
-    isLong && el("div", button("link", "Read it all", () => open(message))),
+    isLong &&
+      el(
+        "div",
+        button("link", "Read it all", () => open(message)),
+      ),
   );
 }
 
