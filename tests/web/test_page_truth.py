@@ -124,6 +124,7 @@ def test_right_to_left_words_keep_to_their_own_place(visit, memory, server):
     memory.assert_fact(name, "statement", "אני גרה בחיפה", valid_from="2025-03-12")
     with Memory(memory.namespace, **server, llm=lambda _: "היא אמרה hello לכולם [m1]") as answering:
         page = visit(answering, "ask")
+        page.set_viewport_size({"width": 1700, "height": 800})  # so that a hit's details take one line
         ask(page, question, "Answer")
         assert left_to_right(page.locator(".answer p"), "לכולם", "hello", "היא")
         assert left_to_right(page.locator(".node[data-kind=question]"), "אמרה", "מה")
