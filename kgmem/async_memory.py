@@ -11,8 +11,8 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 import neo4j
 
 from kgmem.errors import InvalidInputError
-from kgmem.memory import Memory, Path
-from kgmem.protocols import LLM, Embedder, Extractor
+from kgmem.memory import Memory
+from kgmem.protocols import LLM, Embedder, Extractor, Path
 from kgmem.validation import as_name, as_names
 
 P = ParamSpec("P")

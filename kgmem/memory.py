@@ -1,10 +1,9 @@
 """The client. It only joins the parts below it."""
 
 import copy
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import IO, Any, Protocol, Self, TypeAlias, Unpack
+from typing import IO, Self, Unpack
 
 import neo4j
 
@@ -19,7 +18,7 @@ from kgmem.extract.extractors import load_extractor
 from kgmem.lifecycle import export, forget, reembed, restore, upgrade
 from kgmem.lifecycle.status import status_of
 from kgmem.models.llm import load_llm, require
-from kgmem.protocols import LLM, Embedder, Extractor, Progress
+from kgmem.protocols import LLM, Embedder, Extractor, Path, Progress, Turn
 from kgmem.recall import RecallOptions as RecallOptions
 from kgmem.records import (
     Context,
@@ -44,17 +43,6 @@ from kgmem.validation import as_name, as_names
 from kgmem.write import append, configure, merge, update
 from kgmem.write.sync import importing
 from kgmem.writer import Writer
-
-Path: TypeAlias = str | os.PathLike[str]
-
-
-class Dumpable(Protocol):
-    """A message or a reply as an SDK or a framework gives it."""
-
-    def model_dump(self) -> Any: ...
-
-
-Turn: TypeAlias = str | Mapping[str, Any] | Message | Dumpable
 
 
 class Memory:

@@ -1,15 +1,26 @@
-"""What a caller's own embedder, LLM or extractor must fit."""
+"""What a caller's own messages, embedder, LLM or extractor must fit."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 from kgmem.records import Fact, FactKind, Message
 from kgmem.reports import ExtractionReport
 
 # Called as long work advances, with what is being done, how much is done, and the total if known.
 Progress: TypeAlias = Callable[[str, int, int | None], None]
+Path: TypeAlias = str | os.PathLike[str]
+
+
+class Dumpable(Protocol):
+    """A message or a reply as an SDK or a framework gives it."""
+
+    def model_dump(self) -> Any: ...
+
+
+Turn: TypeAlias = str | Mapping[str, Any] | Message | Dumpable
 
 
 @runtime_checkable

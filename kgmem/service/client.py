@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from kgmem.async_memory import AsyncMemory
-from kgmem.memory import Memory, Turn
+from kgmem.memory import Memory
+from kgmem.protocols import Turn
 from kgmem.records import Message
 from kgmem.reports import Report
 from kgmem.service.backlog import Backlog

@@ -86,7 +86,7 @@ def test_entities_their_neighbours_and_the_way_between_them(rows, picture):
 def test_beliefs_now_and_on_a_date_are_the_clients(rows, demo):
     assert sorted(rows("current-beliefs", "id")) == sorted([fact.id] for fact in demo.facts())
     assert ["Porto"] in rows("beliefs-on-a-date", "value")
-    moments = {day: f"{day}T23:59:59.999Z" for day in ("2025-03-01", "2025-06-08", "2025-10-01")}
+    moments = {day: f"{day}T23:59:59.999999Z" for day in ("2025-03-01", "2025-06-08", "2025-10-01")}
     for date in ("2025-06-08T20:15:00Z", "2025-06-08T22:14:59+02:00", *moments):
         found = rows("beliefs-on-a-date", "id", date=date)
         assert sorted(found) == sorted([fact.id] for fact in demo.facts(as_of=moments.get(date, date)))
