@@ -69,12 +69,15 @@ def profile(memory: Memory, asked: Person) -> Json:
     for name, facts in groups.items():
         if facts:
             cards.append({"id": name, "lines": list(map(line, facts))})
+    changed = []
+    for fact in over:
+        changed.append(dict(brief(fact), successor=brief(related.get(fact.superseded_by or ""))))
     return {
         "subject": found.subject,
         "groups": cards,
         "others": [] if cards else browser.subjects(PEOPLE),
         "begun": brief(begun),
-        "over": [dict(brief(fact), successor=brief(related.get(fact.superseded_by or ""))) for fact in over],
+        "over": changed,
     }
 
 
