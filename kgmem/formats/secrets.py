@@ -1,5 +1,6 @@
-"""Masks the well-known shapes of API keys and private keys, and passwords in connection strings."""
+"""Masks the well-known shapes of keys, and passwords in connection strings, variables and commands."""
 
+import json
 import re
 
 MASK = "[secret]"
@@ -59,6 +60,22 @@ _SECRET = re.compile("|".join([_PRIVATE_KEY, *(_token(*token) for token in _TOKE
 _IN_URL = r"""[^\s/?#"<>`\\]"""
 _VALUE = r"""(?P<password>[^\s&;"'<>`\\]{1,200}(?<![.,)]))"""
 _DATABASE = r"(?:postgres|mysql|mariadb|mongodb|redis|amqp|neo4j|bolt|mssql)[\w+]{0,20}"
+_VARIABLE = (
+    r"(?-i:PASSW(?:OR)?D|_PASS|_PWD|SECRET|TOKEN|APIKEY"
+    r"|(?:API|APP|SECRET|ACCESS|PRIVATE|MASTER|SIGNING|ENCRYPTION|LICENSE)_KEY)"
+)
+_OPTION = (
+    r"(?i:--(?:password|token|secret|api-key)(?:=| +)"
+    r"|(?:authorization: *(?:bearer|basic|token)|api-key:|-token:) *)"
+    r"|(?-i:\b(?:mysql\w*|mariadb)\b[^|;&\n]{0,200}? -p|\bsshpass -p *|\bredis-cli\b[^|;&\n]{0,200}? -a +"
+    r"""|\bcurl\b[^|;&]{0,200}? (?:-u|--user) +['"]?[^\s:]{1,100}:)"""
+)
+_QUOTE = r"""(?:\\?["'])?"""
+# Not code that fetches it, such as os.environ["KEY"] or process.env.KEY
+_NAMED_VALUE = (
+    r"(?![\w.]{1,100}+[(\[]|(?:process|import\.meta)\.env\.|\$\w)"
+    r"""(?P<password>(?<=["'])[^\s,;)"'<\\][^\n"'\\]{5,4000}(?=\\?["'])|[^\s&;"'<>`\\]{6,4000}(?<![.,)]))"""
+)
 # A password is known by what stands `before` it. A pattern is only tried on text that holds one of its cues.
 _PASSWORDS = (
     (  # scheme://user:password@host. People leave @ and # unescaped, so the last @ ends it.
@@ -89,14 +106,24 @@ _PASSWORDS = (
         rf"(?P<before>\b(?:host|dbname)=\S{{1,200}}+(?<!,)"
         rf"(?: \w{{1,30}}+=\S{{1,200}}+){{0,10}}? password=){_VALUE}",
     ),
+    (  # A variable of the environment, as in a .env file
+        ("password=", "passwd=", "_pass=", "_pwd=", "secret=", "token=", "key="),
+        rf"(?P<before>{_VARIABLE}={_QUOTE}){_NAMED_VALUE}",
+    ),
+    (  # A sentence may follow these with any word, so the value must not look like one.
+        ("passw", "_pass", "_pwd", "secret", "token", "key", "authorization:", " -p", " -a ", "curl "),
+        rf"(?P<before>(?:{_VARIABLE}{_QUOTE} ?[:=] ?|{_OPTION}){_QUOTE})"
+        rf"(?=[^\s\\]{{0,200}}?(?:[a-z]\d|\d[a-z])){_NAMED_VALUE}",
+    ),
 )
+# In a command that was run, whatever is called a password, a token or a key is one.
 _IN_COMMAND = (
-    r"(?P<before>(?i:(?:passw(?:or)?d|[_-]pass|_pwd|secret|token|[_-]key|apikey)=|--(?:password|token|secret"
-    r"|api-key) +|(?:authorization: *(?:bearer|basic|token)|api-key:|-token:) *)"
-    r"|\b(?:mysql\w*|mariadb)\b[^|;&]{0,200}? -p|\bsshpass -p *|\bredis-cli\b[^|;&]{0,200}? -a +"
-    r"""|\bcurl\b[^|;&]{0,200}? (?:-u|--user) +['"]?[^\s:]{1,100}:)"""
+    rf"(?P<before>(?i:(?:passw(?:or)?d|[_-]pass|_pwd|secret|token|[_-]key|apikey)=)|{_OPTION})"
     r"""(?P<password>'[^']+'|"[^"]+"|[^\s'"&;|]+)"""
 )
+# A shell tool's arguments are JSON, with its command as one string or a list of words.
+_JSON_STRING = r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
+_CALLED = re.compile(rf'("(?:command|cmd)": ?)({_JSON_STRING}|\[{_JSON_STRING}(?:, ?{_JSON_STRING})*+\])')
 # What code and manuals write in a password's place
 _STAND_IN = re.compile(
     r"\$\{.*|\$\(.*|\$[A-Z_]+|\{\{.*|#?\{[\w.]*\}|%s|%\(\w+\)s|%[A-Z_]+%|\*+|\.+|\[[\w-]+\]"
@@ -109,26 +136,51 @@ def mask(text: str) -> tuple[str, int]:
 
     def hide(found: re.Match[str]) -> str:
         nonlocal count
-        if _STAND_IN.fullmatch(found["password"]):
+        count += not _stands_in(found)
+        return _hidden(found)
+
+    def hide_in_call(found: re.Match[str]) -> str:
+        nonlocal count
+        command = json.loads(found[2])
+        masked = _without_passwords(command)
+        if masked == command:
             return found[0]
-        count += 1
-        return found["before"] + MASK
+        count += str(masked).count(MASK) - found[2].count(MASK)
+        return found[1] + json.dumps(masked)
 
     lowered = text.lower()
     for cues, pattern in _PASSWORDS:
         if any(cue in lowered for cue in cues):
             text = re.sub(pattern, hide, text, flags=re.IGNORECASE)
+    if text.startswith("{"):
+        text = _CALLED.sub(hide_in_call, text)
     return text, count
 
 
 def mask_command(text: str) -> str:
     """Like `mask`, and also what a command line calls a password, a token or a key."""
+    return re.sub(_IN_COMMAND, _hidden, mask(text)[0])
 
-    def hide(found: re.Match[str]) -> str:
-        is_stand_in = _STAND_IN.fullmatch(found["password"].strip("'\""))
-        return found[0] if is_stand_in else found["before"] + MASK
 
-    return re.sub(_IN_COMMAND, hide, mask(text)[0])
+def _without_passwords(command: str | list[str]) -> str | list[str]:
+    if isinstance(command, str):
+        return re.sub(_IN_COMMAND, _hidden, command)
+    words = [re.sub(_IN_COMMAND, _hidden, word) for word in command]
+    # An option and its value are words of their own, but a pattern knows them side by side.
+    for found in re.finditer(_IN_COMMAND, " ".join(words)):
+        if not _stands_in(found):
+            value = re.compile(rf"(?<!\w){re.escape(found['password'])}$")
+            words = [value.sub(MASK, word) for word in words]
+    return words
+
+
+def _hidden(found: re.Match[str]) -> str:
+    return found[0] if _stands_in(found) else found["before"] + MASK
+
+
+def _stands_in(found: re.Match[str]) -> bool:
+    value = found["password"].strip("'\"")
+    return value.startswith(MASK) or _STAND_IN.fullmatch(value) is not None
 
 
 def mask_keys(text: str) -> tuple[str, int]:

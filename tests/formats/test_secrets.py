@@ -90,3 +90,55 @@ def test_a_password_in_a_connection_string_is_masked(around, password):
 )
 def test_an_ordinary_address_is_left_alone(text):
     assert mask(text) == (text, 0)
+
+
+@pytest.mark.parametrize(
+    ("around", "password"),
+    [
+        ("DEBUG=1\nDB_PASSWORD={}\nPORT=80", "swordfish"),
+        ("Then run export STRIPE_TOKEN={}.", "zebra991x"),
+        ('SECRET_KEY="{}" make', "two words"),
+        ("  POSTGRES_PASSWORD: {}\n", "Tq7wLp2"),
+        ("API_KEY = '{}'", "Tq7wLp2"),
+        ('"env": ["SENTRY_AUTH_TOKEN": "{}"]', "Tq7wLp2"),
+        ("I ran `fly deploy --token {}`, and it failed.", "Tq7wLp2"),
+        ('curl -H "Authorization: Bearer {}" localhost', "Tq7wLp2"),
+        ("Try mysql -u app -p{} shop", "Tq7wLp2"),
+    ],
+)
+def test_a_value_that_is_named_as_a_secret_is_masked(around, password):
+    text, masked = around.format(password), around.format(MASK)
+    assert mask(text) == (masked, 1)
+    assert mask(json.dumps({"content": text})) == (json.dumps({"content": masked}), 1)
+    assert mask(masked) == (masked, 0)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pass --token instead, or send an Authorization: Bearer header.",
+        "MAX_TOKEN=4096 PRIMARY_KEY=invoice_no GITHUB_TOKEN=$GH_TOKEN API_KEY=<your-key> DB_PASSWORD=",
+        'API_KEY=os.environ["API_KEY"]; TOKEN=process.env.TOKEN2a; SECRET = b64decode(raw)',
+        'print("API_KEY=", key, "and", other)',
+        "API_KEY: required. TOKEN: ${{ secrets.S3_TOKEN }}",
+        "sorted(rows, sort_key=column1a, token=next_token)",
+        "mysql -h db -P3306 -u root -p shop2024",
+    ],
+)
+def test_talk_and_code_about_secrets_are_left_alone(text):
+    assert mask(text) == (text, 0)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'echo "é" && deploy --token {}\nls',
+        "npm config set _authToken={}",
+        ["bash", "-lc", "sshpass -p {} ssh shop"],
+        ["deploy", "--token", "{}", "shop"],
+    ],
+)
+def test_a_shell_tools_call_loses_even_a_plain_word(command):
+    call = json.dumps({"command": command, "description": "Use --token again"})
+    assert mask(call.replace("{}", "walrus")) == (call.replace("{}", MASK), 1)
+    assert mask(call.replace("{}", "$TOKEN"))[1] == 0
