@@ -51,6 +51,12 @@ def is_work(message: Message) -> bool:
     return message.role == "assistant" and _MARK.items() <= message.metadata.items()
 
 
+def record_ids(message: Message) -> list[str]:
+    """The ids that records would have if they were made from this stored call or result."""
+    call_ids = [message.tool_call_id, *(call.get("id") for call in message.tool_calls)]
+    return [_record_id(message.session_id, str(call_id)) for call_id in call_ids if call_id]
+
+
 def with_work(
     messages: Iterable[Message], session_id: str, folder: str | None, failed: Container[str] = ()
 ) -> Iterator[Message]:
@@ -69,11 +75,15 @@ def with_work(
         text = _account(call, outcome_of(message.text, marked_failed=call_id in failed), folder)
         if text and text not in told:
             told.add(text)
-            id = qualify(session_id, f"{call_id}.work")
+            id = _record_id(session_id, call_id)
             record = Message(text=clean(text), role="assistant", at=message.at, id=id, metadata=dict(_MARK))
             # If the call or its result was forgotten, its words must not return in this form.
             sources = [*(formerly(call.holder) or [call.holder]), *(formerly(message) or [message])]
             yield read_from(record, sources)
+
+
+def _record_id(session_id: str, call_id: str) -> str:
+    return qualify(session_id, f"{call_id}.work")
 
 
 def _calls(message: Message) -> Iterator[tuple[str, _Call]]:

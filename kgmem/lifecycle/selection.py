@@ -1,14 +1,15 @@
 """What each of `forget`'s selectors names. Nothing here writes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from kgmem.beliefs import queries
 from kgmem.beliefs.events import Event, events_under
 from kgmem.errors import NotFoundError
+from kgmem.formats import work
 from kgmem.lifecycle.spellings import Spellings
-from kgmem.records import Document, Summary
+from kgmem.records import Document, Message, Summary
 from kgmem.store import archive, forgetting, sessions
 from kgmem.store.archive import SessionHead, StoredItem
 from kgmem.store.graph import Graph
@@ -40,10 +41,24 @@ def _item(kind: str, graph: Graph, id: object) -> ToForget:
     id = as_name(id, f"{kind}_id")
     found = lookup(graph, [id], [tombstone("item", id)])
     if id in found.holders and found.holders[id].kind == kind:
-        return ToForget(items=[id])
+        return ToForget(items=[*_work_records_of(graph, id), id])
     if not found.tombstones:
         raise _missing(graph, kind, id)
     return ToForget()
+
+
+def _work_records_of(graph: Graph, id: str) -> list[str]:
+    """They repeat the words of a tool's call and of its result."""
+    possible: list[str] = []
+    for message in _messages(graph, [id]):
+        possible += work.record_ids(message)
+    return [record.id for record in _messages(graph, possible) if work.is_work(record)]
+
+
+def _messages(graph: Graph, ids: list[str]) -> Iterator[Message]:
+    for stored in archive.stored_items(graph, ids) if ids else ():
+        if isinstance(stored, StoredItem) and isinstance(stored.item, Message):
+            yield stored.item
 
 
 def _session(graph: Graph, id: object) -> ToForget:

@@ -17,6 +17,7 @@ from kgmem.recall.result import Recall
 from kgmem.records import Hit
 from kgmem.store.search import Search, Selection
 from kgmem.store.slices import Slice
+from kgmem.text.acknowledgements import is_acknowledgement
 from kgmem.text.terms import terms
 from kgmem.validation import as_name
 
@@ -82,6 +83,8 @@ def hits_of(
     for i in ranked.winners:
         if not (found := fetched.get(c.rows[i].key)):
             continue  # forgotten or retracted since the search
+        if found.hit.role and is_acknowledgement(found.hit.text, found.hit.role):
+            continue  # stored by a release that did not mark these, and not yet upgraded
         hit = replace(found.hit, score=float(ranked.scores[i]), signals=ranked.signals_at(i))
         if request.explain:
             hit = replace(hit, shares=explain.shares_of(hit, ranking), path=explain.path_to(c, i, fetched))

@@ -4,6 +4,7 @@ import pytest
 
 from kgmem import Extraction, Memory
 from kgmem.formats import claude_code
+from kgmem.store import features
 from kgmem.text.acknowledgements import is_acknowledgement
 from tests.formats.logs import TRACEBACK, code_steps, result, use
 from tests.support.chats import saved
@@ -43,6 +44,14 @@ def test_an_error_or_a_file_finds_its_conversation(memory, tmp_path):
         assert "Understood." not in texts
 
 
+def test_an_acknowledgement_from_an_earlier_release_is_no_hit(memory, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(features, "is_acknowledgement", lambda *_: False)
+        memory.ingest(saved(tmp_path / "style.jsonl", STYLE))
+    hits = memory.recall("How do we indent stylesheets?", min_score=0, scope="session")
+    assert [hit.text for hit in hits] == ["Indent the stylesheets with tabs."]
+
+
 def test_an_errors_bare_code_is_enough_for_a_context(memory, tmp_path):
     steps = []
     for number, error in enumerate(["error TS2322: not assignable", *["AssertionError: 3 is not 4"] * 30]):
@@ -76,6 +85,16 @@ def test_what_was_forgotten_before_there_were_records_does_not_return_as_one(mem
     report = memory.ingest(path)
     assert (report.ids, report.removed) == (("billing:t2.work",), 0)
     assert "invoice_no_key" not in str(memory.messages())
+
+
+@pytest.mark.parametrize("source", ["billing:u1", "billing:u2"], ids=["call", "result"])
+def test_a_record_is_forgotten_with_what_it_was_made_from(memory, tmp_path, source):
+    path = saved(tmp_path / "billing.jsonl", BILLING)
+    memory.ingest(path)
+    assert memory.forget(message_id=source, dry_run=True).messages == 2
+    assert memory.forget(message_id=source).messages == 2
+    assert memory.ingest(path).ids == ()
+    assert [message.id for message in memory.messages() if message.metadata] == ["billing:t2.work"]
 
 
 @pytest.mark.parametrize(
