@@ -221,9 +221,8 @@ class Memory:
             explain=explain,
         )
         if expand:
-            request = replace(
-                request, rewordings=answering.reword(require(self._chat), request.options.query)
-            )
+            rewordings = answering.reword(require(self._chat), request.options.query)
+            request = replace(request, rewordings=rewordings)
         return self._backend.with_current_embedder(
             lambda: recalling.recall(self._backend, self._namespace, self._shared, self._ranking, request)
         )
