@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from benchmarks.agent_data import FIRST_DAY
 from kgmem import Memory
-from kgmem.interfaces.agent import events, given, state, transcripts
+from kgmem.interfaces.agent import events, given, hook, state, transcripts
 from kgmem.interfaces.agent.projects import SHARED_NAMESPACE, project_of
 from kgmem.interfaces.cli.app import app
 from kgmem.server import LocalServer
@@ -74,6 +74,24 @@ def test_the_prompt_hook_leaves_the_slow_imports_alone():
     ).stdout.split()
     assert "kgmem.recall.rank" in loaded
     assert {"typer", "rich", "tiktoken", "spacy", "kgmem.formats", "kgmem.extract"}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize(
+    ("began", "now", "read"),
+    [
+        ("shop", "shop/vendor/lib", "shop"),
+        ("shop", "blog", "blog"),
+        ("notes", "notes/2026", "notes"),
+        ("", "shop/src", "shop"),
+    ],
+)
+def test_a_cd_changes_the_memory_only_by_entering_another_project(home, began, now, read):
+    for folder in (".git", "blog/.git", "shop/vendor/lib/.git", "notes/2026"):
+        (home / folder).mkdir(parents=True)
+    log = home / "now.jsonl"
+    log.write_text(json.dumps({"cwd": str(home / began)}))
+    fields = {"hook_event_name": "Stop", "cwd": str(home / now), "transcript_path": str(log)}
+    assert hook._project_of(events.parse(json.dumps(fields).encode())).root == home / read
 
 
 def test_a_project_that_opted_out_is_neither_read_nor_kept(hooks):

@@ -80,8 +80,10 @@ def _project_of(event: Event) -> Project | None:
         return None if is_off(project, event.folder) else project
     if not (transcript := transcripts.watch(event.transcript, event.folder)):
         return None
-    # With no repository to show a project's extent, a subfolder is part of the one that the agent began in.
-    if not (project.root / ".git").exists() and event.folder.is_relative_to(transcript.began_in):
+    # A `cd` into a subfolder, even a submodule, keeps the memory that the conversation is stored in.
+    # But from a folder that only holds repositories, it leads into one of them.
+    enters_a_project = project.is_repository and not transcript.project.is_repository
+    if event.folder.is_relative_to(transcript.began_in) and not enters_a_project:
         return transcript.project
     return project
 

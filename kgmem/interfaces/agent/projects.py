@@ -19,6 +19,10 @@ class Project(NamedTuple):
     root: Path  # a repository's main working tree, a bare repository, or a folder that is in neither
     namespace: str
 
+    @property
+    def is_repository(self) -> bool:
+        return self.root != _home() and _exists(self.root / ".git")
+
 
 def project_of(folder: str | os.PathLike[str]) -> Project:
     """The same from any subfolder, symlink or worktree of a repository. The folder need not exist."""
@@ -29,8 +33,7 @@ def project_of(folder: str | os.PathLike[str]) -> Project:
 
 def checkout_of(folder: str | os.PathLike[str]) -> Path:
     """The top of the working tree that a folder is in, or else the folder itself."""
-    start = _real(folder)
-    home = _real(os.path.expanduser("~"))  # noqa: PTH111 - Path.home raises where there is none
+    start, home = _real(folder), _home()
     for candidate in (start, *start.parents):
         if candidate == home:
             break  # a repository of dotfiles would make one project of all that lies in no other
@@ -68,6 +71,10 @@ def _main_tree(checkout: Path) -> Path:
 def _is_local(folder: str | os.PathLike[str]) -> bool:
     """A log from Windows names folders that here would be taken to lie in the working folder."""
     return Path(folder).is_absolute() or not PureWindowsPath(folder).is_absolute()
+
+
+def _home() -> Path:
+    return _real(os.path.expanduser("~"))  # noqa: PTH111 - Path.home raises where there is none
 
 
 def _real(path: str | os.PathLike[str]) -> Path:
