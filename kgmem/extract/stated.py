@@ -14,16 +14,19 @@ from kgmem.formats import moved
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Message
+from kgmem.text.english import CALENDAR, is_also_a_name, is_common
 from kgmem.text.terms import terms
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_time
 
 _SPARE_TERMS = 2  # a memory with more than so many words beyond its typed facts is kept whole too
 
 # mem0 writes "Lives in Oslo" or "User lives in Oslo", and the rules read "I live in Oslo".
-_REGULAR = "live work like love enjoy dislike hate prefer own play speak use drive commute follow eat come"
+_REGULAR = """live reside work like love enjoy dislike hate prefer own play speak use drive commute follow eat
+come"""
 _VERBS = {"is": "am", "has": "have", "does": "do", "doesn't": "don't", "studies": "study"}
 _VERBS |= {f"{verb}s": verb for verb in _REGULAR.split()}
 _VERB = re.compile(rf"(^(?:\w+ly |also |now |no longer )?|\band )({'|'.join(_VERBS)})\b", re.IGNORECASE)
+_EMPLOYED = re.compile(r"^(?:is )?(?:employed (?:by|at)|an employee (?:of|at)) ")
 _OF_THE_USER = re.compile(r"(?:the )?user['’]s |(?=(?:name|age|birthday|favou?rite \w+) is )", re.IGNORECASE)
 _THE_USER = re.compile(r"(?:the )?user(?: |$)", re.IGNORECASE)
 _LACKS_AM = re.compile(r"(?:allergic to|married to|vegetarian\W*$|vegan\W*$|\d+ years old)", re.IGNORECASE)
@@ -40,7 +43,7 @@ def stated_claims(messages: Iterable[Message], user_name: str, pipeline: Pipelin
         if len(message.text) > MAX_VALUE_CHARACTERS or reveals_secret(message.text):
             continue  # it is still recalled as a turn
         if message.metadata[moved.RECORD] == moved.EDGE:
-            claims = [_of_edge(message, user_name)]
+            claims = _of_edge(message, user_name, pipeline)
         else:
             claims = _of_memory(message, user_name, pipeline)
         for claim in claims:
@@ -50,16 +53,23 @@ def stated_claims(messages: Iterable[Message], user_name: str, pipeline: Pipelin
 def _of_memory(message: Message, user_name: str, pipeline: Pipeline) -> list[Claim]:
     if message.role != "user":
         return [_statement(message, message.speaker or message.role)]
-    claims, unsaid = [], set(terms(_THE_USER.sub("", message.text)))
-    if said := _in_first_person(message.text.strip()):
-        excerpt = Excerpt(session_id="", messages=[replace(message, text=said)], user_name=user_name)
-        for claim in RuleExtractor(pipeline).claims_in([excerpt]):
-            if claim.predicate != STATEMENT:  # a model worded it, so it is no instruction of the user's
-                claims.append(claim)
-                unsaid.difference_update(terms(f"{claim.predicate} {claim.value}"))
+    claims = _read_by_rules(message, message.text.strip(), user_name, pipeline)
+    unsaid = set(terms(_THE_USER.sub("", message.text)))
+    for claim in claims:
+        unsaid.difference_update(terms(f"{claim.predicate} {claim.value}"))
     if len(unsaid) > _SPARE_TERMS or all(claim.action != "assert" for claim in claims):
         claims.append(_statement(message, message.speaker or user_name))
     return claims
+
+
+def _read_by_rules(message: Message, text: str, user_name: str, pipeline: Pipeline) -> list[Claim]:
+    """The typed claims of `text`, had the one that it is about said it."""
+    said = _in_first_person(text)
+    if not said:
+        return []
+    excerpt = Excerpt(session_id="", messages=[replace(message, text=said, role="user")], user_name=user_name)
+    # A model worded it, so it is no instruction of the user's.
+    return [claim for claim in RuleExtractor(pipeline).claims_in([excerpt]) if claim.predicate != STATEMENT]
 
 
 def _in_first_person(text: str) -> str | None:
@@ -69,6 +79,7 @@ def _in_first_person(text: str) -> str | None:
     rest = text[:1].lower() + text[1:]
     if named := _THE_USER.match(text):
         rest = text[named.end() :]
+    rest = _EMPLOYED.sub("works at ", rest)
     if _LACKS_AM.match(rest):
         return f"I am {rest}"
     if not (named or _VERB.match(rest) or _DONE.match(rest)):
@@ -76,7 +87,7 @@ def _in_first_person(text: str) -> str | None:
     return "I " + _VERB.sub(lambda verb: verb[1] + _VERBS.get(verb[2].lower(), verb[2]), rest)
 
 
-def _of_edge(message: Message, user_name: str) -> Claim:
+def _of_edge(message: Message, user_name: str, pipeline: Pipeline) -> list[Claim]:
     """A typed fact where the edge's sentence bears that out, and otherwise the sentence itself."""
     about, text = message.metadata, message.text.strip()
     predicate = "_".join(str(about.get("name", "")).lower().split())
@@ -87,11 +98,31 @@ def _of_edge(message: Message, user_name: str) -> Claim:
     if not source or _THE_USER.fullmatch(source):
         subject = user_name
     lowered = text.casefold()
+    if _DENIES.search(lowered) and not _DENIES.search(predicate):
+        return [_statement(message, subject)]
+
+    read = []
+    if source and lowered.startswith(source.casefold()):
+        for claim in _read_by_rules(message, "User" + text[len(source) :], subject, pipeline):
+            if claim.action == "assert" and target.casefold() in claim.value.casefold():
+                read.append(claim)
     names_both = source and target and source.casefold() in lowered and target.casefold() in lowered
-    is_denied = _DENIES.search(lowered) and not _DENIES.search(predicate)
-    if predicate in _SAYS_LITTLE or is_denied or not names_both:
-        return _statement(message, subject)
-    return Claim(subject=subject, predicate=predicate, value=target, sources=[message.id])
+    if names_both and predicate not in _SAYS_LITTLE:
+        claims = [Claim(subject=subject, predicate=predicate, value=target, sources=[message.id])]
+    elif named := [claim for claim in read if claim.predicate == predicate]:
+        claims = named
+    else:
+        claims = [_statement(message, subject)]
+    return claims + _endings(read, claims, _time(message, moved.ENDS))
+
+
+def _endings(read: list[Claim], stated: list[Claim], end: datetime | None) -> list[Claim]:
+    """An EMPLOYED_BY that is over also ends the `works_at` that is extracted from its episode."""
+    if end is None:
+        return []
+    own = {(claim.predicate, claim.value) for claim in stated}
+    others = [claim for claim in read if (claim.predicate, claim.value) not in own]
+    return [replace(claim, action="end", at=end) for claim in others]
 
 
 def _ends_in(text: str, predicate: str) -> tuple[str, str]:
@@ -99,10 +130,22 @@ def _ends_in(text: str, predicate: str) -> tuple[str, str]:
     phrases = {predicate.replace("_", " "), PHRASES.get(predicate, predicate)}
     found = re.fullmatch(rf"({_ONE_NAME}) (?:is )?(?:{'|'.join(map(re.escape, phrases))}) (.+?)\.?", text)
     if not found:
-        return "", ""
+        return _opening_name(text), ""
     if _GOES_ON.search(found[2]):  # more than one thing's name
         return found[1], ""
     return found[1], found[2]
+
+
+def _opening_name(text: str) -> str:
+    """Whom "Bo has a dog" is about. "The boat was hers" names no one."""
+    found = re.match(rf"({_ONE_NAME})(?:['’]s)? ", text)
+    if not found:
+        return ""
+    first = found[1].split()[0]
+    is_ordinary = first.lower() in CALENDAR or (is_common(first) and not is_also_a_name(first))
+    if is_ordinary and not _THE_USER.fullmatch(found[1]):
+        return ""
+    return found[1]
 
 
 def _statement(message: Message, subject: str) -> Claim:
@@ -112,7 +155,9 @@ def _statement(message: Message, subject: str) -> Claim:
 def _with_period(claim: Claim, message: Message) -> Stated:
     given, end = _time(message, moved.STARTS), _time(message, moved.ENDS)
     start = given or claim.at or message.at
-    if start and end and end <= start:
+    if claim.action == "end" and claim.at:
+        start = claim.at
+    elif start and end and end <= start:
         # What was already over when it was learned has an open start. What ends before it starts never held.
         start, end = given, given or end
     values = {each.name: getattr(claim, each.name) for each in fields(Claim)}

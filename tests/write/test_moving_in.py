@@ -113,6 +113,45 @@ def test_edges_become_facts_with_their_periods(memory, tmp_path):
     assert memory.status(check=True).problems == []
 
 
+@pytest.mark.parametrize("with_nodes", [True, False])
+def test_an_episode_does_not_bring_back_what_an_edge_says_is_over(memory, tmp_path, with_nodes):
+    start, end = "2020-01-05T09:00:00Z", "2022-01-01T00:00:00Z"
+    edges = [
+        edge("e1", "EMPLOYED_BY", "Ana is employed by Acme", start, end, ends=("n1", "n2")),
+        edge("e2", "OWNS_PET", "Ana has a dog named Rex.", start, end, ends=("n1", "n3")),
+        edge("e3", "RESIDES_IN", "Ana resides in Oslo", start, end, ends=("n1", "n4")),
+    ]
+    names = ("Ana", "Acme", "Rex", "Oslo") if with_nodes else ()
+    nodes = [node(f"n{number}", name) for number, name in enumerate(names, 1)]
+    said = [episode("p0", "Ana(user): I work at Acme. I have a dog named Rex. I live in Oslo. I like jazz.")]
+    memory.ingest(write(tmp_path, "graph.json", edges=edges, nodes=nodes, episodes=said))
+    for _ in range(2):
+        assert [fact.text for fact in memory.facts()] == ["Ana likes jazz"]
+        then = {fact.predicate for fact in memory.facts("Ana", as_of="2021-01-01")}
+        assert then >= {"works_at", "has_pet", "lives_in"}
+        memory.extract(redo=True)
+    assert memory.status(check=True).problems == []
+
+
+def test_an_edge_with_no_nodes_is_about_whoever_its_sentence_names(memory, tmp_path):
+    sentences = [
+        ("HAS_PET", "Bo has a dog named Rex"),
+        ("WORKS_AT", "Ana Lind works at Acme as an engineer"),
+        ("BASED", "Acme is based in Oslo"),
+        ("SPEAKS_OF", "Mark's van broke down"),
+        ("WENT", "Yesterday the van was sold"),
+    ]
+    edges = [edge(f"e{number}", *each) for number, each in enumerate(sentences)]
+    memory.ingest(write(tmp_path, "edges.json", edges=edges))
+    assert {(fact.subject, fact.predicate, fact.value) for fact in memory.facts()} == {
+        ("Bo", "has_pet", "dog named Rex"),
+        ("Ana Lind", "works_at", "Acme"),
+        ("Acme", "statement", "Acme is based in Oslo"),
+        ("Mark", "statement", "Mark's van broke down"),
+        ("user", "statement", "Yesterday the van was sold"),
+    }
+
+
 def test_users_are_never_merged(plain, tmp_path):
     ana, bo = moved.memory("m1", "Likes tea"), moved.memory("m2", "Likes rum", user="bo")
     with pytest.raises(InvalidInputError, match=r"2 users \('ana', 'bo'\).*--per-user"):
