@@ -19,6 +19,7 @@ from kgmem.text.terms import terms
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_time
 
 _SPARE_TERMS = 2  # a memory with more than so many words beyond its typed facts is kept whole too
+_NAME_OR_NUMBER = re.compile(r" ([^\W_a-z]\w*)")
 
 # mem0 writes "Lives in Oslo" or "User lives in Oslo", and the rules read "I live in Oslo".
 _REGULAR = """live reside work like love enjoy dislike hate prefer own play speak use drive commute follow eat
@@ -57,7 +58,8 @@ def _of_memory(message: Message, user_name: str, pipeline: Pipeline) -> list[Cla
     unsaid = set(terms(_THE_USER.sub("", message.text)))
     for claim in claims:
         unsaid.difference_update(terms(f"{claim.predicate} {claim.value}"))
-    if len(unsaid) > _SPARE_TERMS or all(claim.action != "assert" for claim in claims):
+    drops_a_name = not unsaid.isdisjoint(terms(" ".join(_NAME_OR_NUMBER.findall(message.text))))
+    if len(unsaid) > _SPARE_TERMS or drops_a_name or all(claim.action != "assert" for claim in claims):
         claims.append(_statement(message, message.speaker or user_name))
     return claims
 

@@ -52,6 +52,12 @@ def test_memories_become_facts_that_later_talk_can_replace(memory, tmp_path):
     assert memory.status(check=True).problems == []
 
 
+def test_a_name_that_the_typed_fact_leaves_out_is_kept(memory, tmp_path):
+    text = "Works as a nurse at Ullevål hospital"
+    memory.ingest(write(tmp_path, "mem0.json", results=[moved.memory("m1", text)]))
+    assert "Ullevål" in memory.profile().text
+
+
 def test_an_llm_extractor_is_not_asked_about_them(server, plain, tmp_path):
     asked = []
     with Memory(plain.namespace, **server, extractor="llm", llm=asked.append) as memory:
@@ -137,7 +143,7 @@ def test_an_edge_with_no_nodes_is_about_whoever_its_sentence_names(memory, tmp_p
     sentences = [
         ("HAS_PET", "Bo has a dog named Rex"),
         ("WORKS_AT", "Ana Lind works at Acme as an engineer"),
-        ("BASED", "Acme is based in Oslo"),
+        ("HEADQUARTERED_IN", "Acme is based in Oslo"),
         ("SPEAKS_OF", "Mark's van broke down"),
         ("WENT", "Yesterday the van was sold"),
     ]
