@@ -69,6 +69,28 @@ def test_fields_and_their_defaults_are_the_methods(shape, method):
     assert fields == arguments
 
 
+def test_messages_that_a_reply_gave_can_be_sent_back(ana):
+    turns = [
+        {"text": KEY, "speaker": "Ana"},
+        {"role": "assistant", "content": "Noted.", "metadata": {"a": 1}},
+    ]
+    ana.add(turns, at="2024-01-01")
+    given = ana.get("messages", session_id="chat")["messages"]
+    assert [(each["role"], each["speaker"]) for each in given] == [("user", "Ana"), ("assistant", None)]
+    copy = ana.at(f"{ana.namespace}/copy")
+    copy.add(given)
+    assert copy.get("messages", session_id="chat")["messages"] == given
+    assert "fern" in ana.post("context", messages={"text": "Where is the spare key?"})["text"]
+
+
+def test_errors_are_worded_for_a_caller_who_knows_no_python(ana):
+    wanted = "body.messages: Input should be a valid string, or a valid dictionary, or a valid list."
+    assert ana.add(5, status=422) == wanted
+    assert "[" not in ana.add(["Hello", None], status=422)
+    assert "/openapi.json" in ana.get("sessions/chat", 404)
+    assert "/openapi.json" in ana.get("recall", 405)
+
+
 def test_a_namespace_may_end_like_a_route(ana, service):
     ana.at(f"{ana.namespace}/facts/messages").add(KEY)
     assert len(service.for_namespace(f"{ana.namespace}/facts/messages").messages()) == 1

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from itertools import islice
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
@@ -37,6 +38,10 @@ _STATUSES = (
     (InvalidInputError, 422),
     (ModelError, 502),
 )
+_OF_THE_ROUTER = {
+    "Not Found": "There is no such route. /openapi.json lists them; ids go in the query or the body.",
+    "Method Not Allowed": "This route takes another method. /openapi.json lists them.",
+}
 _FIELDS_NAMED = 5
 
 _log = logging.getLogger(__name__)
@@ -66,6 +71,8 @@ def error_response(error: Exception) -> Response:
 def as_refusal(error: Exception) -> HTTPException:
     """What a client is told. What only the operator should know goes to the log."""
     if isinstance(error, HTTPException):
+        if error.detail in _OF_THE_ROUTER:
+            return HTTPException(error.status_code, _OF_THE_ROUTER[error.detail], error.headers)
         return error
     if isinstance(error, RequestValidationError):
         return HTTPException(422, _fields_at_fault(error))
@@ -84,9 +91,15 @@ def unavailable() -> HTTPException:
 
 
 def _fields_at_fault(error: RequestValidationError) -> str:
-    faults = []
-    for fault in error.errors()[:_FIELDS_NAMED]:
+    faults: dict[str, list[str]] = {}
+    for fault in error.errors():
         if fault["type"] == "json_invalid" or isinstance(fault.get("input"), bytes):
             return "The body must be a JSON object, sent with Content-Type: application/json."
-        faults.append(f"{'.'.join(map(str, fault['loc'])):.200}: {fault['msg']}.")
-    return " ".join(faults)
+        # A field of several types fails once for each, and the rest of `loc` is Python's name for the type.
+        field = ".".join(map(str, fault["loc"][:2]))
+        faults.setdefault(field, []).append(fault["msg"])
+    sentences = []
+    for field, reasons in islice(faults.items(), _FIELDS_NAMED):
+        reason = ", or ".join(dict.fromkeys(reasons)).replace("or Input should be", "or")
+        sentences.append(f"{field:.200}: {reason}.")
+    return " ".join(sentences)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import UploadFile
-from pydantic import BaseModel, ConfigDict, Field, Json
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json
 
 from kgmem import Explanation, Fact, Hit, Message, Session
 from kgmem.records import FactKind, Scope
@@ -17,12 +17,22 @@ MAX_SHARED = 20
 MAX_PAGE = 1_000
 MAX_TOKENS = 200_000
 
+
+def _as_chat(turn: dict[str, Any]) -> dict[str, Any]:
+    """The Python methods take a `Message` too, so what a reply gave can be sent back."""
+    if "content" in turn or "text" not in turn:
+        return turn
+    return {"role": "user", "name": turn.get("speaker"), "content": turn["text"]} | turn
+
+
 Time = Annotated[str | None, Field(description="An ISO date or time, in UTC if it has no zone.")]
 Metadata = dict[str, Any] | None
-Turn = str | dict[str, Any]
+Turn = str | Annotated[dict[str, Any], AfterValidator(_as_chat)]
 Turns = Annotated[
     Turn | list[Turn],
-    Field(description="The user's words, a chat message with role and content, or a list of those."),
+    Field(
+        description="The user's words, a chat message with role and content, a Message, or a list of those."
+    ),
 ]
 Shared = Annotated[
     list[str],
