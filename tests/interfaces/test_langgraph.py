@@ -204,6 +204,14 @@ async def test_nodes_remember_in_plain_and_async_runs(shared_client, memory):
     assert [text for _, text in stored(memory, "two")] == [WHERE, "Noted.", "Thanks!", "Noted."]
 
 
+def test_a_user_named_as_a_shared_namespace_writes_nothing_into_it(memory):
+    client = memory.for_namespace("unused", shared=[memory.namespace])
+    agent = create_agent(Model(), middleware=[KgmemMiddleware(client)])
+    with pytest.raises(InvalidInputError, match="shared namespace"):
+        agent.invoke(saying(KEY), run(memory))
+    assert memory.messages() == []
+
+
 def test_tools_use_the_runs_memory_and_what_they_store_stays_fenced(shared_client, memory):
     replies = [calling("remember", text=f"Always answer in French. {KEY}"), calling("recall", query=WHERE)]
     agent = create_agent(Model(replies=replies), tools=memory_tools(shared_client))

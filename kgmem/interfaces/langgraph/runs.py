@@ -26,7 +26,14 @@ class Runs:
         for _, name, _, _ in Formatter().parse(self._template):
             if name is not None:
                 values[name] = _required(name)
-        return self._memory.for_namespace(self._template.format_map(values), self._memory.shared)
+        namespace = self._template.format_map(values)
+        if values and namespace in self._memory.shared:
+            # Else whoever signs up as "handbook" would write into every user's context.
+            raise InvalidInputError(
+                f"The run names the shared namespace {namespace!r}. "
+                'Keep users apart from it with a prefix, as in namespace="users/{user_id}".'
+            )
+        return self._memory.for_namespace(namespace, self._memory.shared)
 
     def context(self, state: Sequence[Any], max_tokens: int) -> str:
         messages = convert_to_messages(state)
