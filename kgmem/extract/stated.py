@@ -14,7 +14,7 @@ from kgmem.formats import moved
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Message
-from kgmem.text.english import CALENDAR, is_also_a_name, is_common
+from kgmem.text.english import CALENDAR, FUNCTION_WORDS, is_also_a_name, is_common
 from kgmem.text.terms import terms
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_time
 
@@ -115,16 +115,16 @@ def _of_edge(message: Message, user_name: str, pipeline: Pipeline) -> list[Claim
         claims = named
     else:
         claims = [_statement(message, subject)]
-    return claims + _endings(read, claims, _time(message, moved.ENDS))
+    return claims + _endings(read, claims[0], _time(message, moved.ENDS))
 
 
-def _endings(read: list[Claim], stated: list[Claim], end: datetime | None) -> list[Claim]:
+def _endings(read: list[Claim], stated: Claim, end: datetime | None) -> list[Claim]:
     """An EMPLOYED_BY that is over also ends the `works_at` that is extracted from its episode."""
-    if end is None:
+    if end is None or len(read) != 1:  # of "a nurse at Acme", either part may still hold
         return []
-    own = {(claim.predicate, claim.value) for claim in stated}
-    others = [claim for claim in read if (claim.predicate, claim.value) not in own]
-    return [replace(claim, action="end", at=end) for claim in others]
+    if (read[0].predicate, read[0].value) == (stated.predicate, stated.value):
+        return []
+    return [replace(read[0], action="end", at=end)]
 
 
 def _ends_in(text: str, predicate: str) -> tuple[str, str]:
@@ -140,14 +140,18 @@ def _ends_in(text: str, predicate: str) -> tuple[str, str]:
 
 def _opening_name(text: str) -> str:
     """Whom "Bo has a dog" is about. "The boat was hers" names no one."""
-    found = re.match(rf"({_ONE_NAME})(?:['’]s)? ", text)
+    found = re.match(rf"({_ONE_NAME})(?:['’]s)? (\w+)", text)
     if not found:
         return ""
-    first = found[1].split()[0]
-    is_ordinary = first.lower() in CALENDAR or (is_common(first) and not is_also_a_name(first))
-    if is_ordinary and not _THE_USER.fullmatch(found[1]):
+    name, first = found[1], found[1].split()[0].lower()
+    if _THE_USER.fullmatch(name):
+        return name
+    if first in FUNCTION_WORDS or first in CALENDAR:
         return ""
-    return found[1]
+    # Any word has a capital here, so an ordinary one needs its verb after it: "Acme sells vans".
+    if is_common(first) and not is_also_a_name(first) and not found[2].endswith("s"):
+        return ""
+    return name
 
 
 def _statement(message: Message, subject: str) -> Claim:

@@ -124,7 +124,7 @@ def test_an_episode_does_not_bring_back_what_an_edge_says_is_over(memory, tmp_pa
     start, end = "2020-01-05T09:00:00Z", "2022-01-01T00:00:00Z"
     edges = [
         edge("e1", "EMPLOYED_BY", "Ana is employed by Acme", start, end, ends=("n1", "n2")),
-        edge("e2", "OWNS_PET", "Ana has a dog named Rex.", start, end, ends=("n1", "n3")),
+        edge("e2", "HAS_PET", "Ana has a dog named Rex.", start, end, ends=("n1", "n3")),
         edge("e3", "RESIDES_IN", "Ana resides in Oslo", start, end, ends=("n1", "n4")),
     ]
     names = ("Ana", "Acme", "Rex", "Oslo") if with_nodes else ()
@@ -137,6 +137,15 @@ def test_an_episode_does_not_bring_back_what_an_edge_says_is_over(memory, tmp_pa
         assert then >= {"works_at", "has_pet", "lives_in"}
         memory.extract(redo=True)
     assert memory.status(check=True).problems == []
+
+
+def test_an_edge_that_says_two_things_ends_neither_on_a_guess(memory, tmp_path):
+    edges = [
+        edge("e1", "WORKS_AT", "Ana works at Acme", "2020-01-01"),
+        edge("e2", "HAS_ROLE", "Ana works at Acme as an engineer", "2020-01-01", "2022-01-01"),
+    ]
+    memory.ingest(write(tmp_path, "edges.json", edges=edges))
+    assert [fact.text for fact in memory.facts()] == ["Ana works at Acme"]
 
 
 def test_an_edge_with_no_nodes_is_about_whoever_its_sentence_names(memory, tmp_path):
