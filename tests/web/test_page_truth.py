@@ -143,6 +143,30 @@ def test_right_to_left_words_keep_to_their_own_place(visit, memory, server):
         )
 
 
+def test_a_belief_in_english_reads_from_the_left_whatever_script_its_subject_is_in(visit, memory):
+    name = "ليلى"
+    memory.configure(user_name=name)
+    memory.assert_fact(name, "lives_in", "Cairo")
+    page = visit(memory)
+
+    def reads_in_order(selector):
+        return left_to_right(page.locator(selector, has_text="lives in").first, name, "lives", "Cairo")
+
+    assert reads_in_order(".groups .title")
+    assert reads_in_order(".belief-row")
+    page.locator(".groups .title").click()
+    assert reads_in_order(".headline")
+    press(page, "Close")
+    follow(page, "Ask")
+    ask(page, "Cairo")
+    assert reads_in_order(".hit .text")
+    assert reads_in_order(".node .text")
+    follow(page, "Context")
+    page.get_by_label("Turn").fill("Cairo")
+    press(page, "Show")
+    assert reads_in_order(".prompt bdi")
+
+
 def test_an_answer_is_asked_for_once_can_be_cancelled_and_says_when_it_rests_on_nothing(visit, demo, server):
     calls, replies, release = [], ["Ghent [m1]", None, "Paris", "unanswerable"], threading.Event()
 

@@ -90,7 +90,8 @@ def context(memory: Memory, asked: Turn) -> Json:
         for label, id in made.ids.items():
             if id in found:
                 kind = type(found[id]).__name__.lower()
-                labels.setdefault(label, {"namespace": namespace, "kind": kind, "id": id})
+                about = {"namespace": namespace, "kind": kind, "id": id}
+                labels.setdefault(label, about | {"predicate": getattr(found[id], "predicate", None)})
     return {"text": made.text, "tokens": made.tokens, "items": made.items, "labels": labels}
 
 
@@ -115,13 +116,15 @@ def _drawn(memory: Memory, drawing: Drawing, routes: Found) -> Json:
     titles = {}
     for namespace, ids in sessions.items():
         titles[namespace] = _describe(handle(memory, namespace), drawing, filter(None, ids))
-    browser = Browser(memory)
+    browser, graph = Browser(memory), drawing.to_json()
     first: dict[int, Json] = {}
     for hit, route in routes:
         if route[-1] not in first:
             title = titles[hit.namespace].get(hit.session_id)
-            first[route[-1]] = _hit(browser, hit) | {"route": route, "session_title": view(title)}
-    return {"hits": list(first.values()), "graph": drawing.to_json()}
+            predicate = graph["nodes"][route[-1]].get("predicate")
+            drawn = {"route": route, "session_title": view(title), "predicate": predicate}
+            first[route[-1]] = _hit(browser, hit) | drawn
+    return {"hits": list(first.values()), "graph": graph}
 
 
 def _describe(memory: Memory, drawing: Drawing, sessions: Iterable[str] = ()) -> dict[str | None, str]:
@@ -130,7 +133,7 @@ def _describe(memory: Memory, drawing: Drawing, sessions: Iterable[str] = ()) ->
     ids = drawing.stored("fact", namespace) + drawing.stored("document", namespace)
     for id, item in browser.items(ids).items():
         if isinstance(item, Fact):
-            drawing.amend("fact", namespace, id, standing=standing(item))
+            drawing.amend("fact", namespace, id, standing=standing(item), predicate=item.predicate)
         elif title := getattr(item, "title", None):
             drawing.amend("document", namespace, id, text=view(title))
     titles: dict[str | None, str] = {}

@@ -1,7 +1,7 @@
 // One belief: what it rests on, what came before and after it, and the ways to put it right.
 
 import { beliefChanges } from "./changes.js";
-import { button, el, own } from "./dom.js";
+import { button, el, own, wording } from "./dom.js";
 import { badge, beliefRow, quoteRow } from "./lists.js";
 import { open } from "./place.js";
 import { counted, day, isStatement, period, standing } from "./words.js";
@@ -24,7 +24,7 @@ export function beliefSheet(namespace, { item: fact, evidence, sources, history,
   ].filter(([, value]) => value);
   const part = sources > evidence.length && `: the last ${evidence.length} of ${counted(sources, "source")}`;
   return [
-    el("h3.headline", own(fact.text), badge(standing(fact))),
+    el("h3.headline", wording(fact), badge(standing(fact))),
     el(
       "dl",
       details.map(([name, value]) => [el("dt", name), el("dd", value)]),
@@ -50,7 +50,7 @@ export function beliefSheet(namespace, { item: fact, evidence, sources, history,
 /** It wraps, since what tells one version from another is at the end. */
 function version(other, fact) {
   const label = [
-    el("span.lines", el("span.title", own(other.text)), el("small", period(other))),
+    el("span.lines", el("span.title", wording(other)), el("small", period(other))),
     badge(standing(other)),
   ];
   if (other.id === fact.id) return el("div.row", { "aria-current": "true" }, label);

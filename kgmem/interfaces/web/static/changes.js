@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { entityLabel } from "./browse.js";
-import { el, field, fill, own, select } from "./dom.js";
+import { el, field, fill, own, select, wording } from "./dom.js";
 import { afterPause } from "./lists.js";
 import { tell, warn } from "./news.js";
 import { NO_SHEET, adjust } from "./place.js";
@@ -74,7 +74,7 @@ function retracting(target, fact) {
     style: "danger",
     send: () => call("retract", { ...target, reason: reason.value }),
     done: "Retracted.",
-    failed: ["“", own(fact.text), "” was not retracted."],
+    failed: ["“", wording(fact), "” was not retracted."],
   });
 }
 
@@ -99,7 +99,7 @@ function correcting(target, fact) {
     send: () => call("correct", { ...target, text: text.value }),
     next: ({ item }) => ({ open: item.id }),
     done: "Corrected.",
-    failed: ["“", own(fact.text), "” was not corrected."],
+    failed: ["“", wording(fact), "” was not corrected."],
   });
 }
 
@@ -258,8 +258,8 @@ export function forgetting(target, leave = NO_SHEET) {
 
 function loss(counts, items) {
   const unshown = counts.facts + counts.messages + counts.documents - items.length;
-  const row = ({ kind, text }) =>
-    el("li", { "data-kind": kind }, el("span.kind", kindName(kind)), el("span.opening", own(text)));
+  const row = (item) =>
+    el("li", { "data-kind": item.kind }, el("span.kind", kindName(item.kind)), el("span.opening", wording(item)));
   return [
     el("p", "This erases ", el("strong", tally(counts, LOST).join(", ")), "."),
     el(

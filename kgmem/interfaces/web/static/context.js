@@ -1,6 +1,6 @@
 // The Context view: the very text that a model would be given for a turn.
 
-import { button, el, field, fill, own } from "./dom.js";
+import { button, el, field, fill, own, wording } from "./dom.js";
 import { heading, reflect } from "./lists.js";
 import { go, open, whole } from "./place.js";
 import { abandon, empty, load } from "./states.js";
@@ -62,5 +62,5 @@ function promptLine(line, labels) {
   if (!start) return el(line.startsWith("#") ? "strong" : "span.frame", own(line));
   const [, dates, name, words] = OPENING.exec(rest);
   const link = labels[label] ? [button("label", start.trim(), () => open(labels[label]), label), " "] : start;
-  return [link, dates, name && [own(name.slice(0, -2)), ": "], own(words)];
+  return [link, dates, name && [own(name.slice(0, -2)), ": "], wording(labels[label] ?? {}, words)];
 }

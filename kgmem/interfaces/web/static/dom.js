@@ -1,5 +1,7 @@
 // Builds elements. A string only ever becomes a text node, so stored text stays text.
 
+import { direction } from "./words.js";
+
 const SVG = "http://www.w3.org/2000/svg";
 
 /** el("button.plain", {onclick, title}, "text", child). A child or attribute that is null or false is left out. */
@@ -33,7 +35,10 @@ function build(element, classes, parts) {
 /** A user's words among the page's own. Their direction is theirs alone, so that Hebrew cannot reorder a date. */
 export const own = (text) => el("bdi", text);
 
-/** The same, where only a string will do. */
+/** The same for an item's text, which may be a belief's. */
+export const wording = (item, text = item.text) => el("bdi", { dir: direction(item) }, text);
+
+/** As `own`, where only a string will do. */
 export const isolated = (text) => `\u2068${text}\u2069`;
 
 /** The parts that are there, with a dot between each two. */

@@ -2,7 +2,7 @@
 
 import { el, svg } from "./dom.js";
 import { layOut } from "./layout.js";
-import { kindName } from "./words.js";
+import { direction, kindName } from "./words.js";
 
 const SMALLEST_SCALE = 0.92; // below this the text is under 11 px, so the graph scrolls instead
 
@@ -82,7 +82,7 @@ function nodeElement(node, rank, onNode) {
       onclick: stored && (() => onNode(node)),
     },
     el("span.kind", node.kind !== "entity" && kindName(node.kind), rank && el("span.rank", `hit ${rank}`)),
-    el("span.text", { dir: "auto" }, node.text),
+    el("span.text", { dir: direction(node) }, node.text),
     node.standing && node.standing !== "held" && el("span.standing", node.standing),
   );
 }

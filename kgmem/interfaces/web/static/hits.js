@@ -3,7 +3,7 @@
 import { button, dotted, el, own } from "./dom.js";
 import { open } from "./place.js";
 import { shareBar, shareTable } from "./shares.js";
-import { day, kindName } from "./words.js";
+import { day, direction, kindName } from "./words.js";
 
 const OPEN = { message: "Open in its session", fact: "See its evidence" };
 
@@ -44,7 +44,7 @@ function face(hit, index, namespace) {
   const [speaker, title] = [hit.speaker ?? hit.role, hit.title ?? hit.session_title];
   return [
     el("span.rank", index + 1),
-    el("span.text", { dir: "auto" }, hit.passage ?? hit.text),
+    el("span.text", { dir: direction(hit) }, hit.passage ?? hit.text),
     el("span.score", { title: "Score, from 0 to 1" }, hit.score.toFixed(2)),
     el(
       "span.about",

@@ -1,6 +1,6 @@
 // What the lists share: a heading, filters that write to the address, rows and paging.
 
-import { button, dotted, el, own } from "./dom.js";
+import { button, dotted, el, own, wording } from "./dom.js";
 import { adjust, go, open, whole } from "./place.js";
 import { load } from "./states.js";
 import { isStatement, moment, number, period, standing } from "./words.js";
@@ -79,7 +79,7 @@ export function beliefRow(fact, { time, detail } = {}) {
   const state = standing(fact, time);
   const about = dotted(isStatement(fact) && own(fact.subject), detail ?? period(fact));
   const mark = state === "held" ? fact.updated_by && el("span.badge", "may be outdated") : badge(state);
-  const label = [el("span.lines", el("span.title", own(fact.text)), el("small", about)), mark];
+  const label = [el("span.lines", el("span.title", wording(fact)), el("small", about)), mark];
   const row = button("row.belief-row", label, () => open(fact), fact.id);
   row.dataset.standing = state;
   return row;

@@ -1,7 +1,7 @@
 // The first page: what is believed of a person, where each line came from, and what changed lately.
 
 import { adding } from "./changes.js";
-import { button, dotted, el, fill, own } from "./dom.js";
+import { button, dotted, el, fill, own, wording } from "./dom.js";
 import { beliefRow, heading, marked } from "./lists.js";
 import { linkTo, open } from "./place.js";
 import { empty, load } from "./states.js";
@@ -62,7 +62,7 @@ function line(fact) {
   const quote = source && !isStatement(fact) && el("small.opening", el("q", { dir: "auto" }, marked(source.quote)));
   const when = source?.at ? `said ${day(source.at)}` : period(fact);
   const about = dotted(when, !source && "no message behind it", fact.updated_by && "may be outdated");
-  const text = isStatement(fact) ? el("q", { dir: "auto" }, fact.value) : own(fact.text);
+  const text = isStatement(fact) ? el("q", { dir: "auto" }, fact.value) : wording(fact);
   return button("row", el("span.lines", el("span.title", text), quote, el("small", about)), () => open(fact), fact.id);
 }
 
@@ -82,7 +82,7 @@ function lately(title, facts, row) {
 
 function changeRow(fact) {
   const { retracted_at, valid_to, successor, reason } = fact;
-  const why = successor && !retracted_at ? ["then ", own(successor.text)] : reason && own(reason);
+  const why = successor && !retracted_at ? ["then ", wording(successor)] : reason && own(reason);
   return beliefRow(fact, { detail: dotted(day(retracted_at ?? valid_to), why) });
 }
 

@@ -24,6 +24,9 @@ export const endOf = (date) => (date ? Date.parse(`${date}T23:59:59.999Z`) : Dat
 
 export const isStatement = (fact) => fact.predicate === "statement";
 
+/** A belief runs the way of its relation, and not of the name that starts it. Other text runs its own way. */
+export const direction = (item) => (/^[a-z]/i.test(item.predicate ?? "") && !isStatement(item) ? "ltr" : "auto");
+
 export function period(fact) {
   const { valid_from: from, valid_to: to } = fact;
   if (from && to) return `${day(from)} to ${day(to)}`;
