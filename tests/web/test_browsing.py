@@ -116,6 +116,35 @@ def test_correcting_keeps_the_period_and_loses_nothing_when_refused(memory, expl
     assert [fact.value for fact in memory.facts(include_ended=True)] == ["Porto", "Ghent"]
 
 
+@pytest.mark.parametrize(
+    ("wrong", "right", "holding"), [("MySQL", "MariaDB", "SQLite"), ("SQLite", "DuckDB", "DuckDB")]
+)
+def test_correcting_one_side_of_a_switch_leaves_the_switch_standing(memory, explorer, wrong, right, holding):
+    memory.add("We use MySQL.", session_id="s", at="2024-01-01")
+    memory.add("We switched from MySQL to SQLite.", session_id="s", at="2024-06-01")
+    [old] = [fact for fact in memory.facts(predicate="uses", include_ended=True) if fact.value == wrong]
+    new = memory.get(explorer(memory, **ALL_POWERS)("correct", id=old.id, text=right)["item"]["id"])
+    assert (new.valid_from, new.valid_to) == (old.valid_from, old.valid_to)
+    assert [fact.value for fact in memory.facts(predicate="uses")] == [holding]
+
+
+def test_what_cannot_be_corrected_is_refused_and_what_holds_still_holds(memory, explorer):
+    said = ["I live in Porto.", "I moved to Ghent.", "Always answer in French."]
+    memory.add(said, session_id="s", at="2024-06-01")
+    before, call = memory.facts(include_ended=True), explorer(memory, **ALL_POWERS)
+    ids = {fact.value: fact.id for fact in before}
+    assert "moment that it began" in call("correct", 409, id=ids["Porto"], text="Lisbon")["error"]
+    assert "instruction" in call("correct", 409, id=ids["Always answer in French"], text="Be brief")["error"]
+    assert memory.facts(include_ended=True) == before
+
+
+def test_a_belief_added_since_today_replaces_what_was_said_earlier_today(memory, explorer):
+    memory.assert_fact("I", "lives_in", "Rome")
+    today = datetime.now(UTC).date().isoformat()
+    explorer(memory, **ALL_POWERS)("believe", subject="I", predicate="lives_in", value="Oslo", since=today)
+    assert [fact.value for fact in memory.facts()] == ["Oslo"]
+
+
 def test_what_is_shown_to_go_is_what_goes(memory, explorer):
     memory.add(["I live in Porto.", "It rained in Porto.", "I love olives."], session_id="s")
     call = explorer(memory, **ALL_POWERS)

@@ -32,7 +32,9 @@ def test_a_belief_is_corrected_added_and_ended(visit, memory):
     form.get_by_label("Since").fill("2025-01-01")
     press(page, "Add")
     expect(headline).to_contain_text("plays the cello")
-    unfold(page, "It has ended").get_by_label("Ended on").fill("2025-05-31")
+    ended_on = unfold(page, "It has ended").get_by_label("Ended on")
+    expect(ended_on).to_have_attribute("min", "2025-01-01")
+    ended_on.fill("2025-05-31")
     press(page, "End")
     expect(page.locator("dialog dl")).to_contain_text("1 Jan 2025 to 31 May 2025")
     assert texts(memory.facts()) == ["user lives in Ghent"]

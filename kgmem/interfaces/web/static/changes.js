@@ -14,7 +14,7 @@ const LOST = ["message", "session", "document", "summary", "fact", "entity"];
 
 const line = (attributes) =>
   el("input", { type: "text", required: true, maxlength: MAX_VALUE, dir: "auto", ...attributes });
-const dayBox = () => el("input", { type: "date", min: "1000-01-01", max: "8999-12-31" });
+const dayBox = (min = "1000-01-01") => el("input", { type: "date", min, max: "8999-12-31" });
 
 /**
  * `send` makes the call, and `next` says what changes in the address after it.
@@ -54,10 +54,12 @@ export function beliefChanges(namespace, fact, may) {
   const forget = may.forget && forgetting({ ...target, kind: "fact" });
   if (fact.retracted_at) return [reinstating(target, "retraction"), forget];
   // A model follows only an instruction that the user gave in a conversation, so it cannot be reworded here.
-  const correctable = may.edit && fact.fact_kind !== "instruction";
+  // Nor can what ended as it began, which has no period to give to another value.
+  const momentary = fact.valid_to && fact.valid_to === fact.valid_from;
+  const correctable = may.edit && fact.fact_kind !== "instruction" && !momentary;
   return [
     correctable && correcting(target, fact),
-    may.edit && standing(fact) === "held" && ending(target),
+    may.edit && standing(fact) === "held" && ending(target, fact),
     fact.valid_to && !fact.superseded_by && reinstating(target, "ending"),
     retracting(target, fact),
     forget,
@@ -103,8 +105,8 @@ function correcting(target, fact) {
   });
 }
 
-function ending(target) {
-  const date = dayBox();
+function ending(target, fact) {
+  const date = dayBox(fact.valid_from?.slice(0, 10));
   return change({
     summary: "It has ended",
     hint: "It was true, and no longer is. With no date, it ends now.",
