@@ -74,6 +74,16 @@ def test_a_message_is_edited_and_then_forgotten_and_so_is_a_session(visit, memor
     assert memory.messages() == []
 
 
+def test_what_would_go_comes_into_view_at_the_foot_of_a_phone(visit, memory):
+    memory.add([f"Note number {number}." for number in range(11)], session_id="s")
+    page = visit(memory, "sessions", **ALL_POWERS)
+    page.set_viewport_size({"width": 375, "height": 640})
+    page.locator(".results .row").click()
+    form = unfold(page, "Forget this session")
+    expect(form.locator(".loss")).to_contain_text("This erases 11 messages")
+    expect(form.get_by_role("button", name="Erase for good")).to_be_in_viewport(ratio=1, timeout=5000)
+
+
 def test_two_entities_are_merged_and_then_forgotten(visit, memory):
     memory.add(["We met Katarina at noon.", "Later on Kasia called.", "It rained."], session_id="s")
     page = visit(memory, "entities", **ALL_POWERS)
@@ -84,6 +94,7 @@ def test_two_entities_are_merged_and_then_forgotten(visit, memory):
     press(page, "Merge")
     expect(page.locator(".heading")).to_contain_text("also called Kasia")
     expect(page.locator(".pair h3").last).to_have_text("2 mentions")
+    expect(page.locator(".pair mark")).to_have_count(2)  # the other name is marked too
 
     form = unfold(page, "Forget this entity")
     expect(form.locator(".loss li[data-kind=message]")).to_have_text([re.compile("Katarina|Kasia")] * 2)

@@ -116,9 +116,10 @@ def entity_beliefs(memory: Memory, asked: EntityListing) -> Json:
 
 
 def entity_mentions(memory: Memory, asked: EntityListing) -> Json:
-    entity = entity_of(memory, asked.id)
-    found = Browser(memory).mentions(entity.id, asked.window(ENTITY_ROWS))
-    items = [brief(item) | quoted(item, entity.name) for item in found.items]
+    browser, entity = Browser(memory), entity_of(memory, asked.id)
+    found = browser.mentions(entity.id, asked.window(ENTITY_ROWS))
+    names = [entity.name, *browser.aliases(entity.name)]
+    items = [brief(item) | quoted(item, *names) for item in found.items]
     return {"items": items, "total": found.total, "page": ENTITY_ROWS}
 
 

@@ -36,9 +36,10 @@ def span_of(words: str, text: str) -> Span | None:
     return None
 
 
-def quoted(item: Item, words: str) -> Json:
-    """Where an item has these words, and what stands before, at and after that place."""
-    text, span = item.text, span_of(words, item.text)
+def quoted(item: Item, *wordings: str) -> Json:
+    """Where an item has the first of these that it has, and what stands before, at and after that place."""
+    text = item.text
+    span = next(filter(None, (span_of(words, text) for words in wordings)), None)
     start, end = span or (0, 0)
     before = text[:start]
     if start > QUOTE_MARGIN:

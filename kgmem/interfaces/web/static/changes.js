@@ -14,6 +14,7 @@ const LOST = ["message", "session", "document", "summary", "fact", "entity"];
 
 const line = (attributes) =>
   el("input", { type: "text", required: true, maxlength: MAX_VALUE, dir: "auto", ...attributes });
+const bringIntoView = (fold) => fold.open && fold.scrollIntoView({ block: "nearest" });
 const dayBox = (min = "1000-01-01") => el("input", { type: "date", min, max: "8999-12-31" });
 
 /**
@@ -24,7 +25,7 @@ function change({ summary, hint, controls, verb, style = "primary", send, next, 
   const submit = el(`button.${style}`, verb);
   const problem = el("p.problem", { role: "alert" });
   const form = el("form", { onsubmit }, el("small", hint), controls, el("div.actions", submit), problem);
-  const fold = el("details", { name: "change" }, el("summary", summary), form);
+  const fold = el("details", { name: "change", ontoggle: () => bringIntoView(fold) }, el("summary", summary), form);
 
   async function onsubmit(event) {
     event.preventDefault();
@@ -226,13 +227,13 @@ export function forgetting(target, leave = NO_SHEET) {
     counts = null;
     abandon(preview);
     fill(preview);
-    load(
-      preview,
-      "loss",
-      target,
-      (reply) => fill(preview, loss((counts = reply.counts), reply.items)),
-      "Working out what would go…",
-    );
+    load(preview, "loss", target, show, "Working out what would go…");
+  }
+
+  function show(reply) {
+    counts = reply.counts;
+    fill(preview, loss(counts, reply.items));
+    bringIntoView(fold);
   }
 
   async function send() {
