@@ -185,4 +185,5 @@ def test_the_question_chooses_among_values_that_no_link_joins(memory, question, 
     said = [say(quiet, day, text) for day, text in enumerate(texts)]
     hits = [hit.id for hit in quiet.recall(question) if hit.id != said[3]]
     assert hits[0] == said[first]
-    assert list(quiet.recall(question, limit=1)) == list(quiet.recall(question))[:1]
+    # By id: BM25 weighs terms over the whole index, which other tests write to meanwhile.
+    assert [hit.id for hit in quiet.recall(question, limit=1)] == [quiet.recall(question)[0].id]
