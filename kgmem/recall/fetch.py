@@ -6,9 +6,7 @@ from datetime import datetime
 
 from kgmem.beliefs.events import is_statement
 from kgmem.records import Hit
-from kgmem.store.graph import Graph
 from kgmem.store.search import Search, Selection, Successor, Winner
-from kgmem.store.updates import Believed, believed
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,26 +24,20 @@ def fetch(
     moment: datetime,
 ) -> dict[tuple[str, str], Fetched]:
     """Each chosen (namespace, id, chunk) that still exists, by its namespace and id."""
-    winners = search.winners(chosen, moment)
-    graph = Graph(search.database.read, namespace, search.generation)
-    beliefs = believed(graph, [winner.hit.id for winner in winners], moment)
+    winners = []
+    for winner in search.winners(chosen, moment):
+        # A shared namespace's chains of updates run through its private statements.
+        winners.append(winner if winner.hit.namespace == namespace else winner._replace(facts=()))
     # A fact that holds is its own successor, so the same look-up gives the newer values.
     sought: set[str] = set()
     for winner in winners:
         sought.update(winner.lapsed)
-        for fact in beliefs.get(winner.hit.id, ()):
+        for fact in winner.facts:
             if fact.newest:
                 sought.add(fact.newest)
     successors = search.successors(selection, namespace, sorted(sought), moment)
 
-    fetched = {}
-    for winner in winners:
-        hit = winner.hit
-        facts: Sequence[Believed] = ()
-        if hit.namespace == namespace:
-            facts = beliefs.get(hit.id, ())
-        fetched[hit.namespace, hit.id] = _marked(winner, facts, successors)
-    return fetched
+    return {(each.hit.namespace, each.hit.id): _marked(each, successors) for each in winners}
 
 
 def with_successors(hits: Sequence[Hit], successors: Mapping[str, Hit]) -> list[Hit]:
@@ -71,10 +63,8 @@ def with_successors(hits: Sequence[Hit], successors: Mapping[str, Hit]) -> list[
     return list(ordered.values())
 
 
-def _marked(
-    winner: Winner, facts: Sequence[Believed], successors: Mapping[str, Sequence[Successor]]
-) -> Fetched:
-    hit, newer = winner.hit, None
+def _marked(winner: Winner, successors: Mapping[str, Sequence[Successor]]) -> Fetched:
+    hit, facts, newer = winner.hit, winner.facts, None
     for fact in facts:
         if fact.id == hit.id and is_statement(fact.predicate):
             hit = replace(hit, speaker=fact.subject)

@@ -22,14 +22,14 @@ class Names:
 
 def names_in(search: Search, namespace: str, text: str) -> Names:
     asked = possible_names(text)
-    speakers = search.speakers(namespace, asked)
+    speakers, entities = search.names(namespace, asked, _whole_names(asked))
     others = {}
-    for name, known in search.names(namespace, _whole_names(asked)).items():
+    for name, known in entities.items():
         if guesses := other_names(name, known.namesakes):
             others[name] = guesses
         spellings = [each for each in (known.spelling, *guesses) if each and each != name]
         if name not in speakers:
-            for speaker in search.speakers(namespace, spellings).values():
+            for speaker in search.names(namespace, spellings)[0].values():
                 speakers.setdefault(name, speaker)
     return Names(speakers, others)
 

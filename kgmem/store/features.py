@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 import regex
@@ -25,6 +25,9 @@ from kgmem.text.dates import Period, periods
 REVISION = 1
 
 STATEMENT = "statement"  # the predicate of a fact that quotes its source
+
+# How many decoded passages are kept. The key is what the store just sent, so none can be stale.
+DECODED = 4096
 
 _MAX_PERIODS = 4
 _ANY_DAY = datetime(2000, 1, 1, tzinfo=UTC)
@@ -124,6 +127,7 @@ def encode(namespace: str, item: Item, chunk: int | None, text: str) -> str:
     return json.dumps(stored, ensure_ascii=False, separators=(",", ":"))
 
 
+@lru_cache(DECODED)
 def decode(stored: str) -> Description:
     """Features that an earlier release lacked get their defaults, and a later release's are left out."""
     namespace, id, kind, session_id, speaker, role, chunk, values = json.loads(stored)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -86,8 +87,19 @@ class SessionSpan(NamedTuple):
     id: str
 
 
+class Believed(NamedTuple):
+    """A fact that is an item, or was drawn from one."""
+
+    id: str
+    subject: str
+    predicate: str
+    text: str
+    newest: str | None  # the last in the chain of facts that seem to update it
+
+
 class Winner(NamedTuple):
     hit: Hit  # not yet scored
+    facts: Sequence[Believed]
     lapsed: Sequence[str]  # the facts drawn from it that no longer hold
 
 
@@ -123,29 +135,24 @@ class Search:
     generation: int
     filters_vectors: bool
 
-    def speakers(self, namespace: str, names: Sequence[str]) -> dict[str, str]:
-        """Those of the names that are a speaker's name or first name, each with that speaker's whole name."""
-        if not names:
-            return {}
-        asked = list(map(keys.speaker_key, names))
-        rows = self._read("speakers", {"ns_key": keys.namespace_key(namespace), "keys": asked})
-        known = {row["key"]: row["speaker"] for row in rows}
-        found: dict[str, str] = {}
-        for name, key in zip(names, asked, strict=True):
-            speaker = known.get(key)
-            if speaker and speaker not in found.values() and (name[0].isupper() or " " not in speaker):
-                found[name] = speaker
-        return found
-
-    def names(self, namespace: str, names: Sequence[str]) -> dict[str, KnownName]:
-        if not names:
-            return {}
-        asked = [[name, keys.entity_id(fold(name))] for name in names]
+    def names(
+        self, namespace: str, speakers: Sequence[str], entities: Sequence[str] = ()
+    ) -> tuple[dict[str, str], dict[str, KnownName]]:
+        """The whole name of each speaker whose name or first name is asked for, and each entity's names."""
+        if not (speakers or entities):
+            return {}, {}
+        parameters = {
+            "ns": namespace,
+            "ns_key": keys.namespace_key(namespace),
+            "keys": list(map(keys.speaker_key, speakers)),
+            "names": [[name, keys.entity_id(fold(name))] for name in entities],
+            "most_namesakes": MOST_NAMESAKES,
+        }
+        (row,) = self._read("names", parameters)
         known = {}
-        for row in self._read("names", {"ns": namespace, "names": asked, "most_namesakes": MOST_NAMESAKES}):
-            is_complete = len(row["namesakes"]) < MOST_NAMESAKES
-            known[row["name"]] = KnownName(row["spelling"], row["namesakes"] if is_complete else ())
-        return known
+        for name, spelling, namesakes in row["entities"]:
+            known[name] = KnownName(spelling, namesakes if len(namesakes) < MOST_NAMESAKES else ())
+        return _speakers(speakers, dict(row["speakers"])), known
 
     def session_spans(self, namespace: str) -> list[SessionSpan]:
         """In the order of their starts. An undated turn counts from when it was stored."""
@@ -182,7 +189,11 @@ class Search:
         if not chosen:
             return []
         rows = self._read("winners", {"winners": list(map(list, chosen)), "moment": keys.time_key(moment)})
-        return [Winner(_hit(row["columns"], row["passage"]), sorted(row["lapsed"])) for row in rows]
+        winners = []
+        for row in rows:
+            facts = sorted(map(Believed._make, row["facts"]), key=lambda fact: fact.text)
+            winners.append(Winner(_hit(row["columns"], row["passage"]), facts, sorted(row["lapsed"])))
+        return winners
 
     def successors(
         self, selection: Selection, namespace: str, fact_ids: Sequence[str], moment: datetime
@@ -238,6 +249,17 @@ class Search:
         )
 
 
+def _speakers(names: Sequence[str], cards: Mapping[str, str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for name in names:
+        if card := cards.get(keys.speaker_key(name)):
+            passage = features.decode(card)
+            speaker = passage.speaker or passage.role
+            if speaker and speaker not in found.values() and (name[0].isupper() or " " not in speaker):
+                found[name] = speaker
+    return found
+
+
 def _tests(part: Slice) -> str:
     """What the vector index must test for this slice, beside what it tests for all."""
     tests = []
@@ -283,8 +305,8 @@ def _passage(row: Sequence[Any]) -> Passage:
         **vars(features.decode(described)),
         position=position,
         time=None if from_key == UNDATED else from_key / 1e6,
-        terms=frozenset(terms.split()),
-        replied_terms=frozenset((replied or "").split()),
+        terms=_term_set(terms),
+        replied_terms=_term_set(replied or ""),
         sketch=sketch or b"",
         sources=sources or (),
         cosine=None if similarity is None else _cosine(similarity),
@@ -295,6 +317,11 @@ def _passage(row: Sequence[Any]) -> Passage:
         is_statement=is_statement,
         fact_count=facts,
     )
+
+
+@lru_cache(features.DECODED)
+def _term_set(terms: str) -> frozenset[str]:
+    return frozenset(terms.split())
 
 
 def _cosine(similarity: float) -> float:

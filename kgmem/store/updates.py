@@ -1,11 +1,9 @@
-"""The guessed UPDATES links, and what recall must know of the facts behind its hits."""
+"""The guessed UPDATES links."""
 
-from collections.abc import Collection, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from kgmem.store.graph import Graph
-from kgmem.store.keys import time_key
 
 
 class Placed(NamedTuple):
@@ -18,16 +16,6 @@ class Placed(NamedTuple):
     updated_by: str | None = None
 
 
-class Believed(NamedTuple):
-    """A fact that is an item, or was drawn from one."""
-
-    id: str
-    subject: str
-    predicate: str
-    text: str
-    newest: str | None  # the last in the chain of facts that seem to update it
-
-
 def around(graph: Graph, places: Collection[str], count: int) -> list[Placed]:
     """The facts at these places, and `count` on either side of each."""
     rows = graph.column("beliefs.around", places=list(places), count=count)
@@ -37,12 +25,3 @@ def around(graph: Graph, places: Collection[str], count: int) -> list[Placed]:
 def link(graph: Graph, later_by_earlier: Mapping[str, str | None]) -> None:
     if later_by_earlier:
         graph("beliefs.link_updates", pairs=list(map(list, later_by_earlier.items())))
-
-
-def believed(graph: Graph, item_ids: Sequence[str], moment: datetime) -> dict[str, list[Believed]]:
-    """Each item's facts, with the updates that had been said by `moment`."""
-    found = {}
-    if item_ids:
-        for row in graph("beliefs.believed", ids=list(item_ids), moment=time_key(moment)):
-            found[row["id"]] = sorted(map(Believed._make, row["facts"]), key=lambda fact: fact.text)
-    return found

@@ -1,10 +1,11 @@
 """What a hit gives as its answer to a question: the sentence that fits best, and the value in it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from kgmem.recall.question import OTHER_NAME_WEIGHT, Question
 from kgmem.records import Hit
@@ -24,6 +25,7 @@ from kgmem.text.values import (
 )
 
 _LONGEST_READ = 2_000  # characters of a hit
+_TEXTS_KEPT = 1_024  # as read, since the same ones come up again and again in a conversation
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 _FIGURES: tuple[ValueKind, ...] = ("money", "number", "duration", "frequency", "clock")
@@ -72,19 +74,32 @@ class Asked:
     is_of_the_past: bool  # and so perhaps of one event, which nothing updates
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
-    hit: Hit
-    value: Value | None  # many answers have none: "I keep it under the bed"
-    terms: frozenset[str]  # the question's terms that stand near the value
-    topic: frozenset[str]  # the terms of the value's clause
-    people: frozenset[str]  # those in that clause whom the question does not name
+class _Sentence(NamedTuple):
+    text: str
+    terms: frozenset[str]
+    points_back: bool
+    values: Sequence[tuple[Value, frozenset[str]]]  # each with its own terms
+
+
+@dataclass
+class Clause:
+    """What stands around a value, whatever the question."""
+
+    topic: frozenset[str]  # its terms
+    people: frozenset[str]  # in an answer, without those whom the question names
     possessions: frozenset[str]  # the terms in it that follow "my" or "our"
     frame: frozenset[str]  # the word before the value, and the two after it
     counted: str  # what its figure counts, if the next word says
     is_change: bool
     is_one_off: bool
     is_question: bool
+
+
+@dataclass
+class Answer(Clause):
+    hit: Hit
+    value: Value | None  # many answers have none: "I keep it under the bed"
+    terms: frozenset[str]  # the question's terms that stand near the value
 
     @property
     def said(self) -> tuple[datetime, int]:
@@ -141,22 +156,33 @@ def _version_asked(text: str) -> Literal["newest", "previous", "oldest"]:
 def answers_in(hit: Hit, asked: Asked) -> Iterator[Answer]:
     """One for each value of a kind that is asked for, and one for each sentence that has none."""
     previous: frozenset[str] = frozenset()
-    for sentence in _SENTENCE_END.split((hit.passage or hit.text)[:_LONGEST_READ]):
-        near = own = asked.terms.intersection(terms(sentence))
-        if points_back(sentence):
+    for sentence in _sentences((hit.passage or hit.text)[:_LONGEST_READ]):
+        near = own = asked.terms & sentence.terms
+        if sentence.points_back:
             near = own | previous
         previous = own
 
         values: list[Value | None] = []
-        for value in values_in(sentence):
-            is_in_question = set(terms(sentence[value.start : value.end])) <= asked.question.terms.keys()
-            if value.kind in asked.kinds and not is_in_question:
+        for value, spelling in sentence.values:
+            if value.kind in asked.kinds and not spelling <= asked.question.terms.keys():
                 values.append(value)
         for each in values or [None]:
-            yield _answer(hit, sentence, each, near, asked.question)
+            clause = _clause(sentence.text, each)
+            people = clause.people.difference(asked.question.terms)
+            yield Answer(**vars(clause) | {"people": people}, hit=hit, value=each, terms=near)
 
 
-def _answer(hit: Hit, sentence: str, value: Value | None, near: frozenset[str], question: Question) -> Answer:
+@lru_cache(_TEXTS_KEPT)
+def _sentences(text: str) -> list[_Sentence]:
+    sentences = []
+    for sentence in _SENTENCE_END.split(text):
+        values = [(value, frozenset(terms(sentence[value.start : value.end]))) for value in values_in(sentence)]
+        sentences.append(_Sentence(sentence, frozenset(terms(sentence)), points_back(sentence), values))
+    return sentences
+
+
+@lru_cache(4 * _TEXTS_KEPT)
+def _clause(sentence: str, value: Value | None) -> Clause:
     before, after, clause = sentence, "", sentence
     if value:
         start, end = clause_around(sentence, value)
@@ -165,12 +191,9 @@ def _answer(hit: Hit, sentence: str, value: Value | None, near: frozenset[str], 
         before, after, clause = sentence[start : value.start], sentence[value.end : end], sentence[start:end]
     people = " ".join(_SOMEONE.findall(before) + owners_in(before))
     frame = {*before.lower().split()[-1:], " ".join(after.lower().split()[:2])}
-    return Answer(
-        hit=hit,
-        value=value,
-        terms=near,
+    return Clause(
         topic=topic_of(f"{before} {after}"),
-        people=frozenset(terms(people)).difference(question.terms),
+        people=frozenset(terms(people)),
         possessions=frozenset(terms(" ".join(_OWN.findall(clause)))),
         frame=frozenset(frame - {""}),
         counted=counted_in(after),

@@ -191,14 +191,3 @@ MATCH (earlier:KgmemItem {namespace: $ns, id: pair[0]})
 CALL (earlier) { MATCH (earlier)<-[old:UPDATES]-() DELETE old }
 MATCH (later:KgmemItem {namespace: $ns, id: pair[1]})
 CREATE (later)-[:UPDATES]->(earlier)
-
-// name: believed
-UNWIND $ids AS id
-MATCH (item:KgmemItem {namespace: $ns, id: id}) USING INDEX SEEK item:KgmemItem(namespace, id)
-RETURN id, COLLECT {
-  MATCH (item)<-[:SUPPORTED_BY*0..1]-(f) WHERE f:Fact
-  RETURN [f.id, f.subject, f.predicate, f.text, head(COLLECT {
-    MATCH chain = (f)<-[:UPDATES*1..100]-(later) WHERE later.from_key <= $moment
-    RETURN later.id ORDER BY length(chain) DESC LIMIT 1
-  })]
-} AS facts

@@ -83,15 +83,19 @@ RETURN other, ['SUPPORTED_BY', item.id, 1, null, null] AS link
 
 // name: replied_to
 // The terms of another speaker's turn just before the item, or before its first part. Of a long turn, its first chunk's.
-head([(item)<-[:NEXT]-(before) |
-  [turn IN [before] + [(before)<-[:NEXT]-(earlier) | earlier]
+// A pattern in an expression is slow, so the usual case has none.
+CASE
+  WHEN before IS NULL THEN null
+  WHEN before.terms IS NOT NULL AND coalesce(before.speaker, before.role) <> coalesce(item.speaker, item.role)
+    THEN before.terms
+  ELSE [turn IN [before] + [(before)<-[:NEXT]-(earlier) | earlier]
     WHERE coalesce(turn.speaker, turn.role) <> coalesce(item.speaker, item.role)
     | coalesce(turn.terms, head([(turn)-[:HAS_CHUNK]->(chunk {position: 0}) | chunk.terms]))
   ][0]
-])
+END
 
 // name: row
-// What search._passage reads, of the passage p of an item.
+// What search._passage reads, of the passage p of an item, and the turn `before` it.
 [
   p.card, item.position, p.from_key, p.terms, p.sketch_{{generation}},
   CASE WHEN item:Fact THEN [item.sources, item.predicate = 'statement'] END,
@@ -131,6 +135,7 @@ WITH other AS item, CASE WHEN link IS NULL THEN p END AS found,
 OPTIONAL MATCH (item)-[:HAS_CHUNK]->(opening {position: 0}) WHERE found IS NULL
 WITH item, coalesce(found, opening, item) AS p, head(collect(scores)) AS scores, collect(links) AS links
 WHERE scores IS NOT NULL OR any(s IN $admitted WHERE {{search.admits}})
+OPTIONAL MATCH (item)<-[:NEXT]-(before)
 WITH collect({{search.row}}) AS rows
 MATCH (store:KgmemStore {id: 'store'}) USING INDEX store:KgmemStore(id)
 RETURN rows, store.generation AS generation
@@ -164,6 +169,7 @@ OPTIONAL MATCH (item)-[:HAS_CHUNK]->(opening {position: 0})
 WITH item, coalesce(opening, item) AS p, null AS scores, [] AS links
 WHERE any(s IN $admitted WHERE {{search.admits}})
 WITH item, p, scores, links ORDER BY item.position DESC, item.id LIMIT $most
+OPTIONAL MATCH (item)<-[:NEXT]-(before)
 RETURN {{search.row}} AS row
 
 // name: namesakes
@@ -175,21 +181,21 @@ COLLECT {
 }
 
 // name: names
-// For each name, the spelling that its entity has, and the names that it may be short or long for.
-UNWIND $names AS asked
-WITH $ns AS ns, asked[0] AS name, asked[1] AS id
-OPTIONAL MATCH (same:KgmemEntity {namespace: $ns, id: id})
-RETURN name, same.name AS spelling, [e IN {{search.namesakes}} | e.name] AS namesakes
-
-// name: speakers
-UNWIND $keys AS key
-CALL (key) {
-  MATCH (p:KgmemPassage) USING INDEX SEEK p:KgmemPassage(ns_key, speaker_key)
-  WHERE p.ns_key = $ns_key AND p.speaker_key STARTS WITH key
-  RETURN p ORDER BY p.ns_key, p.speaker_key LIMIT 1
-}
-WITH key, coalesce(head([(whole)-[:HAS_CHUNK]->(p) | whole]), p) AS message
-RETURN key, coalesce(message.speaker, message.role) AS speaker
+// The speaker that each key starts. For each name, its entity's spelling, and the names that it may be short or long for.
+RETURN COLLECT {
+  UNWIND $keys AS key
+  CALL (key) {
+    MATCH (p:KgmemPassage) USING INDEX SEEK p:KgmemPassage(ns_key, speaker_key)
+    WHERE p.ns_key = $ns_key AND p.speaker_key STARTS WITH key
+    RETURN p ORDER BY p.ns_key, p.speaker_key LIMIT 1
+  }
+  RETURN [key, p.card]
+} AS speakers, COLLECT {
+  UNWIND $names AS asked
+  WITH $ns AS ns, asked[0] AS name, asked[1] AS id
+  OPTIONAL MATCH (same:KgmemEntity {namespace: $ns, id: id})
+  RETURN [name, same.name, [e IN {{search.namesakes}} | e.name]]
+} AS entities
 
 // name: columns
 // `at` is in Unix microseconds. Not from epochSeconds, which rounds up before 1970.
@@ -203,13 +209,20 @@ item {
 (item.from_key <= $moment < item.until_key)
 
 // name: winners
-// Each winner's text, and the facts drawn from it that no longer hold.
+// Each winner's text, the facts that it is or gave, and those of them that no longer hold.
 UNWIND $winners AS winner
 MATCH (item:KgmemItem {namespace: winner[0], id: winner[1]}) USING INDEX SEEK item:KgmemItem(namespace, id)
 WHERE item.retracted_at IS NULL
 RETURN {{search.columns}} AS columns,
   [(item)-[:HAS_CHUNK]->(chunk) WHERE chunk.position = winner[2] | chunk.text][0] AS passage,
-  [(item)<-[:SUPPORTED_BY]-(old) WHERE old.until_key <= $moment | old.id] AS lapsed
+  [(item)<-[:SUPPORTED_BY]-(old) WHERE old.until_key <= $moment | old.id] AS lapsed,
+  COLLECT {
+    MATCH (item)<-[:SUPPORTED_BY*0..1]-(f) WHERE f:Fact
+    RETURN [f.id, f.subject, f.predicate, f.text, head(COLLECT {
+      MATCH chain = (f)<-[:UPDATES*1..100]-(later) WHERE later.from_key <= $moment
+      RETURN later.id ORDER BY length(chain) DESC LIMIT 1
+    })]
+  } AS facts
 
 // name: successors
 // What holds in place of each lapsed fact: in its own timeline, or in the one that it was switched for.
