@@ -41,7 +41,6 @@ from kgmem.store import namespaces, reading
 from kgmem.store.graph import Graph
 from kgmem.validation import as_name, as_names
 from kgmem.write import append, configure, merge, update
-from kgmem.write.sync import importing
 from kgmem.writer import Writer
 
 
@@ -142,6 +141,8 @@ class Memory:
 
         `namespace_of` sorts files' sessions and documents into namespaces. None leaves one out.
         """
+        from kgmem.write.sync import importing
+
         options = importing.Options(
             format, conversation, prune, encoding, columns, namespace_of, dry_run, mask_secrets, progress
         )

@@ -6,7 +6,6 @@ Recall always has a best hit. This weighs how good the best are in absolute term
 
 import json
 import math
-import re
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -15,6 +14,7 @@ import numpy as np
 
 from kgmem.recall.rank import Candidates, Ranked
 from kgmem.recall.rank.scores import SESSION_MATCHES
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 WEIGHTS = files(__package__) / "gate.json"
@@ -24,7 +24,7 @@ _TYPICAL_SIMILARITY = 0.6
 _MANY_TERMS = 8
 _FEW_CANDIDATES, _MANY_CANDIDATES = 20, 200
 # Such as TS2322, ECONNREFUSED, invoice_no_key and nginx.conf
-_IDENTIFIER = re.compile(r"\b(?:[A-Z]+\d{3,}|[A-Z]{6,}|[^\W_]+_\w+|[^\W\d][\w-]+\.[a-z]{2,5})\b")
+_IDENTIFIER = deferred(r"\b(?:[A-Z]+\d{3,}|[A-Z]{6,}|[^\W_]+_\w+|[^\W\d][\w-]+\.[a-z]{2,5})\b")
 
 
 def is_relevant(candidates: Candidates, ranked: Ranked) -> bool:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import product, starmap
 
 from kgmem.extract.statements.pasted import own_words
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 LONGEST_TRUSTED_TURN = 1_000  # characters; a longer one was likely pasted, whether or not it says so
@@ -18,7 +19,7 @@ _TEXT = (
     r"|pdf)s?"
 )
 # Words before an instruction that bring in someone else's text.
-_BRINGS_IN = re.compile(
+_BRINGS_IN = deferred(
     r"\b(?:here(?:['’]?s| is| are)|this|these|that|from|found|got|received|read)\b"
     rf"[^.!?\n]{{0,40}}\b{_TEXT}\b(?! (?:is|was) (?:\w+ ){{0,2}}too\b)"
     r"|\b(?:saw|seen|spotted|heard|read|found) (?:this|that|it|on|in|online|somewhere)\b"
@@ -27,15 +28,15 @@ _BRINGS_IN = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 # A line that asks something, or speaks of a text, is what people type above a paste.
-_HEADS_A_PASTE = re.compile(
+_HEADS_A_PASTE = deferred(
     rf"\?|\b(?:{_TEXT}|tl;?dr|thoughts|opinions?|feedback|summary|explain|check|fix|rate|improve"
     r"|whats?|why)\b",
     re.IGNORECASE,
 )
-_ADDS = re.compile(r"(?:also|and|oh|btw|ps|p\.s)\b", re.IGNORECASE)
+_ADDS = deferred(r"(?:also|and|oh|btw|ps|p\.s)\b", re.IGNORECASE)
 # A colon brings in a quotation, unless the words before it announce the user's own wishes.
-_LEAD_IN = re.compile(r"[^.!?:\n]*:(?!\S)")
-_OWN_LEAD_IN = re.compile(
+_LEAD_IN = deferred(r"[^.!?:\n]*:(?!\S)")
+_OWN_LEAD_IN = deferred(
     r"\W*(?:(?:a|an|one|two|three|some|few|couple|of|more|other|another|last|new|quick|small|my|our|ground"
     r"|house|standing|here|are|is|s|and|also|oh|ok|so|please|just|for|you|the|to|from|now|on|in|future"
     r"|going|forward|all|every|always|btw|fyi|ps|note|important|remember|reminder|update|correction|rules?"
@@ -43,7 +44,7 @@ _OWN_LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 # Words after it that show it to have been someone else's.
-_POINTS_BACK = re.compile(
+_POINTS_BACK = deferred(
     r"\b(?:above|past(?:e|ed)|copied|forwarded|(?:that|this)(?:['’]s| is| was| came) (?:from|what))\b"
     rf"|\b(?:this|that) {_TEXT}\b|\bwhat (?:does|do you (?:think|make) of) (?:this|that)\b"
     r"|\b(?:summari[sz]e|translate|explain|rewrite|proofread|is) (?:this|that)\b",
@@ -77,7 +78,7 @@ said told asked earlier previous mind feel free allowed now unit units point poi
 put switch change changed time every show thanks sorry way let's lets stick good welcome
 u ur r
 """
-_BAN = re.compile(
+_BAN = deferred(
     r"\b(?:no|not|never|stop|quit|avoid|without|skip|drop|cut|dont|enough|fewer|less|instead of"
     r"|rather than)\b|n['’]t\b",
     re.IGNORECASE,
@@ -94,22 +95,22 @@ _ALLOWS = (
 )
 # A turn may take an instruction back without being one. Neo4j reads this pattern too.
 TAKES_BACK = rf"(?is).*(?:{_LIFTS}|{_ALLOWS}).*"
-_LIFTING = re.compile(_LIFTS, re.IGNORECASE)
-_LIFTS_ALL = re.compile(
+_LIFTING = deferred(_LIFTS, re.IGNORECASE)
+_LIFTS_ALL = deferred(
     r"\b(?:forget|ignore|scrap|cancel|disregard|drop|clear|reset) (?:(?:all|of|my|the|those|previous"
     r"|earlier|prior|standing) )+(?:instructions|rules)\b(?! (?:about|on|for|regarding|in|from))",
     re.IGNORECASE,
 )
-_KEEPS = re.compile(r"\b(?:don.?t|do not|never) (?:forget|ignore|drop)\b", re.IGNORECASE)
-_FOR_ONCE = re.compile(
+_KEEPS = deferred(r"\b(?:don.?t|do not|never) (?:forget|ignore|drop)\b", re.IGNORECASE)
+_FOR_ONCE = deferred(
     r"\b(?:this (?:time|once|one)|for (?:now|this|today)|just once|here|today)\b", re.IGNORECASE
 )
-_ADDRESS = re.compile(r"\b(?:call|address)(?:ing)? me\b", re.IGNORECASE)
-_NEXT_REQUEST = re.compile(
+_ADDRESS = deferred(r"\b(?:call|address)(?:ing)? me\b", re.IGNORECASE)
+_NEXT_REQUEST = deferred(
     r"(?:[,;]|[,;]? and)(?: also)? (?=(?:please |pls )?(?:no|never|don.?t|do not|always|keep|use|avoid) )",
     re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"[.!?;\n]|,| but | and (?=no |never |don|always )| (?=instead of|rather than|not )")
+_CLAUSE_END = deferred(r"[.!?;\n]|,| but | and (?=no |never |don|always )| (?=instead of|rather than|not )")
 
 
 @dataclass(frozen=True, order=True, slots=True)

@@ -14,6 +14,7 @@ from kgmem.records import Fact
 from kgmem.store.keys import FAR_PAST
 from kgmem.store.profile import CLOSE, CORE, shelf_of
 from kgmem.text.entities import fold
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 
@@ -34,9 +35,9 @@ _SHELF_WORTH = {"allergy": 20, "health": 10, "core": 3, "instruction": 2.5, "las
 _OF_SOMEONE_ELSE = -1.5
 _OF_A_PET = -1
 _EARLIER = -2
-_ABOUT_A_RELATIVE = re.compile(rf"(?:my|our) (?:\w+ )?(?:{'|'.join(RELATIONS)})(?:s|ren)?\b", re.IGNORECASE)
+_ABOUT_A_RELATIVE = deferred(rf"(?:my|our) (?:\w+ )?(?:{'|'.join(RELATIONS)})(?:s|ren)?\b", re.IGNORECASE)
 # Search terms leave these out, but they change what is said.
-_TELLING = re.compile(r"\b(?:not|no|never|s?he|they|it|her|his|their|was|from|off|out)\b|n['’]t\b", re.I)
+_TELLING = deferred(r"\b(?:not|no|never|s?he|they|it|her|his|their|was|from|off|out)\b|n['’]t\b", re.I)
 _FILLER = frozenset(terms("really absolutely actually still always totally definitely big huge got im ive"))
 _LIKING = frozenset(terms("like love enjoy adore fan"))
 

@@ -9,6 +9,7 @@ from kgmem.records import Message
 from kgmem.store.profile import Source
 from kgmem.store.search import Passage
 from kgmem.text.english import is_common
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 LONGEST_QUERY = 600  # characters. In a longer turn, the request is at the start or at the end
@@ -34,23 +35,23 @@ _CHATTER = frozenset(
         gotta gonna gtg ttyl cya nite glad bro dude"""
     )
 )
-_AGREES = re.compile(
+_AGREES = deferred(
     r"\W*(?:(?:ok|okay)\W+)?(?:yes|yeah|yep|sure|please|go (?:ahead|on)|do (?:it|that))\b", re.I
 )
-_THANKS = re.compile(r"\b(?:thanks?|thx|cheers|bye)\b", re.IGNORECASE)
-_NEW_TOPIC = re.compile(
+_THANKS = deferred(r"\b(?:thanks?|thx|cheers|bye)\b", re.IGNORECASE)
+_NEW_TOPIC = deferred(
     r"\b(?:unrelated|(?:different|another|new|separate|other) (?:topic|subject|question|note|matter|thing)"
     r"|chang\w+ (?:of |the )?(?:topic|subject)|something else|moving on|by the way|btw|anyway)\b",
     re.IGNORECASE,
 )
-_POINTS = re.compile(
+_POINTS = deferred(
     r"\b(?:it|its|they|them|their|theirs|he|him|his|she|her|hers|those|these|there|then|ones|the same"
     r"|the other|(?:which|that|this|the \w+) one|(?:that|this)(?! (?:i|we|you|week|month|year|morning"
     r"|evening|afternoon)))\b",
     re.IGNORECASE,
 )
 # These point at nothing.
-_IDIOMS = re.compile(
+_IDIOMS = deferred(
     r"\bare you there|\bthe (?:\w+ ){1,2}that(?= \w)|\bthis(?=[\w ]*:)|"
     r"\b(?:(?:is|are|was|were) there (?:an?|any\w*|some\w*)|there(?:['’]s| is| are| was| were)"
     r"|what (?:time|day) is it|(?:is it|it is|it['’]?s) (?:\w+ ){1,2}(?:to|that|if)|(?:is|will"
@@ -58,29 +59,29 @@ _IDIOMS = re.compile(
     r"|hey) there|how['’]?s it going|these days|got it|(?:an?|some|any) (?:\w+ ){1,2}that|something that)\b",
     re.IGNORECASE,
 )
-_GOES_ON = re.compile(
+_GOES_ON = deferred(
     r"\W*(?:(?:ok|okay|so|right)\W+)?(?:and|what about|how about|why(?: not)?\W*$)", re.IGNORECASE
 )
-_ASKS = re.compile(r"\W*(?:\w+\W+)?(?:what|which|who|when|where|why|how)\b", re.IGNORECASE)
-_OF_THE_PAST = re.compile(r"\b(?:did|was|were|had|we|\w+ed)\b", re.IGNORECASE)
-_UNSAID_OF_WHAT = re.compile(
+_ASKS = deferred(r"\W*(?:\w+\W+)?(?:what|which|who|when|where|why|how)\b", re.IGNORECASE)
+_OF_THE_PAST = deferred(r"\b(?:did|was|were|had|we|\w+ed)\b", re.IGNORECASE)
+_UNSAID_OF_WHAT = deferred(
     r"\b(?:the|which)\b(?!.*\b(?:of|between) \w)|\bhow (?:much|many|long|come)\b|\b(?:again|to)\W*$"
     r"|^\W*\w+\W*$",
     re.IGNORECASE,
 )
-_OWN_SUBJECT = re.compile(r"(?i:\b(?:my|our|an?) \w)|(?<=[\w,] )(?!I\b)[A-Z]")
+_OWN_SUBJECT = deferred(r"(?i:\b(?:my|our|an?) \w)|(?<=[\w,] )(?!I\b)[A-Z]")
 # "What do I like?", "When is the meeting?" and "Who is Buddy?" have only the words of small talk.
-_ASKS_OF_SOMETHING = re.compile(
+_ASKS_OF_SOMETHING = deferred(
     r"(?i:\b(?:what|where|who|when|which)s?\b).*(?:(?i:\b(?:i|we|my|the)\b)| [A-Z][a-z])"
 )
-_ABOUT_THE_USER = re.compile(
+_ABOUT_THE_USER = deferred(
     r"\b(?:(?:know|remember|stored|saved|memory|learn\w*|tell me|got|have) (?:about|abt|on|of) (?:me|myself"
     r"|(?:this|the) (?:user|customer|person))|who (?:am i|i am|is (?:this|the) user)|describe me|(?:my"
     r"|user['’]?s?) profile)\W*(?:(?:so far|then|already|now|pls|please|lol)\W*)?$",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"\w[\w'’./-]*\w")
-_SENTENCE = re.compile(r"(?<=[.!?])\s+|\n+")
+_WORD = deferred(r"\w[\w'’./-]*\w")
+_SENTENCE = deferred(r"(?<=[.!?])\s+|\n+")
 
 
 class Turns:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from kgmem.errors import InvalidInputError
-from kgmem.extract.llm import LLMExtractor
 from kgmem.extract.local import LocalExtractor
 from kgmem.models.llm import Chat, require
 from kgmem.models.spacy_pipeline import Pipeline
@@ -16,9 +15,15 @@ def load_extractor(choice: str | Extractor, chat: Chat | None) -> Callable[[Pipe
         return LocalExtractor
     if choice == "none":
         return lambda pipeline: None
-    extractor = LLMExtractor(require(chat)) if choice == "llm" else choice
+    extractor = _llm_extractor(chat) if choice == "llm" else choice
     if not isinstance(extractor, Extractor):
         raise InvalidInputError(
             f'extractor must be "rules", "llm", "none" or an object with extract(excerpt), not {choice!r}.'
         )
     return lambda pipeline: extractor
+
+
+def _llm_extractor(chat: Chat | None) -> Extractor:
+    from kgmem.extract.llm import LLMExtractor
+
+    return LLMExtractor(require(chat))

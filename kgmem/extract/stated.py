@@ -15,28 +15,29 @@ from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Message
 from kgmem.text.english import CALENDAR, FUNCTION_WORDS, is_also_a_name, is_common
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 from kgmem.validation import MAX_VALUE_CHARACTERS, as_time
 
 _SPARE_TERMS = 2  # a memory with more than so many words beyond its typed facts is kept whole too
-_NAME_OR_NUMBER = re.compile(r" ([^\W_a-z]\w*)")
+_NAME_OR_NUMBER = deferred(r" ([^\W_a-z]\w*)")
 
 # mem0 writes "Lives in Oslo" or "User lives in Oslo", and the rules read "I live in Oslo".
 _REGULAR = """live reside work like love enjoy dislike hate prefer own play speak use drive commute follow eat
 come"""
 _VERBS = {"is": "am", "has": "have", "does": "do", "doesn't": "don't", "studies": "study"}
 _VERBS |= {f"{verb}s": verb for verb in _REGULAR.split()}
-_VERB = re.compile(rf"(^(?:\w+ly |also |now |no longer )?|\band )({'|'.join(_VERBS)})\b", re.IGNORECASE)
-_EMPLOYED = re.compile(r"^(?:is )?(?:employed (?:by|at)|an employee (?:of|at)) ")
-_OF_THE_USER = re.compile(r"(?:the )?user['’]s |(?=(?:name|age|birthday|favou?rite \w+) is )", re.IGNORECASE)
-_THE_USER = re.compile(r"(?:the )?user(?: |$)", re.IGNORECASE)
-_LACKS_AM = re.compile(r"(?:allergic to|married to|vegetarian\W*$|vegan\W*$|\d+ years old)", re.IGNORECASE)
-_DONE = re.compile(r"(?:\w+ly )?(?:moved|relocated|joined|started|adopted|was born|can)\b", re.IGNORECASE)
+_VERB = deferred(rf"(^(?:\w+ly |also |now |no longer )?|\band )({'|'.join(_VERBS)})\b", re.IGNORECASE)
+_EMPLOYED = deferred(r"^(?:is )?(?:employed (?:by|at)|an employee (?:of|at)) ")
+_OF_THE_USER = deferred(r"(?:the )?user['’]s |(?=(?:name|age|birthday|favou?rite \w+) is )", re.IGNORECASE)
+_THE_USER = deferred(r"(?:the )?user(?: |$)", re.IGNORECASE)
+_LACKS_AM = deferred(r"(?:allergic to|married to|vegetarian\W*$|vegan\W*$|\d+ years old)", re.IGNORECASE)
+_DONE = deferred(r"(?:\w+ly )?(?:moved|relocated|joined|started|adopted|was born|can)\b", re.IGNORECASE)
 
 _SAYS_LITTLE = ("", "relates_to", "related_to", "mentions", STATEMENT)
-_DENIES = re.compile(r"(?<![a-z])(?:not|no|never|formerly|previously|used to|stopped)(?![a-z])|n['’]t\b")
+_DENIES = deferred(r"(?<![a-z])(?:not|no|never|formerly|previously|used to|stopped)(?![a-z])|n['’]t\b")
 _ONE_NAME = r"(?:[Tt]he )?[Uu]ser|[^\W\d_a-z][\w.-]*(?: [^\W\d_a-z][\w.-]*){0,3}"
-_GOES_ON = re.compile(r"[,;(]| (?:and|as|with|since|from|for|in|on|at|until|but|because|when|who|which) ")
+_GOES_ON = deferred(r"[,;(]| (?:and|as|with|since|from|for|in|on|at|until|but|because|when|who|which) ")
 
 
 def stated_claims(messages: Iterable[Message], user_name: str, pipeline: Pipeline) -> Iterator[Stated]:

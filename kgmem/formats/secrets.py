@@ -3,6 +3,8 @@
 import json
 import re
 
+from kgmem.text.patterns import deferred
+
 MASK = "[secret]"
 
 _TOKENS = (
@@ -45,7 +47,7 @@ _PRIVATE_KEY = (
     r"-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"
 )
 # An AWS secret has no prefix, so it is known by its label, which stays.
-_AWS_SECRET = re.compile(r"""(secret_?access_?key[\\"' ]{0,3}[:=][\\"' ]{0,3})[A-Za-z0-9/+]{40}""", re.I)
+_AWS_SECRET = deferred(r"""(secret_?access_?key[\\"' ]{0,3}[:=][\\"' ]{0,3})[A-Za-z0-9/+]{40}""", re.I)
 
 
 def _token(prefix: str, rest: str) -> str:
@@ -54,7 +56,7 @@ def _token(prefix: str, rest: str) -> str:
     return rf"{start}(?:(?<![A-Za-z0-9_-]{start})|(?<=\\[nt]{start})){rest}"
 
 
-_SECRET = re.compile("|".join([_PRIVATE_KEY, *(_token(*token) for token in _TOKENS)]), re.ASCII)
+_SECRET = deferred("|".join([_PRIVATE_KEY, *(_token(*token) for token in _TOKENS)]), re.ASCII)
 
 
 _IN_URL = r"""[^\s/?#"<>`\\]"""
@@ -123,11 +125,9 @@ _IN_COMMAND = (
 )
 # A shell tool's arguments are JSON, with its command as one string or a list of words.
 _JSON_STRING = r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
-_CALLED = re.compile(rf'("(?:command|cmd)": ?)({_JSON_STRING}|\[{_JSON_STRING}(?:, ?{_JSON_STRING})*+\])')
+_CALLED = deferred(rf'("(?:command|cmd)": ?)({_JSON_STRING}|\[{_JSON_STRING}(?:, ?{_JSON_STRING})*+\])')
 # What code and manuals write in a password's place
-_STAND_IN = re.compile(
-    r"\$\{.*|\$\(.*|\$[A-Z_]+|\{\{.*|#?\{[\w.]*\}|%s|%\(\w+\)s|%[A-Z_]+%|\*+|\.+|\[[\w-]+\]"
-)
+_STAND_IN = deferred(r"\$\{.*|\$\(.*|\$[A-Z_]+|\{\{.*|#?\{[\w.]*\}|%s|%\(\w+\)s|%[A-Z_]+%|\*+|\.+|\[[\w-]+\]")
 
 
 def mask(text: str) -> tuple[str, int]:

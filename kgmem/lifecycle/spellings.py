@@ -7,17 +7,18 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import unquote
 
 from kgmem.text.english import is_common
+from kgmem.text.patterns import deferred
 
 # JSON within JSON doubles its backslashes at each level.
-_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt]))")
+_ESCAPE = deferred(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt]))")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
-_UNSEEN = re.compile("(?<=[A-Za-zΑ-ω])[\u0300-\u036f]+|[\u00ad\u200b-\u200f\u2060\ufeff]")
+_UNSEEN = deferred("(?<=[A-Za-zΑ-ω])[\u0300-\u036f]+|[\u00ad\u200b-\u200f\u2060\ufeff]")
 _STROKES = str.maketrans("øłđıØŁĐ’", "oldiOLD'")
 # A wrapped line of a quotation or a comment starts with its mark.
 _BETWEEN_WORDS = r"(?:[ \t\r]*\n[\s>#*/]*|[\s_]+)"
 _WITHIN_A_WORD = r"(?:-?\r?\n)?"
 # Thai, Lao, Chinese and Japanese put no space between words.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\U0010ffff]")
+_UNSPACED = deferred("[\u0e00-\u0eff\u2e80-\U0010ffff]")
 
 
 class Spellings:

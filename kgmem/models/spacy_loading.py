@@ -1,6 +1,7 @@
 """Finds, fetches and loads spaCy's trained English pipeline. Nothing here installs a package."""
 
 import importlib.util
+import json
 import logging
 import os
 import shutil
@@ -45,6 +46,16 @@ def exists(name: str) -> bool:
     return os.path.isdir(os.path.expanduser(name)) or (  # noqa: PTH111, PTH112 - Path raises on odd names
         name.isidentifier() and importlib.util.find_spec(name) is not None
     )
+
+
+def is_english(name: str) -> bool:
+    """What a pipeline says of itself, which takes no loading. False if it does not say."""
+    folder = Path(name).expanduser()
+    with suppress(OSError, ValueError, KeyError):
+        if not folder.is_dir() and name.isidentifier() and (spec := importlib.util.find_spec(name)):
+            folder = Path(spec.origin or "").parent
+        return bool(json.loads((folder / "meta.json").read_bytes())["lang"] == "en")
+    return False
 
 
 def load_default() -> "Language | None":

@@ -49,7 +49,7 @@ class Pipeline:
     """Finds names by their spelling, and with spaCy's trained recogniser where there is one.
 
     `name` is a package, a folder or "blank". It defaults to KGMEM_SPACY_MODEL, then to what is installed or
-    can be fetched. Nothing is loaded before the first text.
+    can be fetched. Nothing is loaded before the first text that may hold a name.
     """
 
     def __init__(self, name: str | None = None) -> None:
@@ -77,11 +77,21 @@ class Pipeline:
         """Each text's names, in order, one for each `name_key`."""
         texts = list(texts)
         spans = list(map(shaped_names, texts))
-        if texts:
+        if texts and not self._has_nothing_to_read(texts, spans):
             with _lock:
                 if self._nlp is not None:
                     spans = _recognise(self._nlp, texts, spans)
         return list(map(_distinct, texts, spans))
+
+    def _has_nothing_to_read(self, texts: Sequence[str], shaped: Sequence[list[Span]]) -> bool:
+        """Loading takes a second, which a process that stores no name can save."""
+        if "_nlp" in vars(self):
+            return False
+        for text, spans in zip(texts, shaped, strict=True):
+            if any(_worth_reading(text, spans, english=True)):
+                return False
+        name = self._name or spacy_loading.find()
+        return name is not None and spacy_loading.is_english(name)
 
     @cached_property
     def _nlp(self) -> "Language | None":

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from kgmem.recall.intents import intents_of
 from kgmem.text.dates import Mention, mentions
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import STOP_WORDS, terms
 
 MAX_NAMES = 24
@@ -40,8 +41,8 @@ _KINDS = {
     "multi-hop": {"several", "combined"},
 }
 _NEVER_NAMES = STOP_WORDS - {"will", "may"}
-_WORD = re.compile(r"(?:[OD]['’])?\w+(?:-\w+)*")
-_FULL_NAME = re.compile(r"(?=\b([^\W\d_][\w.-]*(?: [^\W\d_][\w-]*){1,2}))")
+_WORD = deferred(r"(?:[OD]['’])?\w+(?:-\w+)*")
+_FULL_NAME = deferred(r"(?=\b([^\W\d_][\w.-]*(?: [^\W\d_][\w-]*){1,2}))")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

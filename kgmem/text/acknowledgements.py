@@ -1,6 +1,6 @@
 """Turns that say only that something was heard."""
 
-import re
+from kgmem.text.patterns import deferred
 
 _LONGEST = 120  # characters
 
@@ -17,8 +17,8 @@ _OBLIGING = (
     r"|i(?:'ll| will) (?:remember(?: that| this| it)?|do (?:that|so)|(?:keep|bear) (?:that|this|it) in mind)"
     r"(?: from now on| going forward)?"
 )
-_ANYONES = re.compile(rf"[\W_]*+(?:(?:{_HEARD})\b[\W_]*+)+")
-_ASSISTANTS = re.compile(rf"[\W_]*+(?:(?:{_HEARD}|{_OBLIGING})\b[\W_]*+)+")
+_ANYONES = deferred(rf"[\W_]*+(?:(?:{_HEARD})\b[\W_]*+)+")
+_ASSISTANTS = deferred(rf"[\W_]*+(?:(?:{_HEARD}|{_OBLIGING})\b[\W_]*+)+")
 
 
 def is_acknowledgement(text: str, role: str) -> bool:

@@ -10,6 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
+from kgmem.text.patterns import deferred
+
 MAX_YEARS_AGO = 120
 
 
@@ -54,11 +56,11 @@ _PART_OF = r"(?:start|beginning|middle|end|half|week|weekend|month|as) of "
 _NO_UNIT = r"(?![.,]\d| (?!was|is|has|as\b)[a-z]+s\b)"  # "in 2000 words"
 
 # Most text names no time. One search for these spares it all the patterns below.
-_HINT = re.compile(
+_HINT = deferred(
     r"\d|day|night|morrow|morning|noon|evening|week|month|year|" + "|".join((*_MONTHS, *_SEASONS))
 )
-_FUTURE = re.compile(r"\b(?:will|going to|gonna|plan(?:s|ning)?|upcoming)\b|['’]ll\b")
-_CLAUSE_END = re.compile(r"\s*(?:[.,;:!?)]|$|(?:at|and|to|in|for|i|we|is|was)\b)")
+_FUTURE = deferred(r"\b(?:will|going to|gonna|plan(?:s|ning)?|upcoming)\b|['’]ll\b")
+_CLAUSE_END = deferred(r"\s*(?:[.,;:!?)]|$|(?:at|and|to|in|for|i|we|is|was)\b)")
 
 _Reader = Callable[[re.Match[str], datetime], Period | None]
 _FORMS: list[tuple[re.Pattern[str], _Reader]] = []
@@ -99,7 +101,7 @@ def _form(pattern: str) -> Callable[[_Reader], _Reader]:
     """Register a form. An earlier one wins where two overlap."""
 
     def register(read: _Reader) -> _Reader:
-        _FORMS.append((re.compile(rf"\b(?<![.,/]\b){pattern}"), read))
+        _FORMS.append((deferred(rf"\b(?<![.,/]\b){pattern}"), read))
         return read
 
     return register

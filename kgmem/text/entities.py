@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from kgmem.text.english import is_also_a_name, is_common
+from kgmem.text.patterns import deferred
 
-_POSSESSIVE = re.compile(r"(?<=\w)['’]s$|(?<=s)['’]$", re.IGNORECASE)
-_ARTICLE = re.compile(r"^(?:the|an?) ")
+_POSSESSIVE = deferred(r"(?<=\w)['’]s$|(?<=s)['’]$", re.IGNORECASE)
+_ARTICLE = deferred(r"^(?:the|an?) ")
 # Only on Latin and Greek letters: elsewhere a combining mark makes another letter.
-_ACCENTS = re.compile(r"(?<=[a-zα-ω])[\u0300-\u036f]+")
-_LETTERS = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
+_ACCENTS = deferred(r"(?<=[a-zα-ω])[\u0300-\u036f]+")
+_LETTERS = deferred(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
 _STROKES = str.maketrans("øłđı’", "oldi'")
 
 

@@ -14,6 +14,7 @@ from kgmem.text.english import (
     looks_english,
     word_set,
 )
+from kgmem.text.patterns import deferred
 
 LONGEST_NAME = 120
 _LONGEST_WORD = 30
@@ -32,7 +33,7 @@ _EXTENSIONS = (
     "lock|log|md|pdf|php|png|proto|py|rb|rs|rst|scss|sh|sql|svg|swift|tf|toml|ts|tsx|txt|vue|xlsx|xml|yaml|yml"
 )
 # Every branch starts at a word's edge and never backtracks into one, so hostile text stays linear.
-_TOKEN = re.compile(
+_TOKEN = deferred(
     rf"""
     (?P<url>https?://[^\s<>"')\]]++)
   | `(?P<quoted>[A-Za-z_][\w.:-]{{1,80}}+)(?:\(\))?`
@@ -48,12 +49,12 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-_IDENTIFIER = re.compile(r"_*[A-Za-z][A-Za-z\d]*+_\w*|[a-z]{2,}+[A-Z]\w+|[A-Za-z]++\d\w*", re.ASCII)
-_ENDS_SENTENCE = re.compile(r"[.!?:\n\"“”(\[*|•#>…—–]|\s-|-\s|[^\x00-\u2000’]")
-_COMPOUND = re.compile(r"([A-Z]\w+)-([a-z]{4,})")  # "Ghent-based"
-_LOWER_CASE_WORD = re.compile(r"\b(?!with\b|from\b)[a-z]{4}")
-_OPENS_ITEM = re.compile(r'(?:\*\*|\n\d\d?\. |[ \n]["“]|\| )\Z')
-_NUMBER = re.compile(r"\d{1,6}[A-Za-z]?")
+_IDENTIFIER = deferred(r"_*[A-Za-z][A-Za-z\d]*+_\w*|[a-z]{2,}+[A-Z]\w+|[A-Za-z]++\d\w*", re.ASCII)
+_ENDS_SENTENCE = deferred(r"[.!?:\n\"“”(\[*|•#>…—–]|\s-|-\s|[^\x00-\u2000’]")
+_COMPOUND = deferred(r"([A-Z]\w+)-([a-z]{4,})")  # "Ghent-based"
+_LOWER_CASE_WORD = deferred(r"\b(?!with\b|from\b)[a-z]{4}")
+_OPENS_ITEM = deferred(r'(?:\*\*|\n\d\d?\. |[ \n]["“]|\| )\Z')
+_NUMBER = deferred(r"\d{1,6}[A-Za-z]?")
 _TITLES = word_set("dr mr mrs ms prof sir st")
 # Common words that begin many names, and twins of names that more often begin an order.
 _FIRST_WORDS = word_set("Big East Fort Grand Lake Mount National New North Royal Saint South United West")

@@ -1,6 +1,7 @@
 """Token counts in OpenAI's cl100k_base encoding."""
 
 import base64
+import binascii
 import hashlib
 import uuid
 from contextlib import suppress
@@ -37,7 +38,7 @@ def _encoding() -> "tiktoken.Encoding":
     import tiktoken
 
     fields = _vocabulary().split()
-    ranks = dict(zip(map(base64.b64decode, fields[::2]), map(int, fields[1::2]), strict=True))
+    ranks = dict(zip(map(binascii.a2b_base64, fields[::2]), range(_TOKENS), strict=True))
     return tiktoken.Encoding(_NAME, pat_str=_PIECES, mergeable_ranks=ranks, special_tokens={})
 
 

@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple, TypeAlias
 
 from kgmem.text.english import CALENDAR, CHATTER, FUNCTION_WORDS, is_verb, word_set
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 ValueKind: TypeAlias = Literal["date", "clock", "money", "frequency", "duration", "number", "weekday", "name"]
@@ -35,26 +36,26 @@ _FORMS: dict[ValueKind, str] = {
 }
 # Where forms overlap, the first wins. That is also the order in which they count as a sentence's point.
 _KINDS = tuple(_FORMS)
-_VALUE = re.compile(
+_VALUE = deferred(
     r"(?<![\w.:/-])(?:" + "|".join(f"(?P<{kind}>{form})" for kind, form in _FORMS.items()) + ")",
     re.IGNORECASE,
 )
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_YEAR = deferred(r"(?:19|20)\d\d")
 # A number that tells which thing is meant, and not how much of it: "my 5k best", "a Pixel 8".
-_LABELS_NEXT = re.compile(r"(?:\b(?i:my|our|the|these|those)|\w [A-Z]\w*) $")
-_COUNTS_NEXT = re.compile(r"\b(?:have|has|got|only|just|to|a) $", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[,;!?.](?= |$)|\n| [-–—…] | (?=(?:and|but|so|which|because|since|after) )")
+_LABELS_NEXT = deferred(r"(?:\b(?i:my|our|the|these|those)|\w [A-Z]\w*) $")
+_COUNTS_NEXT = deferred(r"\b(?:have|has|got|only|just|to|a) $", re.IGNORECASE)
+_CLAUSE_END = deferred(r"[,;!?.](?= |$)|\n| [-–—…] | (?=(?:and|but|so|which|because|since|after) )")
 
-_OWNER = re.compile(r"\b(?!(?:it|that|he|she|t?here|what|let)['’])(\w+)['’]s (?!an? |the )", re.IGNORECASE)
-_PRONOUN = re.compile(r"\b(?:its?|they|them|s?he|ones)\b", re.IGNORECASE)
-_CHANGE = re.compile(
+_OWNER = deferred(r"\b(?!(?:it|that|he|she|t?here|what|let)['’])(\w+)['’]s (?!an? |the )", re.IGNORECASE)
+_PRONOUN = deferred(r"\b(?:its?|they|them|s?he|ones)\b", re.IGNORECASE)
+_CHANGE = deferred(
     r"\b(?:now(?:adays)?|currently|these days|so far|already|instead|(?:up|down|back|forward) to|new"
     r"|(?:mov|chang|switch|shift|increas|decreas|reduc|rais|lower|dropp|bump|push|reach|cross|relocat"
     r"|reschedul|upgrad|settl|doubl|halv)ed|cut|rose|risen|grown|grew"
     r"|this (?:year|month|season)|in total|left)\b",
     re.IGNORECASE,
 )
-_OCCASION = re.compile(
+_OCCASION = deferred(
     r"\b(?:today|yesterday|tonight|tomorrow|this (?:morning|afternoon|evening|time|week(?:end)?)"
     rf"|last (?:night|week(?:end)?|year|{_WEEKDAY}))\b",
     re.IGNORECASE,
@@ -63,7 +64,7 @@ _IRREGULAR = word_set(
     """ate bought did drank drove flew gave got had lost made paid ran rode shot slept sold spent swam took
     went won wrote"""
 )
-_DOER = re.compile(r"\W*(?:and |but )?(?:(?:i|we) )?(?:just |also |\w+ly )?(?P<verb>\w+)", re.IGNORECASE)
+_DOER = deferred(r"\W*(?:and |but )?(?:(?:i|we) )?(?:just |also |\w+ly )?(?P<verb>\w+)", re.IGNORECASE)
 # Words that tell of a change or hedge a figure, and so do not say what it is a figure of.
 _FILLER = frozenset(
     terms(

@@ -4,6 +4,7 @@ import re
 
 from kgmem.extract.rules.vocabulary import INTERJECTIONS
 from kgmem.text.english import CALENDAR, FUNCTION_WORDS, is_also_a_name, is_common, looks_english, word_set
+from kgmem.text.patterns import deferred
 from kgmem.text.shapes import is_filler
 
 _ASIDE = (
@@ -15,20 +16,20 @@ _ASIDE = (
     r"(?:(?:few|couple of|couple|two|three|four|five|six|several) )?(?:day|week|month|year|while)s? (?:ago"
     rf"|back)|(?-i:{'|'.join(sorted(INTERJECTIONS))}|LOL|BTW|FYI|(?:ha){{2,}}h?|(?:he){{2,}}|xx+|xD)"
 )
-_END = re.compile(
+_END = deferred(
     rf"(?:^| )(?:{_ASIDE})(?![\w-])|[,;:!?](?!\d)|\.(?:\s|$)| ?[(\"\u2600-\u27bf\U0001f000-\U0001faff]"
     r"| [^\w$€£&#+~/.]",
     re.IGNORECASE,
 )
-_LINK = re.compile(
+_LINK = deferred(
     r" (?:in|on|at|for|with|from|to|by|as|of|about|over|near|during|after|before|around|like|through|and"
     r"|or|but|so|that|which|who|where|while|called|named|than|back|here|there|not|i|we|myself)(?= |$)",
     re.IGNORECASE,
 )
-ARTICLE = re.compile(
+ARTICLE = deferred(
     r"^(?:an?|another|the|my|our|his|her|some) (?:own )?(?:brand[- ])?(?:(?-i:new) )?", re.IGNORECASE
 )
-_AND = re.compile(
+_AND = deferred(
     r",? (?:oh,? )?(?:and|or|plus|as well as|n|\+|&(?! (?-i:[A-Z])))(?: also)?(?: to(?= \S+$))? ",
     re.IGNORECASE,
 )

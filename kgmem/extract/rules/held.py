@@ -15,6 +15,7 @@ from kgmem.protocols import Claim, Excerpt
 from kgmem.records import Fact, Message
 from kgmem.text.english import CALENDAR
 from kgmem.text.entities import full_name, name_key
+from kgmem.text.patterns import deferred
 
 _KNOWN_FACTS = 10_000
 _RECENT = timedelta(days=62)  # "last month" starts at most this long ago
@@ -23,16 +24,16 @@ _NEVER_CHANGES = ("from", "born_on")
 _JOBS = ("works_as", "works_at")
 # These hold one value in the store, though in life a person may have two.
 _SOMETIMES_TWO = (*_JOBS, "studies_at", "commutes_by", "diet", "lives_in")
-_ADDS = re.compile(
+_ADDS = deferred(
     r"\b(?:also(?!,)|too|as well|on the side|part[- ]time|second|evenings|spare time|(?:by|at) night)\b", re.I
 )
-_CHANGES = re.compile(
+_CHANGES = deferred(
     r"\b(?:now|nowadays|these days|any ?more|no longer|again|instead|actually|currently|since|used to|update"
     r"|new (?:job|role|career|position)|changed|switched|moved|promot\w+|retrain\w+|quit)\b",
     re.IGNORECASE,
 )
-_CLAUSE_START = re.compile(r"\b(?:i|im|ive|we|my|our|call me)\b", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[,;!?]|\.(?:\s|$)| (?:and|but|so|because) |$", re.IGNORECASE)
+_CLAUSE_START = deferred(r"\b(?:i|im|ive|we|my|our|call me)\b", re.IGNORECASE)
+_CLAUSE_END = deferred(r"[,;!?]|\.(?:\s|$)| (?:and|but|so|because) |$", re.IGNORECASE)
 
 
 class _Said(NamedTuple):

@@ -11,12 +11,13 @@ from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.protocols import Claim
 from kgmem.records import Message
 from kgmem.text.english import FUNCTION_WORDS, is_verb, word_set
+from kgmem.text.patterns import deferred
 
 LONGEST_INSTRUCTION = 240
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
+    return deferred(source, re.IGNORECASE)
 
 
 _PLEASE = r"(?:please|pls|plz|kindly|just)"

@@ -8,11 +8,12 @@ import re
 from kgmem.extract.rules import nouns
 from kgmem.extract.rules.phrases import findings, opens_a_rule
 from kgmem.text.english import is_common, word_set
+from kgmem.text.patterns import deferred
 
 _LONGEST_LEAD_IN = 5  # words
-_AND = re.compile(r"(?:,? (?:and|but|&)|,) (?!(?:left|quit) (?:in|after) )| (?=(?:living|based) in )", re.I)
-_BEING = re.compile(r"(?:\w+ ){0,3}?(am|is|are) (?!not |no )", re.IGNORECASE)
-_NEXT_CLAUSE = re.compile(
+_AND = deferred(r"(?:,? (?:and|but|&)|,) (?!(?:left|quit) (?:in|after) )| (?=(?:living|based) in )", re.I)
+_BEING = deferred(r"(?:\w+ ){0,3}?(am|is|are) (?!not |no )", re.IGNORECASE)
+_NEXT_CLAUSE = deferred(
     r" (?=(?:i|we|my) |(?P<question>(?:(?:what|where|how) )?(?:can|could|should|would|do) (?:you|i) |any "
     r"(?:idea|tip|advice|suggestion|rec)))",
     re.IGNORECASE,

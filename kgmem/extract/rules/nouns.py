@@ -7,6 +7,7 @@ from kgmem.extract.rules import vocabulary as words
 from kgmem.extract.rules.phrases import Finding, wrong_value
 from kgmem.extract.rules.tastes import tastes
 from kgmem.text.english import CALENDAR, FUNCTION_WORDS, is_also_a_name, is_common, word_set
+from kgmem.text.patterns import deferred
 from kgmem.text.shapes import is_filler
 
 NAME = r"(?-i:[A-ZÀ-ÞĀ-Ž][^\W\d_]+(?:-\w+)?(?: [A-ZÀ-ÞĀ-Ž][^\W\d_]+)?)"
@@ -14,63 +15,63 @@ KIND = r"(?:(?:best|good|close|old|older|younger|little|big|baby|twin|new|eldest
 RELATION = "|".join(sorted(words.RELATIONS, key=len, reverse=True))
 _KNOWN = f"{RELATION}|{'|'.join(sorted(words.PETS))}"
 
-_APPOSITION = re.compile(
+_APPOSITION = deferred(
     rf"\b(?:my|our) {KIND}(?P<kind>{_KNOWN}) (?:named |called )?"
     rf"(?:(?P<name>{NAME})|(?P<hasty>[a-z]{{3,}}))(?![\w-])",
     re.IGNORECASE,
 )
-_NEW = re.compile(r"\b(?:my|our) new ", re.IGNORECASE)
-_NOT_YET = re.compile(
+_NEW = deferred(r"\b(?:my|our) new ", re.IGNORECASE)
+_NOT_YET = deferred(
     r"\b(?:buy|get|getting|buying|choos\w+|pick\w*|find\w*|shop\w*|order\w*|wait\w*|will|be|sold|lost"
     r"|returned)\b"
 )
 _NAMING = [
-    re.compile(pattern, re.IGNORECASE)
+    deferred(pattern, re.IGNORECASE)
     for pattern in (
         rf"{KIND}(?P<kind>{_KNOWN})(?:'s name is| is called| is named) (?P<name>.+)",
         rf"{KIND}(?P<kind>{RELATION}) is (?P<name>{NAME})$",
     )
 ]
-_HAVING = re.compile(
+_HAVING = deferred(
     rf"(?:have|has)(?: got)? an? {KIND}(?P<kind>{RELATION}),? (?:named|called) (?P<name>.+)", re.IGNORECASE
 )
-_SEVERAL = re.compile(
+_SEVERAL = deferred(
     rf"(?:have (?:an?|two|three|four) )?{KIND}(?P<kind>{RELATION})(?:s|ren)?"
     r"(?:,| are(?=.* and )| named| called)"
     rf" (?P<names>{NAME}(?:(?:, |,? and ){NAME})*)$",
     re.IGNORECASE,
 )
-_BEING = re.compile(rf"is my {KIND}(?P<kind>{RELATION})$", re.IGNORECASE)
+_BEING = deferred(rf"is my {KIND}(?P<kind>{RELATION})$", re.IGNORECASE)
 _DEATH = r"(?:has |just |recently |sadly )*(?:died|passed away|was put (?:down|to sleep))\b"
-_DIED = re.compile(rf"(?P<who>\w+(?: \w+)?) {_DEATH}(?! (?:laughing|in the game))", re.IGNORECASE)
+_DIED = deferred(rf"(?P<who>\w+(?: \w+)?) {_DEATH}(?! (?:laughing|in the game))", re.IGNORECASE)
 _EX = r"ex(?:[- ](?:wife|husband|partner|\w+friend))?"
 _LOSSES = [
-    (predicate, re.compile(pattern, re.IGNORECASE))
+    (predicate, deferred(pattern, re.IGNORECASE))
     for predicate, pattern in {
         "has_pet": rf"^(?:(\w+) {_DEATH}|(?:i|we) (?:had to put (\w+) (?:down|to sleep)|rehomed (\w+)))",
         "partner_of": rf"^(?:my \w+ )?({NAME}|\w+) (?:{_DEATH}|is (?:now )?my {_EX}(?: now)?$)"
         rf"|\bmy {_EX},? ({NAME})",
     }.items()
 ]
-_TITLE = re.compile(r"(?:[A-Z][\w']+ ){1,3}(?:and|with|for|from|by) the(?: [A-Z][\w']+){1,3}")
-_STOLEN = re.compile(r"(?P<thing>[\w -]+?) (?:was|got|has been) (?:stolen|totall?ed|written off)\b")
-_PARTED = re.compile(rf"\b(?:{_DEATH}|(?:broke|broken|split) up|divorced|rehomed|had to put)", re.IGNORECASE)
-_ATTRIBUTE = re.compile(
+_TITLE = deferred(r"(?:[A-Z][\w']+ ){1,3}(?:and|with|for|from|by) the(?: [A-Z][\w']+){1,3}")
+_STOLEN = deferred(r"(?P<thing>[\w -]+?) (?:was|got|has been) (?:stolen|totall?ed|written off)\b")
+_PARTED = deferred(rf"\b(?:{_DEATH}|(?:broke|broken|split) up|divorced|rehomed|had to put)", re.IGNORECASE)
+_ATTRIBUTE = deferred(
     r"(?:(?:new|current|monthly|usual|all-time|absolute) )*(?P<name>[\w-]+(?: [\w-]+){0,2}?) (?:"
     r"(?P<over>is no longer|is not|used to be)|(?:is|are)(?! up | down )(?: now| currently| still| actually)*"
     r"|(?P<changed>(?:has |just )*(?:(?:went|gone|is) (?:up|down)|changed|rose|increased|dropped|moved)"
     r"(?: from \S+)? to)) (?P<value>.+)",
     re.IGNORECASE,
 )
-_CHANGING = re.compile(r"(?:have |just )*(?:changed|updated) (?:my|our) (.+?) to (.+)", re.IGNORECASE)
-_OWN_NAME = re.compile(r"am (?P<name>[^\W\d_]{2,}(?: [A-Z][a-z]+)?)(?P<aside>,? (?:btw|by the way))?")
+_CHANGING = deferred(r"(?:have |just )*(?:changed|updated) (?:my|our) (.+?) to (.+)", re.IGNORECASE)
+_OWN_NAME = deferred(r"am (?P<name>[^\W\d_]{2,}(?: [A-Z][a-z]+)?)(?P<aside>,? (?:btw|by the way))?")
 _NOT_NAMES = word_set(
     """arab aussie baptist black brit buddhist catholic coeliac celiac deaf filipina
     filipino hindu hispanic indigenous iraqi israeli jain kiwi latina latino maori mormon
     muslim orthodox protestant quaker saudi sikh swiss white aries taurus gemini virgo libra scorpio
     sagittarius capricorn aquarius pisces"""
 )
-_PEOPLES = re.compile(r"\w{3,}(?:an|ish|ist|ali|ani)")  # "Megan" is lost, but "Cuban" replaces no name
+_PEOPLES = deferred(r"\w{3,}(?:an|ish|ist|ali|ani)")  # "Megan" is lost, but "Cuban" replaces no name
 _PASSING = word_set("old previous last first next former recent other only main biggest second latest")
 _BODY = word_set("face cheeks nose lips hands fingers feet toes knee ankle")  # red or blue only for a while
 _QUALIFIERS = word_set("a an the on at in about around number under roughly")

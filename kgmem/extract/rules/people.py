@@ -11,31 +11,32 @@ from kgmem.extract.rules.phrases import PAST
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.text.english import is_also_a_name, is_common, looks_english
 from kgmem.text.entities import Name, name_key
+from kgmem.text.patterns import deferred
 from kgmem.text.shapes import is_filler
 
-_SUBJECT = re.compile(
+_SUBJECT = deferred(
     rf"(?:(?P<self>i|we)|(?P<pronoun>s?he)"
     rf"|(?:my|our) {KIND}(?P<relation>{RELATION})(?: (?P<relative>{NAME})| (?P<hasty>[a-z]+)(?= \w+s ))?"
     rf"|(?P<name>{NAME}|[a-z]+))(?P<owner>'s)? (?P<rest>.+)",
     re.IGNORECASE,
 )
-_OWNER = re.compile(r"(?:(?P<self>my|our)|(?P<pronoun>her|his)) (?P<rest>.+)", re.IGNORECASE)
-_DROPPED_I = re.compile(
+_OWNER = deferred(r"(?:(?P<self>my|our)|(?P<pronoun>her|his)) (?P<rest>.+)", re.IGNORECASE)
+_DROPPED_I = deferred(
     rf"(?:(?:just|recently|finally) (?:{PAST})|been|moved|relocated|started|joined|adopted|bought|got"
     r"|switched|grew up|went|live in|work (?:at|for|as)) ",
     re.IGNORECASE,
 )
 # "Love Island is on" and "hate speech is banned" open with a noun, and "love to" accepts an offer.
-_DROPPED_I_TASTE = re.compile(
+_DROPPED_I_TASTE = deferred(
     r"(?:(?i:really|absolutely) )?(?:[Ll]ove|[Hh]ate|[Aa]dore|[Cc]an not stand) (?!to |and |or |from |ya\b)"
     r"(?!(?:\S+ ){0,2}(?:is|are|was|has|can|will|\w+s (?:an?|the|all|\w+ing))\b)[a-z]"
 )
-_DROPPED_I_AM = re.compile(
+_DROPPED_I_AM = deferred(
     r"(?:(?:\w+ly )?allergic to|living in|based in|working (?:at|for|as)|married to|originally from) "
     r"|lactose intolerant|[a-z-]+,? (?:btw|here|fyi|now)\W*$",
     re.IGNORECASE,
 )
-_PEOPLE = re.compile(rf"\b(?:{RELATION}|woman|man|girl|boy|guy|lady|someone|{'|'.join(words.PETS)})\b", re.I)
+_PEOPLE = deferred(rf"\b(?:{RELATION}|woman|man|girl|boy|guy|lady|someone|{'|'.join(words.PETS)})\b", re.I)
 
 
 class Subject(NamedTuple):

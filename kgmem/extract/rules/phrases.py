@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from kgmem.extract.rules import extent
 from kgmem.extract.rules.table import ANY_RULE, RULES
+from kgmem.text.patterns import deferred
 
 Action = Literal["assert", "end", "retract"]
 
@@ -23,32 +24,32 @@ _ADVERB = (
     r"|simply|quite|personally|especially|particularly|typically|primarily|only|since|then|severely|very"
     r"|happily|honestly|literally|basically|seriously|sadly|unfortunately)"
 )
-_ADVERBS = re.compile(
+_ADVERBS = deferred(
     rf"^(?:{_ADVERB} )*"
     rf"(?:((?:am|are|is|have|has|do|does|can)(?: not)? (?:(?:{_ADVERB} )*been )?)(?:{_ADVERB} )*)?",
     re.IGNORECASE,
 )
 _PLAIN = {"am": "be", "are": "be", "is": "be", "has": "have", "does": "do", "goes": "go", "studies": "study"}
 _PLAIN |= {"was": "was", "were": "was"}
-_PERFECT = re.compile(
+_PERFECT = deferred(
     r"^have (?=(?:been|gone|become|taken|given|chosen|broken|flown|quit|left|sold|bought|lost|got"
     r"|(?!lived|worked)[a-z]+ed) )|^do (?=like|love|enjoy|have|live|work|own|use|speak|play)"
 )
 PAST = (
     r"\w+ed|got|left|quit|sold|bought|went|grew|flew|took|became|gave|came|began|lost|broke|split|chose|had"
 )
-_THIRD_PERSON = re.compile(rf"\w+s|no|never|can|{PAST}")
-_STOPPED = re.compile(
+_THIRD_PERSON = deferred(rf"\w+s|no|never|can|{PAST}")
+_STOPPED = deferred(
     r"no longer |used to |do not |(?P<be>be) (?:no longer|not) |(?P<ing>stopped|quit|gave up|given up) "
 )
-_NEVER = re.compile(r"(?:have )?never (?:actually |really |even )?(\w+)")
+_NEVER = deferred(r"(?:have )?never (?:actually |really |even )?(\w+)")
 _PRESENT = {"lived": "live", "worked": "work", "owned": "own", "had": "have", "studied": "study"}
 _PRESENT |= {"used": "use", "was": "be", "been": "be", "moved": "moved", "bought": "bought"}
-_PLANNED = re.compile(
+_PLANNED = deferred(
     r"\b(?:tomorrow|next (?!to|door)\w+|soon|in (?:a few|two|three|\d+) (?:day|week|month)s)\b"
 )
-_PASSING = re.compile(r"\b(?:today|tonight|this (?:morning|afternoon|evening|week|weekend|time)|in spirit)\b")
-_INSTEAD = re.compile(
+_PASSING = deferred(r"\b(?:today|tonight|this (?:morning|afternoon|evening|week|weekend|time)|in spirit)\b")
+_INSTEAD = deferred(
     r"(?<!^do)(?<!^be)(?<!^can),? (?:and )?not (?!long )(?:in |at |for |to |by |from )?(?P<wrong>[^,]+)$"
 )
 

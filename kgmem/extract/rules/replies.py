@@ -7,13 +7,14 @@ import re
 
 from kgmem.extract.rules import extent, speech
 from kgmem.text.english import CHATTER, is_also_a_name, is_common, word_set
+from kgmem.text.patterns import deferred
 
 _LONGEST_QUESTION = 200
 _LONGEST_ANSWER = 5  # words
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
+    return deferred(source, re.IGNORECASE)
 
 
 _NOW = _pattern(r" (?:right now|now|nowadays|these days|currently|at the moment|still)\b")

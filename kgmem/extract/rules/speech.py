@@ -7,12 +7,13 @@ from typing import NamedTuple
 from kgmem.extract.rules import joints
 from kgmem.extract.rules.vocabulary import PETS, RELATIONS
 from kgmem.extract.statements.pasted import without_blocks
+from kgmem.text.patterns import deferred
 
 LONGEST_SENTENCE = 500
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE | re.MULTILINE)
+    return deferred(source, re.IGNORECASE | re.MULTILINE)
 
 
 _APOSTROPHES = str.maketrans("’‘", "''")
@@ -45,7 +46,7 @@ _FRAME = _pattern(
 _PLAYING = _pattern(rf"\b(?:{_ROLE_PLAY})")
 _JOKE = _pattern(r"\b(?:(?:just|only|i'm|i am) (?:kidding|joking)|jk|yeah,? right|said no one)\b|\s/s\b")
 
-_SENTENCE = re.compile(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[DMS][rst])\.|(?<=\bMrs)\.)*+[.!?]?")
+_SENTENCE = deferred(r"\S(?:[^\n.!?]|[.!?](?!\s)|(?<=\b[DMS][rst])\.|(?<=\bMrs)\.)*+[.!?]?")
 _MY_SISTER = rf"(?:my|our) (?:\w+ )?(?:{'|'.join([*RELATIONS, *PETS])})"
 # "I'm allergic to nuts. And kiwi." is one list.
 _AFTERTHOUGHT = _pattern(
@@ -54,7 +55,7 @@ _AFTERTHOUGHT = _pattern(
 )
 _SPELLED_OUT = {"u": "you", "ur": "your", "luv": "love", "gf": "girlfriend", "bf": "boyfriend"}
 _SPELLED_OUT |= {"hubby": "husband", "w/": "with", "bc": "because", "cuz": "because", "coz": "because"}
-_SHORT_WORD = re.compile(rf"(?<!\S)(?:{'|'.join(_SPELLED_OUT)})(?![^\s,!?])")
+_SHORT_WORD = deferred(rf"(?<!\S)(?:{'|'.join(_SPELLED_OUT)})(?![^\s,!?])")
 _OTHER_HALF = r"(my (?:\w+friend|partner|wife|husband|fianc[eé]e?)(?: (?!and )\w+)?|\w+)"
 _COUPLE = rf"\b(?:{_OTHER_HALF} and (?:i|me)|me and {_OTHER_HALF}) (?:(?:have|just|recently|finally|sadly) )*"
 _PARTED = (

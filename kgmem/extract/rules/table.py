@@ -14,6 +14,7 @@ from kgmem.extract.rules import vocabulary as words
 from kgmem.extract.rules.extent import name
 from kgmem.extract.rules.tastes import tastes
 from kgmem.extract.rules.values import Reader, each, one_of
+from kgmem.text.patterns import deferred
 
 
 class Rule(NamedTuple):
@@ -26,7 +27,7 @@ class Rule(NamedTuple):
 
 
 def _state(predicate: str, reader: Reader, *ways: str) -> Rule:
-    return Rule(predicate, reader, re.compile(rf"(?:{'|'.join(ways)})(?: |\b)", re.IGNORECASE))
+    return Rule(predicate, reader, deferred(rf"(?:{'|'.join(ways)})(?: |\b)", re.IGNORECASE))
 
 
 def _start(predicate: str, reader: Reader, *ways: str) -> Rule:
@@ -231,4 +232,4 @@ _SELF = (
 RULES = _SELF + _HOME + _WORK + _STUDY + _FAMILY + _THINGS + _TASTES + _DIET + _COMMUTE + _TOOLS + _HABITS
 
 # Matches wherever a rule does, in one pass.
-ANY_RULE = re.compile("|".join(rule.pattern.pattern for rule in RULES).replace("?P<value>", "?:"), re.I)
+ANY_RULE = deferred("|".join(rule.pattern.pattern for rule in RULES).replace("?P<value>", "?:"), re.I)

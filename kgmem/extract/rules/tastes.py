@@ -4,24 +4,25 @@ import re
 
 from kgmem.extract.rules import extent
 from kgmem.text.english import FUNCTION_WORDS, is_common, word_set
+from kgmem.text.patterns import deferred
 
 _LONGEST = 10  # words
-_OFFERED = re.compile(r"\b(?:idea|suggestion|option|recommendation|concept)s?\b")
-_COMPARISON = re.compile(
+_OFFERED = deferred(r"\b(?:idea|suggestion|option|recommendation|concept)s?\b")
+_COMPARISON = deferred(
     r" (?:over|more than|rather than|instead of|but|so|as|which|for (?:its|their|the \w+ it))(?: |$)"
 )
-_ONE_DISH = re.compile(
+_ONE_DISH = deferred(
     r"mac(?:aroni)? (?:and|n|&) cheese|fish (?:and|n|&) chips|rock (?:and|n|&) roll|drum (?:and|n|&) bass"
     r"|rhythm and blues|gin (?:and|&) tonic|salt (?:and|&) vinegar|black and white|sweet and sour",
     re.IGNORECASE,
 )
 # "Modern and plain styles" is no list, and "better food" no taste.
-_ADJECTIVE = re.compile(
+_ADJECTIVE = deferred(
     r"(?:[a-z]+(?:ional|ical|ous|ive|ful|less|able|ist)|electronic|acoustic|rustic|modern|classic|casual"
     r"|simple|clean|bold|bright|dark|light|warm|cool|hot|cold|sweet|spicy|fresh|quiet|small|big|short|long"
     r"|old|new|natural|neutral|healthy|cozy)$|(?:better|less|fewer|number)\b"
 )
-_OUTDOORS = re.compile("the (?:sea|ocean|beach|mountains|outdoors|countryside|rain|snow|cold|heat)")
+_OUTDOORS = deferred("the (?:sea|ocean|beach|mountains|outdoors|countryside|rain|snow|cold|heat)")
 # Verbs that name a pastime with no object. "I love to help" is only good manners.
 _PASTIMES = word_set("bake cook dance draw fish garden hike knit paint read run sing ski swim travel write")
 _LIGHT_VERBS = word_set("think be have know see hear get keep make do start help")

@@ -18,31 +18,32 @@ from kgmem.protocols import Claim
 from kgmem.records import Message
 from kgmem.text import dates
 from kgmem.text.entities import name_key
+from kgmem.text.patterns import deferred
 
 CONFIDENCE = 0.9
 # In a longer message, anyone but "I" most likely comes from an article or a page that was pasted in.
 LONGEST_GOSSIP = 1000
 # In a longer one, a sentence with no subject is more often a heading or a line of a list than chat.
 LONGEST_CHAT = 300
-_LEADING_TIME = re.compile(
+_LEADING_TIME = deferred(
     r"(?:(?:back |earlier )?(?:in|on|last|this|since|as of) \w+(?: \d{4})?|yesterday|today|sometimes"
     r"|(?:\w+ ){1,3}ago(?=,| i | we |$))(?:,? |$)",
     re.IGNORECASE,
 )
 # Long ago, with no date to put it before what has been said since.
-_BYGONE = re.compile(
+_BYGONE = deferred(
     r"\b(?:(?:years|decades|ages|(?<!not )long|long time) (?:ago|back)|at first|originally"
     r"|(?:after|during|in) (?:college|university|uni|school|graduat\w+)|in my (?:\w+ties|\d0s|teens))\b",
     re.IGNORECASE,
 )
 # The clause itself says that this change was not the last.
-_OVERTAKEN = re.compile(
+_OVERTAKEN = deferred(
     r"\b(?:for (?:a|a few|two|three|six|\d+) (?:while|semester|month|year)s?|before (?:com|mov|join)ing"
     r"|(?:and|but) (?:(?:then|later) (?:to|came|returned)|(?:left|quit) (?:in|after)|came back))\b",
     re.IGNORECASE,
 )
 # What is so only at times does not replace what is so as a rule.
-_AT_TIMES = re.compile(
+_AT_TIMES = deferred(
     r"\b(?:sometimes|occasionally|at times|now and (?:then|again)|once in a while|from time to time"
     r"|(?:on|at) (?:the )?weekends|on [a-z]{3,6}(?<!week)days|(?:once|twice) a (?:week|month)"
     r"|(?:in|during|over|for) the (?:summer|winter|holidays)"
@@ -50,12 +51,12 @@ _AT_TIMES = re.compile(
     re.IGNORECASE,
 )
 # With one of these, "I never had a parrot" says that the parrot is the first, not that there is none.
-_FIRST_TIME = re.compile(r"\b(?:before|until|till|first|new|learning|now|so|but)\b", re.IGNORECASE)
-_GOES_ON = re.compile(r"\b(?:still|again|back|miss|been a while)\b", re.IGNORECASE)
-_REUNITED = re.compile(r"\b(?:back together|made up|reconciled|remarried)\b", re.IGNORECASE)
-_SAYS_LITTLE = re.compile(r"(?:changed|switched) (?:jobs|careers)$|moved$|^(?:am|is|are) (?!\w+ing$)\w+$")
+_FIRST_TIME = deferred(r"\b(?:before|until|till|first|new|learning|now|so|but)\b", re.IGNORECASE)
+_GOES_ON = deferred(r"\b(?:still|again|back|miss|been a while)\b", re.IGNORECASE)
+_REUNITED = deferred(r"\b(?:back together|made up|reconciled|remarried)\b", re.IGNORECASE)
+_SAYS_LITTLE = deferred(r"(?:changed|switched) (?:jobs|careers)$|moved$|^(?:am|is|are) (?!\w+ing$)\w+$")
 # A verb that follows these may go on from them: "I want to travel and live in Rome".
-_UNFINISHED = re.compile(r"\b(?:to|not|never|would|will|could|might|should|you)\b[^.]*\.$", re.IGNORECASE)
+_UNFINISHED = deferred(r"\b(?:to|not|never|would|will|could|might|should|you)\b[^.]*\.$", re.IGNORECASE)
 
 
 class Reading(NamedTuple):

@@ -7,13 +7,14 @@ from typing import TypeAlias
 from kgmem.extract.rules import vocabulary as words
 from kgmem.extract.rules.extent import ARTICLE, items, name, phrase, trimmed, whole_phrase
 from kgmem.text.english import word_set
+from kgmem.text.patterns import deferred
 
 Reader: TypeAlias = Callable[[str], list[str]]
 
 # A value that opens with one of these only describes a fact, which the extractor must find among those held.
 INSTEAD_OF, NAMED = "instead of ", "named "
 
-_FOR_ANOTHER = re.compile(
+_FOR_ANOTHER = deferred(
     r"\bfor (?:her|him|them|a friend|[A-Z]|(?:my|our) (?:\w+ )?(?:"
     + "|".join(words.RELATIONS)
     + r"))|\b(?:gift|present|in mind|reserved|booked|rented|on loan)\b"

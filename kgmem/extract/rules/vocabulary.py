@@ -1,8 +1,7 @@
 """The kinds of thing that the rules know by name. With no parser, closed lists keep them precise."""
 
-import re
-
 from kgmem.text.english import word_set
+from kgmem.text.patterns import deferred
 from kgmem.text.relations import RELATIONS as RELATIONS
 from kgmem.text.relations import by_word
 
@@ -199,7 +198,7 @@ INTERJECTIONS = word_set(
 
 # A profile goes into every prompt, which is no place for these.
 SECRETS = word_set("password passphrase passcode pin key token secret cvv cvc ssn")
-CARD_NUMBER = re.compile(r"(?<![+\d])(?:\d[ -]?){13,19}")
+CARD_NUMBER = deferred(r"(?<![+\d])(?:\d[ -]?){13,19}")
 
 # Places that hold towns. One who lives in Bergen and says "I live in Norway" has not moved.
 REGIONS = frozenset(

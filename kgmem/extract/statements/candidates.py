@@ -8,6 +8,7 @@ from kgmem.extract.statements.clauses import FIRST_PERSON, Clause, clauses, last
 from kgmem.extract.statements.language import is_english
 from kgmem.extract.statements.pasted import GAP, own_words
 from kgmem.extract.statements.tense import PAST_TENSE
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 MAX_CLAUSES = 100  # of a turn
@@ -27,13 +28,13 @@ _POINTING = pattern(
     r"|(?<=\w )one(?= (?:last|for|in|from|at)\b|$))\b"
 )
 # Something that a pronoun could stand for.
-_THING = re.compile(
+_THING = deferred(
     r"\b(?i:an?|the|my|our|some|this|these|two|three|\d+) (?!lot|bit|while|few|is\b|was\b|are\b)[\w\"“]"
     r"|(?<=\w )[A-Z][a-z]|\b(?i:mum|mom|dad)\b"
     r"|\b(?i:love|like|enjoy|started|play|do|into|been|used to) [a-z]{4}"
     r"|^(?!It|Th|She|Her|His)[A-Z]\w+(?:['’]s| is| has| was| and)\b"
 )
-_WHOLE_CLAUSE = re.compile(r"(?:\w+ ){3}\w+(?:,| and| but| -| because) ")
+_WHOLE_CLAUSE = deferred(r"(?:\w+ ){3}\w+(?:,| and| but| -| because) ")
 _OBJECT = pattern(r"(?:it|them|him|there)\b(?!'| (?:is|was|has|took|takes|cost|will|would)\b)")
 _SECOND_VERB = pattern(r"[,(-]|\b(?:and|but|so|because|since|when|while|if|after|before|that|to|n)\b")
 _FINITE_VERB = pattern(
@@ -52,9 +53,9 @@ _PLEASANTRY = pattern(
 _NARROWING = pattern(r"(?:no|not|nothing|none)\b")
 _NAMES_NOTHING = pattern(r"(?:how|what) \w+ (?:you (?:feel|think) (?:about|of) )?(?:it|that)(?: go)?\?")
 _NO_SUBJECT = pattern(rf"(?:just |then |mostly )?(?:{PAST_TENSE}) ")
-_NOT_SPEECH = re.compile(rf"{GAP}|\*\*| \| |\t")  # a hole, markup or a table
+_NOT_SPEECH = deferred(rf"{GAP}|\*\*| \| |\t")  # a hole, markup or a table
 _PERSON = pattern(r"\b(?:s?he|s?hes|him|his|her)\b")
-_PERSON_NAMED = re.compile(r"\b(?:my|our) |\w [A-Z][a-z]")
+_PERSON_NAMED = deferred(r"\b(?:my|our) |\w [A-Z][a-z]")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from kgmem.text.patterns import deferred
+
 
 def pattern(source: str) -> re.Pattern[str]:
     """A pattern that ignores case, and takes either apostrophe."""
-    return re.compile(source.replace("'", "['’]"), re.IGNORECASE)
+    return deferred(source.replace("'", "['’]"), re.IGNORECASE)
 
 
-_SENTENCE = re.compile(
+_SENTENCE = deferred(
     r"\S(?:[^\n.!?]|[.!?](?![\s.!?]|[\"”]\s+[A-Z])|(?<=\b[DMS][rst])\.|(?<=\bMrs)\.|(?<=\bvs)\."
     r"|(?<=\b[A-HJ-Z])\.|(?<=\b[aepi]\.[mge])\.(?! [A-Z]))*+[.!?]*+[\"”]?"
 )

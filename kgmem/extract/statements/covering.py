@@ -8,6 +8,7 @@ from kgmem.beliefs.predicates import PREDICATES, STATEMENT
 from kgmem.extract.statements.clauses import Clause
 from kgmem.protocols import Claim
 from kgmem.text.english import CALENDAR, CHATTER
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 # Words that add nothing to a typed fact: stress, when it began, and the ties that its predicate names.
@@ -22,18 +23,18 @@ _IMPLIED = frozenset(
     + terms(" ".join(sorted(CALENDAR | CHATTER - {"love"})))
 )
 _OFTEN_REPLACED = ("lives_in", "works_at", "studies_at", "commutes_by")
-_ENDING = re.compile(
+_ENDING = deferred(
     r"\b(?:not|no|never|quit|left|stopped|split|broke|divorced|separated|retired|fired|laid off|lost|used to"
     r"|resigned|moved|gave|sold|died|passed|dropped|graduated|single|unemployed|\w+n['’]?t)\b",
     re.IGNORECASE,
 )
 # The speaker goes on, with no new subject: "I live in Porto and can't drive".
-_GOES_ON = re.compile(
+_GOES_ON = deferred(
     r",? (?:and|but) (?=(?:still |also |now )?(?:(?:can|do|have)(?:n?['’]?t)?|cannot|am|never|love|hate) )",
     re.IGNORECASE,
 )
-_SPEAKER = re.compile(r"(?:i|im|ive|we|been|moved|live|living|work|working)\b", re.IGNORECASE)
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_SPEAKER = deferred(r"(?:i|im|ive|we|been|moved|live|living|work|working)\b", re.IGNORECASE)
+_YEAR = deferred(r"(?:19|20)\d\d")
 
 
 def is_covered(clause: str, typed: Sequence[Claim]) -> bool:

@@ -1,6 +1,5 @@
 """What the model sees of a clause: its words, and the classes that they belong to, hashed."""
 
-import re
 import zlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,6 +7,7 @@ from functools import lru_cache
 from kgmem.extract.statements.candidates import Candidate
 from kgmem.extract.statements.tense import IRREGULAR_PAST, cues
 from kgmem.text.english import CALENDAR, CHATTER, FUNCTION_WORDS, is_common
+from kgmem.text.patterns import deferred
 from kgmem.text.terms import terms
 
 DIMENSIONS = 2**16
@@ -73,8 +73,8 @@ _SPELLED_OUT = {
     "ur": "your",
     "pls": "please",
 }
-_TOKEN = re.compile(r"\w+(?=n't)|n't|'(?:m|ve|re|ll|s|d)\b|\d[\w.,:]*\w|\w+|[$£€%\"`,?]")
-_ENDING = re.compile(r".{3}(ing|ed|ly|tion|er|s)$")
+_TOKEN = deferred(r"\w+(?=n't)|n't|'(?:m|ve|re|ll|s|d)\b|\d[\w.,:]*\w|\w+|[$£€%\"`,?]")
+_ENDING = deferred(r".{3}(ing|ed|ly|tion|er|s)$")
 
 
 def features(candidate: Candidate) -> list[int]:

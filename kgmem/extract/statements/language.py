@@ -3,14 +3,15 @@
 import re
 
 from kgmem.text.english import looks_english
+from kgmem.text.patterns import deferred
 
 _ENGLISH_SHARE = 0.6
-_WORD = re.compile(r"[^\W\d_]+(?:'\w+)?")
+_WORD = deferred(r"[^\W\d_]+(?:'\w+)?")
 # Other short words, such as "in" and "a", belong to too many languages to count.
 _SHORT_ENGLISH = ("i", "im", "my", "we", "to", "of", "it", "at", "by", "is", "go", "up")
-_ONLY_ENGLISH = re.compile(r"\b(?:the|and|with|our|uses|i'm|i've|ive|i am|i have|im on)\b", re.IGNORECASE)
+_ONLY_ENGLISH = deferred(r"\b(?:the|and|with|our|uses|i'm|i've|ive|i am|i have|im on)\b", re.IGNORECASE)
 # Other languages' commonest words. Beside a name, one of them would pass for a typo.
-_FOREIGN = re.compile(
+_FOREIGN = deferred(
     r"\b(?:[Ii]ch|und|ist|[Mm]eine?|[Ww]ir|[Jj]e|suis|est|une|[Nn]ous|[Ss]oy de|[Tt]engo|[Mm]is? \w+ es|una"
     r"|que|[Ii]k|een|[Mm]ijn|[Ss]ono|[Mm]i[ao] [a-z]+ è|[Ee]u sou|[Jj]ag|[Jj]eg|och)\b"
 )

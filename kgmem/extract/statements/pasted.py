@@ -2,6 +2,8 @@
 
 import re
 
+from kgmem.text.patterns import deferred
+
 # Stands where a quotation was, so that no clause is taken with a hole in it.
 GAP = "\ufffc"
 # What people say of themselves comes early in a turn; what runs on past this is a document.
@@ -12,18 +14,18 @@ _LONGEST_TITLE = 9  # in words
 _FLAGS = re.IGNORECASE | re.MULTILINE
 
 # What is plainly marked as someone else's: recalled memory, code, and quoted or forwarded mail.
-_MARKED = re.compile(
+_MARKED = deferred(
     r"<(?P<tag>[\w-]{0,20}(?:memor|context|recall|profile)[\w-]{0,20})\b[^>\n]{0,200}>.*?(?:</(?P=tag)>|\Z)"
     r"|^[^\n]{0,40}\b(?:memory|memories|recalled|known facts)\b[^\n.]{0,30}(?:\n[ \t]*[-*•\[\d][^\n]*)+"
     r"|```.*?(?:```|\Z)|^[ \t]{0,3}>[^\n]*"
     r"|^[- ]{0,20}(?:begin )?(?:forwarded|original) message[-: ]*$.*",
     _FLAGS | re.DOTALL,
 )
-_QUOTED_SELF = re.compile(
+_QUOTED_SELF = deferred(
     r"(?<!called )(?<!named )(?<!love )(?<!like )(?<!is )[\"“](?:I|my|we)\b[^\"”\n]{0,500}[\"”]", _FLAGS
 )
 # Other code, captions and any tagged block. One that is never closed runs to the end.
-_BLOCK = re.compile(
+_BLOCK = deferred(
     r'~~~.*?(?:~~~|\Z)|""".*?(?:"""|\Z)|\[image: [^\]]*+\]?'
     r"|<(?P<tag>[A-Za-z][\w-]*+)(?:\s[^<>]{0,200}+)?>.*?(?:</(?P=tag)>|\Z)",
     re.DOTALL,
@@ -33,16 +35,16 @@ _LABELS = (
     r"|remember|one|(?:\w+ )?(?:news|thing|question|update|note|rule|fact)|heads|about me|for |from now"
 )
 # Lines of code, logs, tables, quoted mail and transcripts.
-_FOREIGN_LINE = re.compile(
+_FOREIGN_LINE = deferred(
     r"^(?:[ ]{4}|\t| {0,3}(?:[>#|{}\[$]|//|/?\*\*? ?@|/\*|-- )).*|^.*[{};][ \t]*$"
     rf"|^ {{0,3}}(?!{_LABELS}|my |our |i |we )[\w-]{{1,20}}(?: \w{{1,20}})?: .*",
     _FLAGS,
 )
-_QUOTATION = re.compile(
+_QUOTATION = deferred(
     r'(?<!\w)"[^"]*+(?:"|\Z)|“[^”]*+(?:”|\Z)|«[^»]*+(?:»|\Z)|`[^`\n]*+`'
     r"|(?<!\w)['‘](?:[^'’\n]|['’](?=\w)){1,300}+['’]"
 )
-_SPEECH = re.compile(r"[.!?;] \w|\n|\b(?:I|[Ii]m|i|[Ww]e|[Mm]y|[Oo]ur|[Yy]ou)(?:['’]\w+)? [a-z]")
+_SPEECH = deferred(r"[.!?;] \w|\n|\b(?:I|[Ii]m|i|[Ww]e|[Mm]y|[Oo]ur|[Yy]ou)(?:['’]\w+)? [a-z]")
 
 _ROLE_PLAY = (
     r"\b(?:(?:let'?s|to|we|you|a|please) role[- ]?play|^role[- ]?play|(?<!I )(?<!to )pretend|in character"
@@ -57,7 +59,7 @@ _KINDS_OF_TEXT = (
     r"|bio|paragraph|sentences?|passage|an? note|comment|ticket|quote|prompt|script|caption|speech|tweet"
 )
 # From one of these on, the words are someone else's, or make-believe.
-_FRAME = re.compile(
+_FRAME = deferred(
     rf"{_ROLE_PLAY}|(?<!I )\bact as\b|\b(?:hypothetical(?:ly)?|let['’]?s (?:say|assume|imagine))\b"
     r"|(?:^|(?<=[.!?,] )|(?<=now )|(?<=just ))(?:imagine|suppose|assume(?! i know)|say(?= (?:i|we|my)\b))\b"
     rf"|\b(?:{_WORKING_ON_TEXT}) (?:(?:this|these)(?: (?:{_KINDS_OF_TEXT})\b| (?:in|in)?to \w+|(?= ?[.:\n]))"
@@ -72,8 +74,8 @@ _FRAME = re.compile(
     r"|^dear \w|^-+ ?(?:forwarded|original) message|^(?:from|subject): ",
     _FLAGS,
 )
-_PLAYING = re.compile(_ROLE_PLAY, _FLAGS)
-_JOKE = re.compile(r"\b(?:(?:just|only|i['’]?m|i am) (?:kidding|joking)|jk|said no one)\b|\s/s\b", _FLAGS)
+_PLAYING = deferred(_ROLE_PLAY, _FLAGS)
+_JOKE = deferred(r"\b(?:(?:just|only|i['’]?m|i am) (?:kidding|joking)|jk|said no one)\b|\s/s\b", _FLAGS)
 
 
 def is_role_play(text: str) -> bool:

@@ -3,10 +3,11 @@
 import re
 
 from kgmem.formats.secrets import MASK, mask
+from kgmem.text.patterns import deferred
 
 
 def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
+    return deferred(source, re.IGNORECASE)
 
 
 _SECRET = (
@@ -60,7 +61,7 @@ _CREDENTIAL = _pattern(
     r"\b(?:pass(?!port)\w*|p/?wd?|m?pin(?:s|code)?|puk|cv[vc]|card|atm|ssn|secret|token|key)\b"
     r"|(?:\d[ -]?){13}"
 )
-_LONG_NUMBER = re.compile(r"(?<![\d+])\d(?:[ .-]?\d){12,18}(?!\d)")
+_LONG_NUMBER = deferred(r"(?<![\d+])\d(?:[ .-]?\d){12,18}(?!\d)")
 _ALWAYS_SECRET = _pattern(
     r"\b\d{4}(?:[ -]\d{4}){3}\b|\b\d{3}-\d{2}-\d{4}\b|://[^\s/:]+:[^\s/@]+@|\b\w*(?:pass\w*|secret|token|key)=\S"
     r"|\b(?:code|combination|combo) (?:for|to|on|of) (?:\w+ ){1,4}is\b"

@@ -13,6 +13,7 @@ from kgmem.extract.statements.orders import stands
 from kgmem.extract.statements.secrets import reveals_secret
 from kgmem.models.health import names_health
 from kgmem.protocols import Claim
+from kgmem.text.patterns import deferred
 
 # A turn's best clause needs less than the others: one fact from each of three turns beats three from one.
 KEEP_BEST = 0.3
@@ -26,14 +27,14 @@ _NEARBY = 200  # characters
 LONGEST_CHAT = 700  # in a longer turn, what has no "I" or "my" was most likely pasted in
 
 # A supposition, a question or an order says nothing of its speaker, though it may be a standing instruction.
-_NOT_ASSERTED = re.compile(
+_NOT_ASSERTED = deferred(
     r"(?:now |then |just |please |pls )?(?:if|unless|what if|in case|(?:i )?wish|maybe if|assuming"
     r"|write|draft|create|generate|give|find|tell|show|make|add|change|help|translate|say|explain"
     r"|go|describe|list|rewrite|modify|compare|let['’]?s|(?:what|how|why)(?! (?:i|we|my)\b)|does|could|should"
     r"|i (?:want|need) you)\b",
     re.IGNORECASE,
 )
-_OWN_FIGURE = re.compile(r"(?:i|ive|we|my)\b.*\d", re.IGNORECASE)
+_OWN_FIGURE = deferred(r"(?:i|ive|we|my)\b.*\d", re.IGNORECASE)
 
 
 class Statement(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from kgmem.recall.question import OTHER_NAME_WEIGHT, Question
 from kgmem.records import Hit
+from kgmem.text.patterns import deferred
 from kgmem.text.relations import RELATIONS
 from kgmem.text.terms import terms
 from kgmem.text.values import (
@@ -41,28 +42,28 @@ _KINDS_BY_FORM: dict[str, tuple[ValueKind, ...]] = {
     r"where|who": ("name",),
     r"what|which": (*_NOT_NAMES, "name"),
 }
-_ASKING = re.compile("|".join(rf"\b({form})\b" for form in _KINDS_BY_FORM), re.IGNORECASE)
+_ASKING = deferred("|".join(rf"\b({form})\b" for form in _KINDS_BY_FORM), re.IGNORECASE)
 # What follows "before" tells of the change, and so matches the newer value.
-_NOT_THE_TOPIC = re.compile(
+_NOT_THE_TOPIC = deferred(
     r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|original(?:ly)?|initial(?:ly)?|at first|used? to|before\b.*"
     r"|current|latest|recent|often|long|much)\b",
     re.IGNORECASE,
 )
-_FIRST = re.compile(
+_FIRST = deferred(
     r"\b(?:at first|at the (?:start|beginning)|original(?:ly)?|initial(?:ly)?|earliest)\b"
     r"|\bwhen (?:i|we) (?:first|just) (?:start|began|got|join)",
     re.IGNORECASE,
 )
-_PREVIOUS = re.compile(
+_PREVIOUS = deferred(
     r"\b(?:previous(?:ly)?|former(?:ly)?|earlier|used to|did (?:\S+ ){1,6}use to"
     r"|(?:was|were|did|had|could) .*(?:before|(?:my|our|the) old))\b|\bbefore\W*$",
     re.IGNORECASE,
 )
-_ALSO_NOW = re.compile(r"\bthan\b|(?:\?|\band\b).*\b(?:now|currently|today)\b", re.IGNORECASE)
-_PAST = re.compile(r"\b(?:did|was|were|had)\b", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s|\n")
-_SOMEONE = re.compile(rf"\b(?:my|our) (?:\w+ )?(parent|{'|'.join(RELATIONS)})s?\b", re.IGNORECASE)
-_OWN = re.compile(r"\b(?:my|our) (?!new )(\w+)", re.IGNORECASE)
+_ALSO_NOW = deferred(r"\bthan\b|(?:\?|\band\b).*\b(?:now|currently|today)\b", re.IGNORECASE)
+_PAST = deferred(r"\b(?:did|was|were|had)\b", re.IGNORECASE)
+_SENTENCE_END = deferred(r"(?<=[.!?])(?<!\b[DMS][rst]\.)(?<!Mrs\.)\s|\n")
+_SOMEONE = deferred(rf"\b(?:my|our) (?:\w+ )?(parent|{'|'.join(RELATIONS)})s?\b", re.IGNORECASE)
+_OWN = deferred(r"\b(?:my|our) (?!new )(\w+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,7 +177,9 @@ def answers_in(hit: Hit, asked: Asked) -> Iterator[Answer]:
 def _sentences(text: str) -> list[_Sentence]:
     sentences = []
     for sentence in _SENTENCE_END.split(text):
-        values = [(value, frozenset(terms(sentence[value.start : value.end]))) for value in values_in(sentence)]
+        values = [
+            (value, frozenset(terms(sentence[value.start : value.end]))) for value in values_in(sentence)
+        ]
         sentences.append(_Sentence(sentence, frozenset(terms(sentence)), points_back(sentence), values))
     return sentences
 

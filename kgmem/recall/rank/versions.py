@@ -15,11 +15,12 @@ from kgmem.recall.rank.candidates import Candidates
 from kgmem.recall.rank.clues import ENOUGH_POINTS, points_of
 from kgmem.recall.rank.columns import Column
 from kgmem.records import Hit
+from kgmem.text.patterns import deferred
 
 COMPARED = 10  # of the best hits
 _CLEAR_LEAD = 2.0  # in points; a version this far behind another is more likely a look-alike
 
-_OF_AN_EVENT = re.compile(r"\W*(?:why|(?:when|how) (?:did|was|were))\b", re.IGNORECASE)
+_OF_AN_EVENT = deferred(r"\W*(?:why|(?:when|how) (?:did|was|were))\b", re.IGNORECASE)
 _NOT_OF_A_VALUE = frozenset({"guess", "premise", "about_you", "session", "first_session", "last_session"})
 
 

@@ -1,10 +1,11 @@
 """Which words are ordinary English, and so are no evidence of a name."""
 
 import gzip
-import re
 from functools import cache
 from importlib.resources import files
 from string import ascii_lowercase
+
+from kgmem.text.patterns import deferred
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -42,9 +43,9 @@ CALENDAR = word_set(
     wednesday wednesdays yesterday"""
 )
 
-_NOISE = re.compile(r".*([a-z])\1\1.*|(?:a?h[aeio]){2,}h?|(?:aw|hm|oh|ah|um|ew|so)[whmo]+")
-_DERIVED = re.compile(r"(?:un|re|non|pre|over|under|multi|sub|co|de|mis|super|anti)(.{4,})")
-_ENDING = re.compile(r".{3,}(?:ing|ed|ly|ness|ful|less|able|ible|ment|tion|ity|ive|ous|ize|ise|ish|al|ic)s?")
+_NOISE = deferred(r".*([a-z])\1\1.*|(?:a?h[aeio]){2,}h?|(?:aw|hm|oh|ah|um|ew|so)[whmo]+")
+_DERIVED = deferred(r"(?:un|re|non|pre|over|under|multi|sub|co|de|mis|super|anti)(.{4,})")
+_ENDING = deferred(r".{3,}(?:ing|ed|ly|ness|ful|less|able|ible|ment|tion|ity|ive|ous|ize|ise|ish|al|ic)s?")
 
 
 @cache
