@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeVar
 
@@ -15,11 +16,11 @@ from kgmem.errors import (
     ModelError,
     UnavailableError,
 )
-from kgmem.models.embedders import DEFAULT_EMBEDDER, canonical_name, load_embedder
+from kgmem.models.embedders import DEFAULT_EMBEDDER, canonical_name, hub, load_embedder
 from kgmem.models.spacy_pipeline import Pipeline
 from kgmem.protocols import Embedder
 from kgmem.server import Address, Lease, LocalServer
-from kgmem.settings import env, home_dir
+from kgmem.settings import env, home_dir, is_off
 from kgmem.store import schema
 from kgmem.store.connection import Database, Endpoint
 from kgmem.store.graph import Graph
@@ -41,6 +42,7 @@ class Backend:
     ) -> None:
         self._chosen = as_embedder(embedder or env("KGMEM_EMBEDDER"))
         self._lease: Lease | None = None
+        self.local_server: LocalServer | None = None
         self.pipeline = Pipeline()
         self.database = Database(self._locator(uri, auth, driver, home), database or env("NEO4J_DATABASE"))
         try:
@@ -131,17 +133,24 @@ class Backend:
                 auth = (env("NEO4J_USERNAME") or "neo4j", password)
             endpoint = Endpoint(uri, auth)
             return lambda: endpoint
-        if (env("KGMEM_LOCAL_SERVER") or "").lower() in ("0", "false", "no", "off"):
+        if is_off("KGMEM_LOCAL_SERVER"):
             raise UnavailableError("KGMEM_LOCAL_SERVER=0 forbids the local server; set NEO4J_URI or uri=.")
-        server = LocalServer(home_dir(home))
+        self.local_server = server = LocalServer(home_dir(home))
         return lambda: self._local_endpoint(server)
 
     def _local_endpoint(self, server: LocalServer) -> Endpoint:
-        earlier, self._lease = self._lease, server.acquire()
+        earlier, self._lease = self._lease, server.acquire(self._load_models)
         if earlier:
             earlier.release()
         address = self._lease.address
         return Endpoint(address.uri, (address.username, address.password), kill=server.kill)
+
+    def _load_models(self) -> None:
+        """Those that are likely to be used, if they need no download. A failure shows when one is."""
+        with suppress(KgmemError):
+            if self._chosen in (None, DEFAULT_EMBEDDER) and hub.folder_of(DEFAULT_EMBEDDER).is_dir():
+                load_embedder(DEFAULT_EMBEDDER)
+            self.pipeline.load()
 
 
 def as_embedder(value: object) -> str | Embedder | None:

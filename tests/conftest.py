@@ -32,12 +32,13 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     """Cuts the tests off from the user's own store and models, before any of them is imported."""
     for name in list(os.environ):
-        if name.startswith(("NEO4J_", "KGMEM_LLM", "KGMEM_EMBEDDER", "KGMEM_LOCAL_SERVER")):
+        if name.startswith(("NEO4J_", "KGMEM_LLM", "KGMEM_EMBEDDER", "KGMEM_LOCAL_SERVER", "KGMEM_SERVER_")):
             del os.environ[name]
     # A run in the background ignores Ctrl-C, and the processes that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     home = Path(tempfile.mkdtemp(prefix="kgmem-tests-"))
     os.environ.update(KGMEM_HOME=str(home), ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+    os.environ["KGMEM_START_CACHE"] = "0"  # making one would outlast the test that set it off
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     config.add_cleanup(servers.LocalServer(home).stop)
     if hasattr(config, "workerinput"):

@@ -55,6 +55,9 @@ def status_of(
     if check:
         problems += _broken_invariants(graph, state.current)
 
+    notes = list(upgrade.notes(graph, _flags(namespace)))
+    if backend.local_server:
+        notes += backend.local_server.notes()
     server = {"uri": backend.database.uri, "version": backend.server.version}
     if address := backend.local_address:
         server["browser"] = address.browser
@@ -74,7 +77,7 @@ def status_of(
         counts=asdict(health.counts(graph)),
         pending=pending,
         problems=problems,
-        notes=list(upgrade.notes(graph, _flags(namespace))),
+        notes=notes,
     )
 
 

@@ -73,6 +73,12 @@ class Pipeline:
             spacy_loading.BLANK if self._name in (None, spacy_loading.BLANK) else f"{self._name} (not found)"
         )
 
+    def load(self) -> None:
+        """Load a trained pipeline now, if one is at hand."""
+        if self.trained:
+            with _lock:
+                _ = self._nlp
+
     def entities(self, texts: Iterable[str]) -> list[list[Name]]:
         """Each text's names, in order, one for each `name_key`."""
         texts = list(texts)

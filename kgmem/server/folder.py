@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ class State:
     http_port: int = 0
     pid: int = 0  # recorded once the server is ready
     supervisor_pid: int = 0
+    memory_mb: int = 0
 
 
 class Folder:
@@ -33,6 +35,14 @@ class Folder:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.configuration.parent.mkdir(exist_ok=True)
         self.log.parent.mkdir(exist_ok=True)
+
+    def store_bytes(self) -> int:
+        """Of the graph and its indexes, without the transaction logs."""
+        size = 0
+        for path in (self.data / "databases" / "neo4j").rglob("*"):
+            with suppress(OSError):  # an index replaces its files as it goes
+                size += path.stat().st_size
+        return size
 
     def read_state(self) -> State:
         try:

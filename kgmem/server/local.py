@@ -1,9 +1,10 @@
 """The one Neo4j that all the processes of a kgmem home share."""
 
+import math
 import os
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +14,8 @@ from kgmem.server import locks, ports, supervisor
 from kgmem.server.distribution import HOST, NEO4J, Distribution
 from kgmem.server.folder import Folder, State, read
 from kgmem.server.replacement import Replacement
+from kgmem.settings import LEAST_SERVER_MB, server_idle_seconds
 
-IDLE_SECONDS = 15 * 60
 CONTROL_SECONDS = 15 * 60  # the wait for another process that is fetching or starting the server
 GLANCE_SECONDS = 30  # the wait for a lock that others only take to see whether it is free
 ABANDONED_SECONDS = 10  # how long a rebuild's servers outlive its process
@@ -42,15 +43,15 @@ class Lease:
 
 class LocalServer:
     def __init__(
-        self, home: Path, *, idle_seconds: float = IDLE_SECONDS, distribution: Distribution = NEO4J
+        self, home: Path, *, idle_seconds: float | None = None, distribution: Distribution = NEO4J
     ) -> None:
         # Not plain "neo4j": in a shared folder that could be the user's own installation.
         self._folder = Folder(home.resolve() / "local-neo4j")
         self._idle_seconds = idle_seconds
         self._distribution = distribution
 
-    def acquire(self) -> Lease:
-        """Opens a client's hold on the server, which is fetched and started if need be."""
+    def acquire(self, meanwhile: Callable[[], None] | None = None) -> Lease:
+        """Opens a client's hold on the server. If that has to be started, `meanwhile` fills the wait."""
         folder = self._folder
         with self._explained():
             folder.create()
@@ -58,7 +59,7 @@ class LocalServer:
             descriptor = supervisor.join_clients(folder.path)
             try:
                 (folder.path / supervisor.LAST_USED).touch()
-                return Lease(self._address(self._healthy() or self._bring_up()), descriptor)
+                return Lease(self._address(self._healthy() or self._bring_up(meanwhile)), descriptor)
             except BaseException:
                 os.close(descriptor)
                 raise
@@ -121,6 +122,17 @@ class LocalServer:
             state = self._folder.read_state()
             return self._address(state) if self._is_serving(state) else None
 
+    def notes(self) -> Iterator[str]:
+        """Says so if the store has outgrown the running server's memory."""
+        memory_mb = self._folder.read_state().memory_mb or LEAST_SERVER_MB
+        store_mb = self._folder.store_bytes() // 2**20
+        if store_mb > memory_mb:
+            ample = 2 * math.ceil(store_mb / 1024)
+            yield (
+                f"The store takes {store_mb:,} MB and its server may use {memory_mb:,}, which slows recall. "
+                f"Set KGMEM_SERVER_MEMORY={ample}g, then run `kgmem server stop`."
+            )
+
     def logs(self, lines: int = 50) -> str:
         """The last lines that the server printed, in this run and the one before."""
         if lines < 1:
@@ -138,14 +150,15 @@ class LocalServer:
         mark = supervisor.supervisor_mark(self._folder.path)
         return state if self._is_serving(state) and supervisor.marked(state.supervisor_pid, mark) else None
 
-    def _bring_up(self) -> State:
+    def _bring_up(self, meanwhile: Callable[[], None] | None) -> State:
         from kgmem.server.startup import Startup
 
         with self._control():
             if state := self._healthy():
                 return state
             Replacement(self._folder).settle()
-            return Startup(self._folder, self._distribution, self._idle_seconds).run()
+            idle_seconds = self._idle_seconds or server_idle_seconds()
+            return Startup(self._folder, self._distribution, idle_seconds).run(meanwhile)
 
     def _private(self, folder: Folder, leases: ExitStack) -> Address:
         from kgmem.server.startup import Startup

@@ -4,6 +4,7 @@ import re
 import secrets
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import replace
 
 import psutil
@@ -16,6 +17,8 @@ from kgmem.server import ports, supervisor
 from kgmem.server.distribution import Distribution, environment
 from kgmem.server.download import fetch
 from kgmem.server.folder import Folder, State, read, write
+from kgmem.server.start_cache import StartCache
+from kgmem.settings import server_memory_mb
 
 START_SECONDS = 300
 ATTEMPTS = 3
@@ -25,39 +28,60 @@ class Startup:
     def __init__(self, folder: Folder, distribution: Distribution, idle_seconds: float) -> None:
         self._folder, self._distribution, self._idle_seconds = folder, distribution, idle_seconds
         self._environment = environment(folder.path)
+        self._memory_mb = server_memory_mb()
 
-    def run(self) -> State:
+    def run(self, meanwhile: Callable[[], None] | None = None) -> State:
+        """`meanwhile` is work to do while Java starts."""
         # A server may be there already: its starter was interrupted, or its supervisor or state is gone.
         if server := supervisor.find(supervisor.server_mark(self._folder.path)):
             if not self._folder.configuration.exists():
                 supervisor.end(server)  # its folder was deleted, so whatever it stored now would be lost
             elif state := self._wait_until_ready(server):
                 return self._supervised(state)
-        java = self._distribution.java_command(fetch(self._distribution))
+        library = fetch(self._distribution)
+        java = self._distribution.java_command(library, self._memory_mb)
+        cache = StartCache(self._distribution, library)
         with _spinner():
-            for _ in range(ATTEMPTS):
-                if (server := self._launch(java)) and (state := self._wait_until_ready(server)):
-                    return self._supervised(state)
-                # Another program can take a port between our check and Neo4j's use of it.
-                if "already in use" not in read(self._folder.log):
-                    break
-        raise self._failure("stopped while starting", read(self._folder.log))
+            cached = cache.options
+            state = self._start(java, cached, meanwhile)
+            if not state and cached and (state := self._start(java, [])):
+                cache.discard()
+        if not state:
+            raise self._failure("stopped while starting", read(self._folder.log))
+        state = self._supervised(state)
+        cache.order()
+        return state
 
-    def _launch(self, java: list[str]) -> psutil.Process | None:
+    def _start(
+        self, java: list[str], options: list[str], meanwhile: Callable[[], None] | None = None
+    ) -> State | None:
+        for _ in range(ATTEMPTS):
+            server = self._launch(java, options)
+            if meanwhile:
+                meanwhile()
+            if server and (state := self._wait_until_ready(server)):
+                return state
+            # Another program can take a port between our check and Neo4j's use of it.
+            if "already in use" not in read(self._folder.log):
+                break
+        return None
+
+    def _launch(self, java: list[str], options: list[str]) -> psutil.Process | None:
         folder = self._folder
         if stale := supervisor.find(supervisor.supervisor_mark(folder.path)):
             supervisor.end(stale)
         last = folder.read_state()
         bolt_port = ports.choose(last.bolt_port, besides=[last.http_port])
         http_port = ports.choose(last.http_port, besides=[bolt_port])
-        write(folder.configuration, self._distribution.configuration(bolt_port, http_port))
-        folder.write_state(State(bolt_port=bolt_port, http_port=http_port))
+        write(folder.configuration, self._distribution.configuration(bolt_port, http_port, self._memory_mb))
+        folder.write_state(State(bolt_port=bolt_port, http_port=http_port, memory_mb=self._memory_mb))
         self._set_password(java)
         (folder.path / supervisor.KEEP_UP).unlink(missing_ok=True)
         if folder.log.exists():
             folder.log.replace(folder.previous_log)
         command = [
             *java,
+            *options,
             self._distribution.main_class,
             supervisor.server_mark(folder.path),
             f"--config-dir={folder.configuration.parent}",
@@ -117,7 +141,7 @@ class Startup:
             return state
         pattern = r"Bolt enabled on \S+:(\d+)\.(?:.*HTTP enabled on \S+:(\d+))?.* Started\."
         if found := re.search(pattern, read(self._folder.log), re.DOTALL):
-            return State(bolt_port=int(found[1]), http_port=int(found[2] or 0), pid=server.pid)
+            return replace(state, bolt_port=int(found[1]), http_port=int(found[2] or 0), pid=server.pid)
         return None
 
     def _supervised(self, state: State) -> State:

@@ -175,11 +175,24 @@ def launch(
     return None
 
 
-def start_apart(command: Sequence[str]) -> "subprocess.Popen[bytes]":
+def orphan(command: Sequence[str], log: Path) -> None:
+    """Starts a program that is nobody's child, and that nothing waits for."""
+    with log.open("wb") as output, suppress(subprocess.TimeoutExpired):
+        subprocess.run(
+            [sys.executable, "-P", __file__, "--orphan", *command],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd=log.parent,
+            timeout=LAUNCH_SECONDS,
+        )
+
+
+def start_apart(command: Sequence[str], stdout: int | None = subprocess.PIPE) -> "subprocess.Popen[bytes]":
     """On Windows, an MCP client puts its server in a job, and ends every process in that job on leaving."""
 
     def start(flags: int) -> "subprocess.Popen[bytes]":
-        return subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, creationflags=flags)
+        return subprocess.Popen(command, stdout=stdout, start_new_session=True, creationflags=flags)
 
     try:
         return start(DETACHED | OUT_OF_JOB)
@@ -245,5 +258,8 @@ def _wait_for_idleness(folder: Path, server: psutil.Process, idle_seconds: float
 if __name__ == "__main__":
     if sys.argv[1] == "--detach":
         _detach(*sys.argv[2:])
+    elif sys.argv[1] == "--orphan":
+        start_apart(sys.argv[2:], stdout=None)
+        os._exit(0)
     else:
         _supervise(Path(sys.argv[2]), float(sys.argv[3]))

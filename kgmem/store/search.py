@@ -19,6 +19,9 @@ from kgmem.text.entities import fold
 
 TERMS_PER_QUERY = 500  # Lucene refuses more than 1,024 clauses
 MOST_NAMESAKES = 60  # among more names that start alike, none is guessed to be short for another
+MOST_SCANNED = 500  # passages that pass `where`. For more, the vector index is quicker
+_DEEPER = (2, 8, 32, 128)  # how many times the wanted number it is then asked for, until enough pass
+_DEEPEST = 10_000
 _BY_VECTOR = -1  # in place of the number of a batch of terms
 
 # How far the graph is followed, from each search's best finds.
@@ -174,12 +177,15 @@ class Search:
         """The passages that any arm finds, and the generation that the store is now at."""
         # One statement has one set of index tests, so a slice with others is searched by keyword alone.
         tests = _tests(selection.searched[0])
-        arm, by_vector = self._vector_arm([part for part in selection.searched if _tests(part) == tests])
+        alike = [part for part in selection.searched if _tests(part) == tests]
+        arm, by_vector = self._vector_arm(alike, vector)
+        most = max(part.limit for part in selection.searched)
         parameters = {
             "vector": vector,
             "by_vector": by_vector if vector else [],
             "by_keyword": _keyword_searches(selection.searched, terms),
-            "most": max(part.limit for part in selection.searched),
+            "most": most,
+            "depth": most,
         }
         (row,) = self._read("candidates", parameters | _admission(selection) | EXPANSION, vector_arm=arm)
         return list(map(_passage, row["rows"])), row["generation"]
@@ -218,11 +224,13 @@ class Search:
     ) -> list[Neighbour]:
         """The items nearest to the mean of an item's vectors, but for the item and for repetitions."""
         mean = [sum(column) / len(vectors) for column in zip(*vectors, strict=True)]
-        arm, by_vector = self._vector_arm(slices)
+        arm, by_vector = self._vector_arm(slices, mean)
         depth = 2 * limit + len(vectors)
         while True:
             rows = self._read(
-                "nearest", {"by_vector": by_vector, "vector": mean, "most": depth}, vector_arm=arm
+                "nearest",
+                {"by_vector": by_vector, "vector": mean, "most": depth, "depth": depth},
+                vector_arm=arm,
             )
             best: dict[str, Neighbour] = {}
             at_hand = {id, *(row["id"] for row in rows)}
@@ -233,14 +241,31 @@ class Search:
                 return list(best.values())[:limit]
             depth *= 4  # a few long items' chunks took the places
 
-    def _vector_arm(self, slices: Sequence[Slice]) -> tuple[str, list[Row]]:
+    def _vector_arm(self, slices: Sequence[Slice], vector: Sequence[float] | None) -> tuple[str, list[Row]]:
         """The part of a statement that searches by vector, and what it is to search."""
         searches = [part.values() | {"batch": _BY_VECTOR} for part in slices]
-        if slices[0].where or not self.filters_vectors:
-            for search, part in zip(searches, slices, strict=True):
-                search["lucene"] = part.lucene()
+        if self.filters_vectors and not slices[0].where:
+            return statement("search.vector_arm", tests=_tests(slices[0])), searches
+        queries = [part.lucene() for part in slices]
+        for search, lucene in zip(searches, queries, strict=True):
+            search["lucene"] = lucene
+        if not (self.filters_vectors and vector):
             return statement("search.exact_arm"), searches
-        return statement("search.vector_arm", tests=_tests(slices[0])), searches
+        counts = self._read("passing", {"lucene": queries, "most": MOST_SCANNED + 1})
+        for search, part, row in zip(searches, slices, counts, strict=True):
+            if row["count"] > MOST_SCANNED:
+                search["found"] = self._nearest_passing(part, vector)
+        return statement("search.where_arm"), searches
+
+    def _nearest_passing(self, part: Slice, vector: Sequence[float]) -> list[Row] | None:
+        """From the vector index. None if too little of what is near passes `where`."""
+        parameters = {"slice": part.values(), "vector": vector, "most": part.limit}
+        for factor in _DEEPER:
+            depth = min(factor * part.limit, _DEEPEST)
+            (row,) = self._read("nearest_passing", parameters | {"depth": depth}, tests=_tests(part))
+            if len(row["passing"]) == part.limit or row["seen"] < depth:
+                return list(row["passing"])
+        return None
 
     def _read(self, name: str, parameters: Row, **parts: str) -> list[Row]:
         text = statement(f"search.{name}", **parts, generation=self.generation)

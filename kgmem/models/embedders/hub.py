@@ -16,9 +16,13 @@ SILENCE_SECONDS = 30.0
 _PINNED = {DEFAULT_EMBEDDER: "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
+def folder_of(name: str) -> Path:
+    return cache_dir() / "embedders" / name.replace("/", "--")
+
+
 def fetch(name: str) -> Path:
     """The model's folder. It appears whole or not at all, so one that exists needs no network."""
-    folder = cache_dir() / "embedders" / name.replace("/", "--")
+    folder = folder_of(name)
     if folder.is_dir():
         return folder
 

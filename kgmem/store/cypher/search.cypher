@@ -23,18 +23,42 @@ AND p.session_key IS NULL
 // name: vector_arm
 MATCH (p:KgmemPassage)
 SEARCH p IN (
-  VECTOR INDEX kgmem_vector_{{generation}} FOR $vector WHERE {{search.in_slice}} {{tests}} LIMIT $most
+  VECTOR INDEX kgmem_vector_{{generation}} FOR $vector WHERE {{search.in_slice}} {{tests}} LIMIT $depth
 ) SCORE AS score
 // A statement that an earlier release stored lacks the key that the index tests, until the upgrade.
 WITH p, score, s WHERE {{search.may_read}}
 WITH p, score ORDER BY score DESC
 
 // name: exact_arm
-// For `where`, which the vector index does not hold, and for servers whose vector index cannot filter.
+// For a `where` that few pass, and for servers whose vector index cannot filter.
 CALL db.index.fulltext.queryNodes('kgmem_keywords', s.lucene) YIELD node AS p
 WITH p, vector.similarity.cosine(p.vector_{{generation}}, $vector) AS score
 WHERE {{search.admits}} AND score IS NOT NULL
 WITH p, score ORDER BY score DESC, p.item_id LIMIT $most
+
+// name: passing
+// How many passages pass each slice's filters, up to a limit.
+UNWIND $lucene AS lucene
+RETURN COUNT { CALL db.index.fulltext.queryNodes('kgmem_keywords', lucene, {limit: $most}) YIELD node RETURN node } AS count
+
+// name: nearest_passing
+// The vector index does not hold metadata, so `where` tests what it finds.
+UNWIND [$slice] AS s
+{{search.vector_arm}}
+RETURN count(*) AS seen,
+  collect(CASE WHEN all(tag IN s.tags WHERE tag IN p.tags) THEN [elementId(p), score] END)[..$most] AS passing
+
+// name: where_arm
+// A node may have gone since it was found, and its id to another, so it is tested again.
+CALL (s) {
+  UNWIND coalesce(s.found, []) AS near
+  MATCH (p) WHERE elementId(p) = near[0] AND {{search.admits}}
+  RETURN p, near[1] AS score
+  UNION ALL
+  WITH s WHERE s.found IS NULL
+  {{search.exact_arm}}
+  RETURN p, score
+}
 
 // name: keyword_arm
 // Where the Lucene query is wider than the slice, `options` has no limit and the cut follows the recheck.
