@@ -108,13 +108,17 @@ class _Unpacker:
                 yield replace(file, member=_member(file, path)).passed_over(reason)
             seen: Counter[str] = Counter()
             folder = InZip(file, archive, partial(self._extract_again, archive))
-            for entry in sorted(entries, key=lambda entry: entry.filename):
+            entries = sorted(entries, key=lambda entry: entry.filename)
+            spans = file.span.divided([entry.file_size for entry in entries])
+            for entry, span in zip(entries, spans, strict=True):
                 member = _member(file, entry.filename)
                 seen[member] += 1
                 if seen[member] > 1:  # a zip can hold two files at one path
                     member += f"~{seen[member]}"
                 name = PurePosixPath(entry.filename).name
-                inner = replace(file, path=target, name=name, member=member, named=False, folder=folder)
+                inner = replace(
+                    file, path=target, name=name, member=member, named=False, folder=folder, span=span
+                )
                 try:
                     with archive.open(entry) as packed:
                         self._write(_blocks(packed), target)

@@ -3,10 +3,11 @@
 import hashlib
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate, pairwise
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, Literal, NamedTuple, Protocol, TextIO, TypeAlias, TypeVar
 
@@ -66,6 +67,18 @@ class Unfinished(Problem):
     """A log's last line, still being written. That is no fault, but the file was not read whole."""
 
 
+class Span(NamedTuple):
+    """Where a file lies, by bytes, among all that is being read: from 0 to 1."""
+
+    start: float = 0.0
+    end: float = 1.0
+
+    def divided(self, sizes: Sequence[int]) -> Iterator["Span"]:
+        per_byte = (self.end - self.start) / (sum(sizes) or 1)
+        for before, through in pairwise(accumulate(sizes, initial=0)):
+            yield Span(self.start + before * per_byte, self.start + through * per_byte)
+
+
 @dataclass(frozen=True, kw_only=True)
 class File:
     """One plain file. What was unpacked or piped in lies in a temporary folder while it is read."""
@@ -78,6 +91,7 @@ class File:
     named: bool = True  # the caller gave it, rather than a folder or a zip that holds it
     directory: Path = Path()  # where `outer` lies
     folder: Folder | None = field(default=None, compare=False)
+    span: Span = field(default=Span(), compare=False)
     given_encoding: str | None = None
     given_columns: Mapping[str, str] = field(default_factory=dict, compare=False)
 

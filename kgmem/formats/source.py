@@ -28,12 +28,15 @@ class Source:
     columns: Mapping[str, str] = field(default_factory=dict)
     session_starts: dict[str, datetime | None] = field(default_factory=dict)
     first_session_size: int = 0
+    item_count: int = 0  # messages and documents
     document_ids: set[str] = field(default_factory=set)
     users: set[str] = field(default_factory=set)  # whose it is, if it came from another memory system
 
     def emptied(self) -> "Source":
         """The same file, before any of its records are counted."""
-        return replace(self, session_starts={}, first_session_size=0, document_ids=set(), users=set())
+        return replace(
+            self, session_starts={}, first_session_size=0, item_count=0, document_ids=set(), users=set()
+        )
 
     @property
     def is_stream(self) -> bool:
@@ -54,8 +57,10 @@ class Spool:
         elif isinstance(result, Session):
             self.source.first_session_size = self.source.first_session_size or len(result.messages)
             self.source.session_starts[result.id] = result.at
+            self.source.item_count += len(result.messages)
         elif isinstance(result, Document):
             self.source.document_ids.add(result.id)
+            self.source.item_count += 1
         if not isinstance(result, Problem) and (user := user_of(result)):
             self.source.users.add(user)
         if not isinstance(result, Unfinished):

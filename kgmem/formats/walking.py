@@ -4,6 +4,8 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, TypeAlias
@@ -15,6 +17,7 @@ from kgmem.formats.files import (
     File,
     Found,
     PassedOver,
+    Span,
     Unread,
     cannot_read,
     digest,
@@ -99,8 +102,25 @@ def _piped(stream: IO[bytes], suffixes: tuple[str, ...]) -> Iterator[Found]:
 
 
 def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
-    errors: list[OSError] = []
     on_disk = OnDisk(_sibling)
+    entries = list(_entries(folder, suffixes))
+    for entry, span in zip(entries, Span().divided(list(map(_size, entries))), strict=True):
+        if isinstance(entry, Path):
+            yield from _in_folder(entry, on_disk, suffixes, span)
+        else:
+            yield entry
+
+
+def _size(entry: Path | Found) -> int:
+    with suppress(OSError):  # reported when its turn comes
+        if isinstance(entry, Path):
+            return entry.stat().st_size
+    return 0
+
+
+def _entries(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Path | Found]:
+    """The files to open, and what is left out."""
+    errors: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=errors.append):
         for name in sorted(folders):
             path = Path(parent, name)
@@ -113,19 +133,19 @@ def _walk(folder: Path, suffixes: tuple[str, ...]) -> Iterator[Found]:
             if reason := why_not_opened(name, suffixes):
                 yield _passed_over(Path(parent, name), reason)
             else:
-                yield from _in_folder(Path(parent, name), on_disk, suffixes)
+                yield Path(parent, name)
     for error in errors:
         yield _cannot_open(clean(str(error.filename)), error)
 
 
-def _in_folder(path: Path, folder: OnDisk, suffixes: tuple[str, ...]) -> Iterator[Found]:
+def _in_folder(path: Path, folder: OnDisk, suffixes: tuple[str, ...], span: Span) -> Iterator[Found]:
     try:
         is_file = stat.S_ISREG(path.stat().st_mode)
     except OSError as error:  # such as a link that leads nowhere, or to itself
         yield _passed_over(path, cannot_read(error))
         return
     if is_file:
-        yield from unpack(_on_disk(path, folder, named=False), suffixes)
+        yield from unpack(replace(_on_disk(path, folder, named=False), span=span), suffixes)
     else:
         yield _passed_over(path, "It is a pipe, a socket or a device.")
 

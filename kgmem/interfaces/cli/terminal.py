@@ -99,19 +99,35 @@ def progress() -> Iterator[Progress]:
         bars.BarColumn(),
         bars.MofNCompleteColumn(),
         bars.TimeElapsedColumn(),
+        bars.TextColumn("{task.fields[left]}"),
     )
     hidden = not err.is_terminal
     with bars.Progress(*columns, console=err, transient=True, redirect_stdout=False, disable=hidden) as bar:
-        task, doing, told = bar.add_task("Working", total=None), "", bar.get_time()
+        task, doing = bar.add_task("Working", total=None, left=""), ""
+        told = bar.get_time()
+        first = told, 0  # the pace is taken from the first report on, which leaves out loading the models
 
         def advance(what: str, done: int, total: int | None) -> None:
-            nonlocal task, doing, told
+            nonlocal task, doing, told, first
+            now = bar.get_time()
             if what != doing:
                 bar.remove_task(task)
-                task, doing = bar.add_task(line(what, limit=50).plain, total=None), what
-            bar.update(task, completed=done, total=total)
-            if hidden and bar.get_time() - told >= LOG_SECONDS:
-                told = bar.get_time()
-                tell(f"{what}: {done:,}" + (f" of {total:,}" if total else ""))
+                task = bar.add_task(line(what, limit=50).plain, total=None, left="")
+                doing, first = what, (now, done)
+            left = ""
+            if total and first[1] < done < total:
+                left = time_left((now - first[0]) * (total - done) / (done - first[1]))
+            bar.update(task, completed=done, total=total, left=left)
+            if hidden and now - told >= LOG_SECONDS:
+                told = now
+                tell(f"{what}: {done:,}" + (f" of {total:,}" if total else "") + (left and f", {left}"))
 
         yield advance
+
+
+def time_left(seconds: float) -> str:
+    if seconds < 100:
+        return f"about {counted(max(round(seconds), 1), 'second')} left"
+    if seconds < 100 * 60:
+        return f"about {round(seconds / 60)} minutes left"
+    return f"about {seconds / 3600:.1f} hours left"

@@ -24,6 +24,7 @@ from kgmem.write.sync.compare import compare
 from kgmem.write.sync.decisions import Decisions
 from kgmem.write.sync.incoming import AbsentDocument, AbsentSession, Adoption, Conversation, Incoming, Section
 from kgmem.write.sync.loading import load
+from kgmem.write.sync.meter import Meter
 from kgmem.write.sync.offers import Options as Options
 from kgmem.write.sync.stored import Stored
 from kgmem.write.tally import Tally
@@ -39,25 +40,21 @@ def ingest(source: Any, options: Options, own: str, writer_of: Callable[[str], W
     """`own` is the caller's namespace, which gets everything unless the options sort it."""
     _check(source, options)
     jobs: dict[str, Import] = {}
-    done = 0
-
-    def advance(items: int) -> None:
-        nonlocal done
-        done += items
-        if options.progress:
-            options.progress("Ingesting", done, None)
+    meter = Meter(options.progress)
 
     def job(namespace: str) -> Import:
         if namespace not in jobs:
-            jobs[namespace] = Import(writer_of(namespace), options, advance)
+            jobs[namespace] = Import(writer_of(namespace), options, meter.advance)
         return jobs[namespace]
 
     job(own)
     path = as_path(source) if isinstance(source, str | os.PathLike) else None
     if not (path or hasattr(source, "read")):
+        meter.expect_records(source)
         job(own).take_records(source)
     elif not (path and options.prune and is_gone(str(path))):
-        for namespace, found in sorting.runs(options.sources(path or source), options.namespace_of, own):
+        sources = meter.expecting(options.sources(path or source))
+        for namespace, found in sorting.runs(sources, options.namespace_of, own):
             job(namespace).take_files(path or source, found)
         _raise_if_all_was_rejected(list(jobs.values()))
     return sum((each.finish(path) for each in jobs.values()), Report())
