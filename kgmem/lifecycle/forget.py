@@ -15,7 +15,7 @@ from kgmem.errors import ConflictError, InvalidInputError, NotFoundError
 from kgmem.lifecycle.selection import SELECTORS, ToForget
 from kgmem.lifecycle.timelines import whole_timelines
 from kgmem.protocols import Progress
-from kgmem.records import Message, Summary
+from kgmem.records import Message
 from kgmem.reports import Forgotten
 from kgmem.store import archive, forgetting, health, namespaces
 from kgmem.store.batches import batches
@@ -174,9 +174,10 @@ def _erase_facts(tx: Transaction, ids: Sequence[str], marks: Sequence[str]) -> N
 def _erase_items(tx: Transaction, ids: Sequence[str], marks: Sequence[str]) -> None:
     all_marks = set(marks)
     losses: Counter[str] = Counter()
-    for stored in archive.stored_items(tx, ids):
-        if isinstance(stored, Summary):
-            continue
+    predecessors = set()
+    for stored in forgetting.doomed(tx, ids):
+        if stored.previous:
+            predecessors.add(stored.previous)
         # The bare id only tells a second forget from a mistyped one.
         all_marks.add(tombstone("item", stored.item.id))
         if isinstance(stored.item, Message):
@@ -185,10 +186,9 @@ def _erase_items(tx: Transaction, ids: Sequence[str], marks: Sequence[str]) -> N
         else:
             all_marks.add(tombstones.of_document(stored.item))
     forgetting.add_tombstones(tx, all_marks)
-    predecessors = forgetting.predecessors(tx, ids)
     ledger.erase(tx, ledger.stated_in(tx, ids))
     tx.delete(ids)
-    forgetting.repair_sessions(tx, predecessors, losses)
+    forgetting.repair_sessions(tx, predecessors.difference(ids), losses)
     tx.delete_summaries(losses)
     tx.delete_empty_sessions(losses)
 

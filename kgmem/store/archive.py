@@ -60,7 +60,7 @@ def stored_items(graph: Graph, ids: Sequence[str]) -> list[StoredItem | Summary]
 
 def sizes(graph: Graph, ids: Sequence[str]) -> list[Sized]:
     """Of those of the items that exist."""
-    return list(map(Sized._make, graph.column("archive.sizes", ids=ids)))
+    return list(map(Sized._make, graph.column("archive.sizes", ids=ids)[0]))
 
 
 def predicates(graph: Graph) -> list[Predicate]:

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from kgmem.records import Document, Message
 from kgmem.store.batches import Sized
 from kgmem.store.graph import Graph
-from kgmem.store.keys import entity_id, utc
+from kgmem.store.keys import entity_id, time_of, utc
 from kgmem.text.entities import fold
 
 
@@ -27,13 +28,21 @@ class Dependant(NamedTuple):
     supports: int
 
 
+class Doomed(NamedTuple):
+    """As much of an item as its tombstones and the mending of its session need."""
+
+    item: Message | Document
+    source: str | None
+    previous: str | None  # the message just before it
+
+
 def entities(graph: Graph, name_or_id: str) -> list[Named]:
     rows = graph("forgetting.entity", ids=[entity_id(fold(name_or_id)), name_or_id])
     return [Named(**row) for row in rows]
 
 
 def items_before(graph: Graph, time: datetime) -> list[str]:
-    return graph.column("forgetting.items_before", before=utc(time))
+    return list(graph.column("forgetting.items_before", before=utc(time))[0])
 
 
 def unsourced_facts_before(graph: Graph, time: datetime) -> list[str]:
@@ -57,13 +66,23 @@ def remove_titles(graph: Graph, session_ids: Iterable[str]) -> None:
 
 
 def add_tombstones(graph: Graph, tombstones: Iterable[str]) -> None:
-    if ids := list(tombstones):
+    if ids := sorted(set(tombstones)):
         graph("forgetting.add_tombstones", ids=ids)
 
 
-def predecessors(graph: Graph, ids: Sequence[str]) -> set[str]:
-    """The other messages that come just before any of these."""
-    return set(graph.column("forgetting.predecessors", ids=ids)).difference(ids)
+def doomed(graph: Graph, ids: Sequence[str]) -> list[Doomed]:
+    """The messages and documents among the items."""
+    found = []
+    for row in graph.column("forgetting.doomed", ids=ids)[0]:
+        id, text, title, role, speaker, session_id, time, source, previous, is_message = row
+        item: Message | Document
+        if is_message:
+            at = None if time is None else time_of(time)
+            item = Message(id=id, text=text, role=role, speaker=speaker, at=at, session_id=session_id)
+        else:
+            item = Document(id=id, text=text, title=title)
+        found.append(Doomed(item, source, previous))
+    return found
 
 
 def repair_sessions(graph: Graph, predecessors: Iterable[str], losses: Mapping[str, int]) -> None:

@@ -120,9 +120,10 @@ def strip(graph: Graph, ids: Sequence[str]) -> list[str]:
     return graph.column("items.strip", ids=list(ids))
 
 
-def delete(graph: Graph, ids: Sequence[str]) -> Counter[str]:
-    """Gives how many of each kind went."""
-    return Counter({row["kind"]: row["count"] for row in graph("items.delete", ids=list(ids))})
+def delete(graph: Graph, ids: Sequence[str]) -> tuple[Counter[str], list[str]]:
+    """Gives how many of each kind went, and the entities that they named."""
+    [row] = graph("items.delete", ids=list(dict.fromkeys(ids)))
+    return Counter(row["kinds"]), row["entities"]
 
 
 def tidy_entities(graph: Graph, ids: Iterable[str]) -> int:

@@ -76,8 +76,9 @@ class Transaction(Graph):
 
     def delete(self, ids: Sequence[str]) -> None:
         if ids:
-            self._strip(ids)
-            self.deleted.update(items.delete(self, ids))
+            kinds, entities = items.delete(self, ids)
+            self.deleted.update(kinds)
+            self.loosen(entities)
 
     def delete_summaries(self, session_ids: Iterable[str]) -> None:
         """A summary may repeat any of its session's text, so it goes when some of that does."""

@@ -21,7 +21,7 @@ RETURN [n.id, {{archive.size}}] AS sized
 // name: sizes
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
-RETURN [id, {{archive.size}}] AS sized
+RETURN collect([id, {{archive.size}}]) AS sized
 
 // name: sessions
 UNWIND $ids AS id

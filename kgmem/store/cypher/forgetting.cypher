@@ -12,7 +12,8 @@ SET s.title = null, s.name = s.id
 // name: items_before
 MATCH (n:KgmemItem {namespace: $ns})
 WHERE n.id IS NOT NULL AND (n:Message OR n:Document) AND n.at < $before
-RETURN n.id AS id ORDER BY n.session_id, n.position
+WITH n.id AS id ORDER BY n.session_id, n.position
+RETURN collect(id) AS ids
 
 // name: facts_before
 // A fact with sources goes with them. One with none goes if it was both true and recorded only before the time.
@@ -28,15 +29,23 @@ MATCH (f:KgmemItem {namespace: $ns, id: e.fact_id})
 WHERE f.sources = []
 RETURN DISTINCT f.id AS id
 
-// name: predecessors
+// name: doomed
+// One row of lists, and times as Unix microseconds: records, maps and datetimes are each slow to decode.
 UNWIND $ids AS id
-MATCH (previous)-[:NEXT]->(:KgmemItem {namespace: $ns, id: id})
-RETURN previous.id AS id
+MATCH (n:KgmemItem {namespace: $ns, id: id}) WHERE NOT n:Summary
+OPTIONAL MATCH (previous)-[:NEXT]->(n)
+WITH id, n, n.at AS at, previous
+RETURN collect([
+  id, n.text, n.title, n.role, n.speaker, n.session_id, at.epochMillis * 1000 + at.microsecond % 1000, n.source,
+  previous.id, n:Message
+]) AS rows
 
 // name: add_tombstones
+// The namespace's lock is held, so MERGE's own lock on each id would only cost time.
 UNWIND $ids AS id
-MERGE (t:KgmemTombstone {namespace: $ns, id: id})
-SET t:Kgmem
+OPTIONAL MATCH (held:KgmemTombstone {namespace: $ns, id: id})
+WITH id WHERE held IS NULL
+CREATE (:Kgmem:KgmemTombstone {namespace: $ns, id: id})
 
 // name: repair
 // Joins each message that lost its successor to the next one left. Positions keep their gaps.

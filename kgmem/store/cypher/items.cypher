@@ -57,9 +57,12 @@ RETURN DISTINCT entity
 // name: delete
 UNWIND $ids AS id
 MATCH (n:KgmemItem {namespace: $ns, id: id})
-WITH n, {{reading.kind}} AS kind
-DETACH DELETE n
-RETURN kind, count(*) AS count
+WITH collect(n) AS items, collect({{reading.kind}}) AS kinds
+WITH items, kinds,
+  COLLECT { UNWIND items AS n MATCH (n)-[:MENTIONS|ABOUT]->(e) RETURN DISTINCT e.id } AS entities,
+  COLLECT { UNWIND items AS n MATCH (n)-[:HAS_CHUNK]->(chunk) RETURN chunk } AS chunks
+FOREACH (n IN chunks + items | DETACH DELETE n)
+RETURN kinds, entities
 
 // name: tidy_entities
 // An entity that nothing names goes; the others lose any spelling that only the removed text had.
