@@ -1,9 +1,11 @@
 """Large stores, made quickly: each message joins halves of two LoCoMo turns, and blends their vectors."""
 
+import os
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import neo4j
 import numpy as np
@@ -21,9 +23,11 @@ TURNS_A_SESSION = 25
 class Blender(OnnxEmbedder):
     """The default model, but for texts made by `sessions`, whose parts it has encoded before."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Sequence[Session] | None = None) -> None:
         super().__init__(DEFAULT_EMBEDDER, hub.fetch(DEFAULT_EMBEDDER))
-        turns = [message.text.split() for session in talk(3_000) for message in session.messages]
+        source = source or talk(3_000)
+        self._speakers = [message.speaker for message in source[0].messages[:2]]
+        turns = [message.text.split() for session in source for message in session.messages]
         halves = sorted({" ".join(words[len(words) // 2 :]) for words in turns})
         self._parts = dict(
             zip(halves, self.map_documents(halves, lambda text, encoded: encoded), strict=True)
@@ -44,7 +48,9 @@ class Blender(OnnxEmbedder):
         for number in range(start // turns, stop // turns):
             messages = [
                 Message(
-                    text="\n".join(self._random.sample(halves, 2)), speaker=("Caroline", "Melanie")[turn % 2]
+                    text="\n".join(self._random.sample(halves, 2)),
+                    speaker=self._speakers[turn % 2],
+                    metadata={"channel": "mail" if number % 10 == 0 else "chat"},
                 )
                 for turn in range(turns)
             ]
@@ -53,6 +59,16 @@ class Blender(OnnxEmbedder):
                 at=datetime(2020, 1, 1, tzinfo=UTC) + timedelta(hours=8 * number),
                 messages=messages,
             )
+
+
+@contextmanager
+def lean_client(driver: neo4j.Driver, blender: Blender) -> Iterator[Memory]:
+    """For loading: with no extractor and no trained pipeline."""
+    with (
+        mock.patch.dict(os.environ, KGMEM_SPACY_MODEL="blank"),
+        Memory("large", driver=driver, embedder=blender, extractor="none") as client,
+    ):
+        yield client
 
 
 @contextmanager
