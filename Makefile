@@ -70,7 +70,7 @@ claims: venv
 	$(BIN)/python -m benchmarks.claims
 
 bench: venv
-	for name in server speed "rules time" answer_overhead streaming scale explorer lts sizing api "agent speed --save" peers "claims --write"; do \
+	for name in releases server speed "rules time" answer_overhead streaming scale buried explorer lts sizing api "agent speed --save" peers "claims --write"; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 $(VENV)/.tools:

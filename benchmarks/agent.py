@@ -23,14 +23,13 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import agent_data
-from benchmarks.common import ROOT, save
+from benchmarks.common import first_release_in, save
 from benchmarks.timing import seconds
 from kgmem.interfaces.agent.given import BYTES_A_TOKEN
 from kgmem.server import LocalServer
 from kgmem.settings import cache_dir, env
 from kgmem.text.tokens import count_tokens
 
-FIRST_RELEASE = "9921160"
 SETS = {"first": "agent_projects", "held_out": "agent_projects_held_out"}
 CAPTURE_SECONDS = 900
 
@@ -140,11 +139,7 @@ def speed(on: Machine, earlier: Path | None) -> dict[str, Any]:
     """In turns, each on a running server of its own, since 0.1.0 cannot open a newer store."""
     if env("NEO4J_URI"):
         sys.exit("Unset NEO4J_URI: this needs two stores.")
-    if earlier is None:
-        earlier = on.home / "source"
-        earlier.mkdir()
-        archive = subprocess.run(["git", "archive", FIRST_RELEASE, "kgmem"], cwd=ROOT, capture_output=True)
-        subprocess.run(["tar", "-x"], input=archive.stdout, cwd=earlier, check=True)
+    earlier = earlier or first_release_in(on.home / "source")
     first_release = partial(on.kgmem, PYTHONPATH=str(earlier), KGMEM_HOME=str(on.home / "earlier"))
     project = agent_data.load()["projects"]["ledgerly"]
     root = on.capture({"ledgerly": project})["ledgerly"]

@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ RESULTS = ROOT / "benchmarks" / "results"
 SHARED_DATA = ROOT.parent / "shared" / "data"
 LOCOMO = SHARED_DATA / "locomo-dev.json"
 LONGMEMEVAL = SHARED_DATA / "longmemeval-dev"
+FIRST_RELEASE = "9921160"
 
 
 def save(name: str, figures: Mapping[str, Any]) -> Path:
@@ -67,6 +69,15 @@ def scratch_server() -> Iterator[dict[str, Any]]:
             lease.release()
         finally:
             server.stop()
+
+
+def first_release_in(folder: Path) -> Path:
+    """Unpack the source of release 0.1.0, from this clone's history."""
+    folder.mkdir()
+    command = ["git", "archive", FIRST_RELEASE, "kgmem", "benchmarks"]
+    archive = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True)
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
+    return folder
 
 
 def _rounded(value: Any) -> Any:

@@ -83,6 +83,22 @@ def held_out(folds: Folds, start: Ranking) -> Iterator[tuple[Sequence[Example], 
         yield fold, replace(start, weights=fit(others, start.weights))
 
 
+def fitted_without(names: Iterable[str], corpora: Iterable[Corpus], folder: Path) -> dict[str, str]:
+    """For each named corpus, a file of weights that were fitted on the others. No data is left stored."""
+    start, examples = load_ranking("fitted"), []
+    with scratch_server() as server, Memory(**server, embedder=DEFAULT_EMBEDDER) as memory:
+        for corpus in ingest(memory, corpora):
+            own = memory.for_namespace(namespace_of(corpus.name))
+            examples += examples_of(own, corpus, start.weights)
+            own.forget(everything=True)
+    files = {}
+    for number, name in enumerate(names):
+        others = [example for example in examples if example.corpus != name]
+        write_ranking(replace(start, weights=fit(others, start.weights)), path := folder / f"{number}.json")
+        files[name] = str(path)
+    return files
+
+
 def ask(memory: Memory, example: Example, setting: str) -> float:
     own, question = memory.for_namespace(namespace_of(example.corpus)), example.question
     if setting == "context":

@@ -1,17 +1,21 @@
 """Growth to 100,000 messages in a namespace and 2,000 namespaces in a database, on a local server.
 
 The messages' vectors are blends, so the write rates leave out the embedder. Questions are embedded for real,
-and everything goes through the public client.
+and everything goes through the public client. --half-million then goes on to 500,000.
 """
 
+import argparse
+import os
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import neo4j
 
-from benchmarks.blends import SIZES, Blender, running, warm_up
+from benchmarks.blends import SIZES, Blender, lean_client, running, warm_up
 from benchmarks.common import save
 from benchmarks.timing import milliseconds, questions, seconds
 from kgmem import Memory
@@ -19,6 +23,8 @@ from kgmem.server import LocalServer
 from kgmem.store.keys import namespace_key
 
 NAMESPACES = 2_000
+HALF_MILLION = 500_000
+MOST_PASS, A_TENTH_PASS = {"channel": "chat"}, {"channel": "mail"}
 DEPTHS = (20, 60, 200)
 
 INDEX = """CYPHER 25 MATCH (p:KgmemPassage)
@@ -74,10 +80,12 @@ def grow(client: Memory, driver: neo4j.Driver, blender: Blender) -> dict[str, An
     for size in SIZES:
         large.ingest(blender.sessions(stored, size - 1_000))
         rate = 1_000 / seconds(lambda: large.ingest(blender.sessions(size - 1_000, size)))  # noqa: B023
-        milliseconds(large.recall, asked[:40])
+        milliseconds(partial(large.recall, where=MOST_PASS), questions(450)[150:])
         figures[str(size)] = {
             "write_per_second": rate,
             "recall": milliseconds(large.recall, asked),
+            "where_recall": milliseconds(partial(large.recall, where=MOST_PASS), asked),
+            "narrow_recall": milliseconds(partial(large.recall, where=A_TENTH_PASS), asked),
             "small_recall": milliseconds(small.recall, asked),
             "vectors": quantized(driver, vectors)
             if size == SIZES[1]
@@ -88,6 +96,7 @@ def grow(client: Memory, driver: neo4j.Driver, blender: Blender) -> dict[str, An
     first, last = figures[str(SIZES[0])], figures[str(SIZES[-1])]
     return figures | {
         "recall_growth": last["recall"]["p50"] / first["recall"]["p50"],
+        "where_over_plain": last["where_recall"]["p50"] / last["recall"]["p50"],
         "small_growth": last["small_recall"]["p50"] / first["small_recall"]["p50"],
         "write_rate_kept": last["write_per_second"] / first["write_per_second"],
     }
@@ -111,25 +120,42 @@ def peak_mb(pid: int | str) -> float:
     return int(rest.split()[0]) * 1024 / 1e6
 
 
+def half_million(server: LocalServer, blender: Blender, at_ten_thousand: float) -> dict[str, Any]:
+    asked, figures = questions(900), {}
+    for memory in ("4g", "1280m"):
+        with (
+            mock.patch.dict(os.environ, KGMEM_SERVER_MEMORY=memory),
+            running(server) as (driver, _),
+            lean_client(driver, blender) as large,
+        ):
+            if not figures:
+                large.ingest(blender.sessions(SIZES[-1], HALF_MILLION))
+                assert large.status().counts["messages"] == HALF_MILLION
+            milliseconds(large.recall, 2 * asked[150:])
+            recall = milliseconds(large.recall, asked[:150])
+            figures[memory] = recall | {"over_ten_thousand": recall["p50"] / at_ten_thousand}
+            print(memory, figures[memory], *server.notes(), flush=True)
+    return figures
+
+
 def main() -> None:
-    blender = Blender()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--half-million", action="store_true")
+    options, blender = parser.parse_args(), Blender()
     with tempfile.TemporaryDirectory(prefix="kgmem-benchmark-") as home:
         server = LocalServer(Path(home))
-        with running(server) as (driver, pid), Memory("large", driver=driver, embedder=blender) as client:
+        with running(server) as (driver, pid), lean_client(driver, blender) as client:
             warm_up(client, blender)
             figures = grow(client, driver, blender) | {"namespaces": many_namespaces(client, blender)}
             (messages,) = driver.execute_query("MATCH (m:Message) RETURN count(m)").records[0]
-            server_mb = peak_mb(pid)
+            figures |= {"server_mb": peak_mb(pid), "client_mb": peak_mb("self")}
 
         # Only a stopped server has written everything out.
         files = next(Path(home).rglob("databases/neo4j")).rglob("*")
         figures["kb_per_message"] = sum(f.stat().st_size for f in files if f.is_file()) / 1e3 / messages
-
-        with running(server) as (driver, pid), Memory("large", driver=driver, embedder=blender) as client:
-            figures["forget_seconds"] = seconds(lambda: client.forget(before="2100-01-01"))
-            assert not any(client.status().counts.values())
-            figures |= {"server_mb": max(server_mb, peak_mb(pid)), "client_mb": peak_mb("self")}
-    save("scale", figures)
+        save("scale", figures)
+        if options.half_million:
+            save("half_million", half_million(server, blender, figures[str(SIZES[1])]["recall"]["p50"]))
 
 
 if __name__ == "__main__":

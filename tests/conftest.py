@@ -121,6 +121,20 @@ def memory(shared_client):
     return shared_client.for_namespace(f"test-{uuid.uuid4().hex[:12]}")
 
 
+@pytest.fixture
+def undisturbed():
+    """Two recalls' results. BM25 weighs terms over the whole index, which other tests write to."""
+
+    def both(first, second):
+        for _ in range(20):
+            before, between, after = first(), second(), first()
+            if list(before) == list(after):
+                return before, between
+        pytest.fail("The same recall never gave the same hits twice.")
+
+    return both
+
+
 @pytest.fixture(scope="session")
 def cypher(server):
     """Runs a query on `server` and gives its rows as dicts."""

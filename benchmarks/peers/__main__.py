@@ -2,8 +2,10 @@
 
 import argparse
 import os
+import tempfile
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from benchmarks.common import LOCOMO, RESULTS, hardware, load, save, scratch_ser
 from benchmarks.peers.environments import megabytes, prepare
 from benchmarks.peers.measuring import Setting, count_messages, measure
 from benchmarks.peers.systems import KGMEM, SYSTEMS
+from benchmarks.ranking import fitted_without
 from kgmem.evaluation.datasets import Dataset
 from kgmem.evaluation.questions import Corpus
 from kgmem.models.embedders import DEFAULT_EMBEDDER, hub
@@ -36,10 +39,15 @@ def main() -> None:
     figures = _saved_figures(data) if options.only and not options.smoke else {}
     chosen = [system for system in SYSTEMS if not options.only or system.package in options.only]
     environments = [prepare(system) for system in chosen]
-    with scratch_server() as server:
+    with tempfile.TemporaryDirectory(prefix="kgmem-peers-") as folder, ExitStack() as stack:
+        rankings = {}
+        if KGMEM in chosen and not options.smoke:
+            rankings = fitted_without(data["names"], Dataset(options.locomo), Path(folder))
+        server = stack.enter_context(scratch_server())
         setting = Setting(
             warm_up=warm_up,
             corpora=corpora,
+            rankings=rankings,
             spacy_model=str(spacy_model),
             uri=server.get("uri") or os.environ["NEO4J_URI"],
             auth=server.get("auth") or (env("NEO4J_USERNAME") or "neo4j", env("NEO4J_PASSWORD") or ""),

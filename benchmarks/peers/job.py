@@ -28,6 +28,7 @@ class Conversation:
 
     sessions: Sequence[Sequence[Turn]]
     questions: Sequence[str]
+    ranking: str = "fitted"  # for kgmem: the file of weights that were fitted without it
 
     @property
     def turns(self) -> list[Turn]:

@@ -6,8 +6,8 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import fmean
@@ -45,6 +45,7 @@ class Setting:
 
     warm_up: Corpus
     corpora: Sequence[Corpus]
+    rankings: Mapping[str, str]  # kgmem's weights for each, by its name
     spacy_model: str
     uri: str
     auth: tuple[str, str]
@@ -86,7 +87,10 @@ def _run(system: System, environment: Environment, setting: Setting) -> dict[str
             warm_up=_unlabelled(
                 setting.warm_up, None if setting.smoke else _WARM_UP_QUESTIONS[system.uses_neo4j]
             ),
-            conversations=[_unlabelled(corpus) for corpus in setting.corpora],
+            conversations=[
+                replace(_unlabelled(corpus), ranking=setting.rankings.get(corpus.name, "fitted"))
+                for corpus in setting.corpora
+            ],
             weights=layout.weights,
             tokenizer=layout.tokenizer,
             spacy_model=setting.spacy_model,

@@ -95,7 +95,7 @@ def _using(cache: Path) -> list[str]:
 def _give_way() -> None:
     """Whoever started the server has work for it now."""
     with suppress(psutil.Error):
-        psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS if sys.platform == "win32" else 19)
+        psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))  # only Windows has that one
     deadline = time.monotonic() + LONGEST_WAIT_FOR_QUIET
     while psutil.cpu_percent(interval=3) > QUIET_PERCENT and time.monotonic() < deadline:
         pass

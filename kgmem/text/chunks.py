@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable
 
 from kgmem.protocols import Embedder
-from kgmem.text.patterns import deferred
 
 _SEPARATORS = [r"\n\n", r"\n", r"(?<=[.!?]) ", r"(?<=[。！？])", " ", ""]
-_ESTIMATED_TOKEN = deferred(rb" ?[a-z]{1,2}|.", re.DOTALL)
+_ESTIMATED_TOKEN = re.compile(rb" ?[a-z]{1,2}|.", re.DOTALL)
 _OVERLAP = 0.1
 _SPECIAL_TOKENS = 8  # room for what a model adds around the text
 # A model that reads a whole book at once still gives it one vector, too vague to find a remark in it.

@@ -173,7 +173,7 @@ def test_an_add_reads_a_bounded_part_of_its_series(memory, monkeypatch):
         ("How much is in my holiday fund?", 1),
     ],
 )
-def test_the_question_chooses_among_values_that_no_link_joins(memory, question, first):
+def test_the_question_chooses_among_values_that_no_link_joins(memory, undisturbed, question, first):
     texts = [
         "I have $2,100 in my emergency fund.",
         "There's $600 in my holiday fund.",
@@ -185,5 +185,5 @@ def test_the_question_chooses_among_values_that_no_link_joins(memory, question, 
     said = [say(quiet, day, text) for day, text in enumerate(texts)]
     hits = [hit.id for hit in quiet.recall(question) if hit.id != said[3]]
     assert hits[0] == said[first]
-    # By id: BM25 weighs terms over the whole index, which other tests write to meanwhile.
-    assert [hit.id for hit in quiet.recall(question, limit=1)] == [quiet.recall(question)[0].id]
+    one, ten = undisturbed(lambda: quiet.recall(question, limit=1), lambda: quiet.recall(question))
+    assert list(one) == list(ten)[:1]

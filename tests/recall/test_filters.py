@@ -2,12 +2,14 @@
 
 import uuid
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kgmem import Document, Message, Session
+from kgmem.store import search
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 NEEDLE_AT = START + timedelta(hours=30, minutes=30)
@@ -89,7 +91,7 @@ def test_hits_are_exactly_what_passes_the_filters(crowd, options):
     assert all(0 <= score <= 1 for score in scores)
 
 
-def test_a_recall_changes_nothing(crowd, cypher):
+def test_a_recall_changes_nothing(crowd, cypher, undisturbed):
     def state():
         return cypher(
             "MATCH (n {namespace: $ns}) RETURN properties(n) AS stored ORDER BY elementId(n)",
@@ -97,8 +99,37 @@ def test_a_recall_changes_nothing(crowd, cypher):
         )
 
     before = state()
-    assert crowd.recall("green tea", limit=20) == crowd.recall("green tea", limit=20)
+    recall = partial(crowd.recall, "green tea", limit=20)
+    first, second = undisturbed(recall, recall)
+    assert first == second
     assert state() == before
+
+
+@pytest.mark.parametrize(
+    ("where", "deeper", "scans"),
+    [({"team": 1}, (2, 8), False), ({"team": 0, "nobody": "has"}, (2,), True), ({"team": "x"}, (1,), True)],
+)
+def test_a_where_finds_the_same_by_the_index_as_by_a_scan(crowd, monkeypatch, where, deeper, scans):
+    """No text has the question's words, so only vectors can find any."""
+
+    def found():
+        hits = crowd.recall("verdant beverage, hostelry", where=where, scope="session", min_score=0, limit=40)
+        return [(hit.id, hit.signals["vector"]) for hit in hits]
+
+    scanned, asked = found(), []
+    nearest_passing = search.Search._nearest_passing
+
+    def noted(self, part, vector):
+        asked.append(nearest_passing(self, part, vector))
+        return asked[-1]
+
+    monkeypatch.setattr(search.Search, "_nearest_passing", noted)
+    monkeypatch.setattr(search, "MOST_SCANNED", 0)
+    monkeypatch.setattr(search, "_DEEPER", deeper)
+    assert found() == scanned
+    assert bool(scanned) == ("nobody" not in where)
+    if crowd._backend.server.filters_vectors:
+        assert any(asked) != scans
 
 
 def test_the_graph_does_not_lead_past_a_filter(memory):

@@ -1,6 +1,7 @@
 """What recall finds, with the real models."""
 
 import uuid
+from functools import partial
 
 import pytest
 
@@ -196,10 +197,10 @@ def test_session_content_outranks_knowledge_only_when_it_matches(memory):
     assert document.score == pytest.approx(0.6 * alone.score, abs=0.01)
 
 
-def test_explain_describes_the_same_run(memory):
+def test_explain_describes_the_same_run(memory, undisturbed):
     memory.add(GARDEN, session_id="garden", at="2024-03-05")
-    plain = memory.recall("When did I prune the roses in March?", now="2024-05-01")
-    explained = memory.recall("When did I prune the roses in March?", now="2024-05-01", explain=True)
+    recall = partial(memory.recall, "When did I prune the roses in March?", now="2024-05-01")
+    plain, explained = undisturbed(recall, partial(recall, explain=True))
     assert [(h.id, h.score, h.signals) for h in plain] == [(h.id, h.score, h.signals) for h in explained]
     assert (plain.explanation, plain[0].path, plain[0].shares) == (None, (), {})
     assert sum(explained[0].shares.values()) == pytest.approx(1)

@@ -99,6 +99,15 @@ def test_the_trained_pipeline_gives_types(trained):
     ]
 
 
+def test_the_trained_pipeline_is_loaded_only_for_a_text_that_may_hold_a_name(trained):
+    fresh = Pipeline(trained.description)
+    texts = ["I prefer short answers.", "Write to ana@example.org about it."]
+    assert fresh.entities(texts) == trained.entities(texts)
+    assert "_nlp" not in vars(fresh)
+    assert fresh.entities(["We met Ana in Lisbon."]) == trained.entities(["We met Ana in Lisbon."])
+    assert "_nlp" in vars(fresh)
+
+
 def test_the_trained_pipeline_keeps_no_words(trained):
     trained.entities(["We met Tavi."])
     strings = spacy_loading.load(trained.description).vocab.strings

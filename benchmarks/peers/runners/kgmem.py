@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
 from benchmarks.peers.job import Conversation, Job, K, Runner
@@ -11,11 +11,18 @@ from kgmem.models.embedders import DEFAULT_EMBEDDER, load_embedder
 
 
 class Kgmem:
-    def __init__(self, client: Memory) -> None:
+    def __init__(self, job: Job, stack: ExitStack) -> None:
+        self._clients = {}
+        for conversation in (job.warm_up, *job.conversations):
+            client = Memory(
+                uri=job.uri, auth=job.auth, embedder=DEFAULT_EMBEDDER, ranking=conversation.ranking
+            )
+            self._clients[conversation.ranking] = stack.enter_context(client)
         self._memory = self._fresh(client)
         self._now: datetime | None = None
 
     def ingest(self, conversation: Conversation) -> None:
+        self._memory = self._fresh(self._clients[conversation.ranking])
         report = self._memory.ingest(
             Session(
                 id=f"session_{number}",
@@ -32,7 +39,6 @@ class Kgmem:
 
     def clear(self) -> None:
         self._memory.forget(everything=True)
-        self._memory = self._fresh(self._memory)
 
     def embed(self, text: str) -> list[float]:
         return list(load_embedder(DEFAULT_EMBEDDER).embed_query(text))
@@ -44,8 +50,8 @@ class Kgmem:
 
 @contextmanager
 def running(job: Job) -> Iterator[Runner]:
-    with Memory(uri=job.uri, auth=job.auth, embedder=DEFAULT_EMBEDDER) as client:
-        runner = Kgmem(client)
+    with ExitStack() as stack:
+        runner = Kgmem(job, stack)
         try:
             yield runner
         finally:

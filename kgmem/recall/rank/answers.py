@@ -169,8 +169,9 @@ def answers_in(hit: Hit, asked: Asked) -> Iterator[Answer]:
                 values.append(value)
         for each in values or [None]:
             clause = _clause(sentence.text, each)
-            people = clause.people.difference(asked.question.terms)
-            yield Answer(**vars(clause) | {"people": people}, hit=hit, value=each, terms=near)
+            answer = Answer(**vars(clause), hit=hit, value=each, terms=near)
+            answer.people = clause.people.difference(asked.question.terms)
+            yield answer
 
 
 @lru_cache(_TEXTS_KEPT)

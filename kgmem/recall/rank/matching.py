@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -157,9 +158,7 @@ def _term_shares(question: Question, rows: Sequence[Passage]) -> Column:
 def _rarity(question: Question, rows: Sequence[Passage]) -> dict[str, float]:
     """The inverse frequency among the candidates of each of the question's terms that one holds."""
     asked = set(question.terms)
-    counts = Counter[str]()
-    for row in rows:
-        counts.update(asked & row.terms)
+    counts = Counter(chain.from_iterable(asked & row.terms for row in rows))
     return {term: math.log(2 + len(rows) / counts[term]) for term in sorted(counts)}
 
 

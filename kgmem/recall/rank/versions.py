@@ -6,6 +6,7 @@ A question repeats the words in which a thing was first told, so the oldest vers
 import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -44,11 +45,18 @@ def _differing_in_numbers(c: Candidates) -> Iterator[list[int]]:
     groups: dict[Hashable, list[int]] = {}
     for i in np.flatnonzero(c.is_message & (c.match.coverage > 0)).tolist():
         row = c.rows[i]
-        wording = frozenset(term for term in row.terms if not term[0].isdecimal() or term in c.question.terms)
+        wording = row.terms
+        if numbers := _numbers_in(wording):
+            wording -= numbers.difference(c.question.terms)
         groups.setdefault((wording, row.speaker, row.role), []).append(i)
     for group in groups.values():
         if len(group) > 1:
             yield group
+
+
+@lru_cache(4096)
+def _numbers_in(terms: frozenset[str]) -> frozenset[str]:
+    return frozenset(term for term in terms if term[0].isdecimal())
 
 
 def asked_version_first(

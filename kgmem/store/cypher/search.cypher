@@ -46,7 +46,7 @@ RETURN COUNT { CALL db.index.fulltext.queryNodes('kgmem_keywords', lucene, {limi
 UNWIND [$slice] AS s
 {{search.vector_arm}}
 RETURN count(*) AS seen,
-  collect(CASE WHEN all(tag IN s.tags WHERE tag IN p.tags) THEN [elementId(p), score] END)[..$most] AS passing
+  collect(CASE WHEN all(tag IN $slice.tags WHERE tag IN p.tags) THEN [elementId(p), score] END)[..$most] AS passing
 
 // name: where_arm
 // A node may have gone since it was found, and its id to another, so it is tested again.
