@@ -2,13 +2,13 @@
 
 import os
 import random
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from kgmem import Memory
 from kgmem.server import LocalServer
 from kgmem.server.distribution import NEO4J, Distribution
-from kgmem.server.download import fetch
 from kgmem.server.local import ABANDONED_SECONDS
 from kgmem.server.start_cache import StartCache
 
@@ -64,5 +64,11 @@ def _use(memory: Memory) -> None:
 if __name__ == "__main__":
     for name in ("KGMEM_LLM", "KGMEM_SERVER_MEMORY", "NEO4J_DATABASE"):
         os.environ.pop(name, None)
-    os.environ |= {"KGMEM_SPACY_MODEL": "blank", "KGMEM_TIMEOUT": "300"}
-    StartCache(NEO4J, fetch(NEO4J)).make(rehearse)
+    library = Path(sys.argv[1])
+    # The cache's own setting may be relative to a folder that this process is not in.
+    os.environ |= {
+        "KGMEM_CACHE": str(library.parents[1]),
+        "KGMEM_SPACY_MODEL": "blank",
+        "KGMEM_TIMEOUT": "300",
+    }
+    StartCache(NEO4J, library).make(rehearse)

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import psutil
+
 from kgmem.settings import LEAST_SERVER_MB
 
 HOST = "127.0.0.1"
@@ -106,6 +108,10 @@ NEO4J = Distribution(
         "internal.dbms.bolt.netty_server_shutdown_quiet_period_duration": "0s",
     },
 )
+
+
+def machine_mb() -> int:
+    return int(psutil.virtual_memory().total) // 2**20
 
 
 def heap_mb(memory_mb: int) -> int:

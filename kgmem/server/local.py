@@ -11,7 +11,7 @@ from pathlib import Path
 
 from kgmem.errors import InvalidInputError, UnavailableError
 from kgmem.server import locks, ports, supervisor
-from kgmem.server.distribution import HOST, NEO4J, Distribution
+from kgmem.server.distribution import HOST, NEO4J, Distribution, machine_mb
 from kgmem.server.folder import Folder, State, read
 from kgmem.server.replacement import Replacement
 from kgmem.settings import LEAST_SERVER_MB, server_idle_seconds
@@ -128,10 +128,10 @@ class LocalServer:
         store_mb = self._folder.store_bytes() // 2**20
         if store_mb > memory_mb:
             ample = 2 * math.ceil(store_mb / 1024)
-            yield (
-                f"The store takes {store_mb:,} MB and its server may use {memory_mb:,}, which slows recall. "
-                f"Set KGMEM_SERVER_MEMORY={ample}g, then run `kgmem server stop`."
-            )
+            remedy = f"Set KGMEM_SERVER_MEMORY={ample}g, then run `kgmem server stop`."
+            if 1024 * ample > machine_mb() / 2:
+                remedy = "This machine has little more to give, so consider a server of your own."
+            yield f"The store has outgrown its server's {memory_mb:,} MB: it takes {store_mb:,}. {remedy}"
 
     def logs(self, lines: int = 50) -> str:
         """The last lines that the server printed, in this run and the one before."""

@@ -12,13 +12,13 @@ from rich.console import Console
 from rich.live import Live
 from rich.spinner import Spinner
 
-from kgmem.errors import UnavailableError
+from kgmem.errors import InvalidInputError, UnavailableError
 from kgmem.server import ports, supervisor
-from kgmem.server.distribution import Distribution, environment
+from kgmem.server.distribution import Distribution, environment, machine_mb
 from kgmem.server.download import fetch
 from kgmem.server.folder import Folder, State, read, write
 from kgmem.server.start_cache import StartCache
-from kgmem.settings import server_memory_mb
+from kgmem.settings import LEAST_SERVER_MB, server_memory_mb
 
 START_SECONDS = 300
 ATTEMPTS = 3
@@ -29,6 +29,10 @@ class Startup:
         self._folder, self._distribution, self._idle_seconds = folder, distribution, idle_seconds
         self._environment = environment(folder.path)
         self._memory_mb = server_memory_mb()
+        if self._memory_mb > max(machine_mb(), LEAST_SERVER_MB):
+            raise InvalidInputError(
+                f"KGMEM_SERVER_MEMORY must be less than this machine's {machine_mb():,} MB."
+            )
 
     def run(self, meanwhile: Callable[[], None] | None = None) -> State:
         """`meanwhile` is work to do while Java starts."""
@@ -49,7 +53,7 @@ class Startup:
         if not state:
             raise self._failure("stopped while starting", read(self._folder.log))
         state = self._supervised(state)
-        cache.order()
+        cache.keep_ready()
         return state
 
     def _start(

@@ -21,7 +21,8 @@ def cache(tmp_path, monkeypatch):
     """In a cache folder of its own, whose downloads are links to the real ones."""
     library, own = fetch(NEO4J), tmp_path / "cache"
     shutil.copytree(library, own / library.relative_to(cache_dir()), copy_function=os.symlink)
-    monkeypatch.setenv("KGMEM_CACHE", str(own))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("KGMEM_CACHE", own.name)
     monkeypatch.delenv("KGMEM_START_CACHE")
     return start_cache.StartCache(NEO4J, fetch(NEO4J))
 
@@ -45,18 +46,39 @@ def options_of(address):
 
 
 def test_it_is_ordered_once_and_again_when_that_came_to_nothing(cache, orders, monkeypatch):
-    cache.order()
-    cache.order()
+    cache.keep_ready()
+    cache.keep_ready()
     assert (len(orders), cache.options) == (1, [])
     monkeypatch.setattr(start_cache, "RETRY_SECONDS", 0)
-    cache.order()
+    cache.keep_ready()
     assert len(orders) == 2
+
+
+def test_one_that_is_refused_twice_is_not_made_again_at_once(cache, orders):
+    cache.path.parent.mkdir()
+    for _ in range(2):
+        cache.path.with_suffix(".tried").unlink(missing_ok=True)
+        cache.path.touch()
+        cache.discard()
+        cache.keep_ready()
+    assert len(orders) == 1
+
+
+def test_making_one_clears_away_what_a_killed_rehearsal_left(cache, monkeypatch):
+    def interrupted(home, distribution):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(start_cache, "_give_way", lambda: None)
+    (cache.path.parent / "scratch-abandoned" / "data").mkdir(parents=True)
+    with pytest.raises(KeyboardInterrupt):
+        cache.make(interrupted)
+    assert list(cache.path.parent.glob("scratch-*")) == []
 
 
 def test_it_can_be_turned_off(cache, orders, monkeypatch):
     monkeypatch.setenv("KGMEM_START_CACHE", "0")
     off = start_cache.StartCache(NEO4J, fetch(NEO4J))
-    off.order()
+    off.keep_ready()
     cache.path.parent.mkdir()
     cache.path.touch()
     assert (orders, off.options, bool(cache.options)) == ([], [], True)
@@ -73,17 +95,17 @@ def test_other_jars_get_another(cache):
 
 @pytest.mark.slow
 def test_a_start_survives_one_that_is_no_cache_and_takes_its_settings(cache, orders, local, monkeypatch):
-    monkeypatch.setenv("KGMEM_SERVER_MEMORY", "6g")
+    monkeypatch.setenv("KGMEM_SERVER_MEMORY", "2g")
     monkeypatch.setenv("KGMEM_SERVER_IDLE", "1")
     cache.path.parent.mkdir()
     cache.path.write_bytes(b"not a cache")
     lease = local.acquire()
     address = lease.address
     assert (cache.path.exists(), len(orders)) == (False, 1)
-    assert "-Xmx1536m" in options_of(address)
+    assert "-Xmx1024m" in options_of(address)
     with connect({"uri": address.uri, "auth": (address.username, address.password)}) as driver:
         shown = driver.execute_query("SHOW SETTINGS 'server.memory.pagecache.size' YIELD value")
-    assert shown.records[0]["value"] == "4.50GiB"
+    assert shown.records[0]["value"] == "1.00GiB"
     lease.release()
     assert supervisor.has_ended(psutil.Process(address.pid), 60)
 
@@ -134,7 +156,14 @@ def test_a_bad_setting_is_named_before_anything_starts(tmp_path, monkeypatch, na
     assert LocalServer(tmp_path).status() is None
 
 
-def test_a_store_that_has_outgrown_its_servers_memory_is_noted(tmp_path):
+def test_more_memory_than_the_machine_has_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("KGMEM_SERVER_MEMORY", "900000g")
+    with pytest.raises(InvalidInputError, match="KGMEM_SERVER_MEMORY must be less than this machine's"):
+        Memory(home=tmp_path)
+
+
+def test_a_store_that_has_outgrown_its_servers_memory_is_noted(tmp_path, monkeypatch):
+    monkeypatch.setattr("kgmem.server.local.machine_mb", lambda: 16_000)
     folder = Folder(tmp_path / "local-neo4j")
     store = folder.data / "databases" / "neo4j"
     store.mkdir(parents=True)

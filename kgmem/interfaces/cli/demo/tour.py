@@ -11,7 +11,6 @@ from kgmem.interfaces.cli import views
 from kgmem.interfaces.cli.demo.sample import NAMESPACE, load
 from kgmem.interfaces.cli.options import Json
 from kgmem.interfaces.cli.terminal import details, line, print_json, progress, show
-from kgmem.settings import server_idle_seconds
 
 QUESTION = "What musical instrument is she studying?"
 EARLIER = "2025-03-01"
@@ -97,7 +96,7 @@ def _show_graph(status: Status) -> None:
             "connect to": login,
             "password": Text("kgmem server status --password", "cyan"),
         }
-        rows["stays up"] = f"{server_idle_seconds() / 60:g} minutes; `kgmem server start` keeps it up"
+        rows["stays up"] = "15 minutes by default; `kgmem server start` keeps it up"
     else:
         rows = {"connect to": server["uri"]}
     _section("4. See the graph in Neo4j Browser", details(rows))
