@@ -41,7 +41,7 @@ def work(address: Address) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="kgmem-benchmark-") as folder:
-        os.environ["KGMEM_CACHE"] = str(Path(folder, "cache"))
+        os.environ |= {"KGMEM_CACHE": str(Path(folder, "cache")), "KGMEM_START_CACHE": "0"}
         server = LocalServer(Path(folder, "home"))
         figures = {"download_mb": sum(jar.size for jar in read_pins(NEO4J.jars)) / 1e6}
         try:

@@ -18,9 +18,9 @@ def saved(release):
 
 
 def assert_kept(part, current):
-    assert RELEASES
+    assert part in saved(RELEASES[-1])
     for release in RELEASES:
-        broken = breaks(saved(release)[part], current, part)
+        broken = breaks(saved(release).get(part), current, part)
         assert not broken, "\n".join([f"This breaks programs written for {release.name}:", *broken])
 
 

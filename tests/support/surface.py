@@ -249,6 +249,26 @@ def mcp_tools():
     return described
 
 
+def http_api():
+    from kgmem.interfaces.api.app import create_app
+
+    document = create_app(mock.Mock(), rate=1).openapi()
+    root = {"$defs": document["components"]["schemas"]}
+    described = {}
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            described[f"{method.upper()} {path}"] = own = {"parameters": {}, "body": {}, "replies": {}}
+            for parameter in operation.get("parameters", ()):
+                required = {"!required": True} if parameter.get("required") else {}
+                own["parameters"][parameter["name"]] = input_schema(parameter["schema"], root) | required
+            for media, content in operation.get("requestBody", {}).get("content", {}).items():
+                own["body"][media] = input_schema(content.get("schema", {}), root)
+            for status, reply in operation["responses"].items():
+                if status < "300" and (content := reply.get("content", {}).get("application/json")):
+                    own["replies"][status] = output_schema(content.get("schema", {}), root, depth=5)
+    return described
+
+
 def input_schema(schema, root=None):
     """What a caller may send. It may come to take more types, and to need less."""
     root = root or schema
@@ -269,18 +289,18 @@ def input_schema(schema, root=None):
     return described
 
 
-def output_schema(schema, root=None):
+def output_schema(schema, root=None, depth=20):
     """What a caller may count on. Types stay as they are, and a key that was always there still is."""
     root = root or schema
     forms = _forms(schema, root)
     described = {"type": " or ".join(sorted({form.get("type", "any") for form in forms}))}
-    for form in forms:
+    for form in forms if depth else ():  # a message holds the messages around it
         if "enum" in form:
             described["values"] = form["enum"]
         if "items" in form:
-            described["[]"] = output_schema(form["items"], root)
+            described["[]"] = output_schema(form["items"], root, depth - 1)
         for name, child in form.get("properties", {}).items():
-            described[f".{name}"] = output_schema(child, root)
+            described[f".{name}"] = output_schema(child, root, depth - 1)
             if name in form.get("required", ()):
                 described[f".{name}"]["always"] = True
     return described
@@ -321,4 +341,10 @@ def signals(folder):
 
 
 # The parts that need no server.
-DECLARED = {"python": python, "commands": commands, "variables": variables, "mcp": mcp_tools}
+DECLARED = {
+    "python": python,
+    "commands": commands,
+    "variables": variables,
+    "mcp": mcp_tools,
+    "http": http_api,
+}
