@@ -92,14 +92,17 @@ CALL (f) {
 }
 CALL (f) { MATCH (f)<-[old:SUPERSEDES]-() DELETE old }
 MATCH (successor:KgmemEvent {namespace: $ns, id: row.successor})
-MATCH (newer:KgmemItem {namespace: $ns, id: successor.fact_id})
+WITH f, successor.fact_id AS id
+MATCH (newer:KgmemItem {namespace: $ns, id: id})
 CREATE (newer)-[:SUPERSEDES]->(f)
 
 // name: latest_assertions
 UNWIND $timelines AS timeline
 MATCH (f:KgmemFact {namespace: $ns, timeline: timeline})
 USING INDEX SEEK f:KgmemFact(namespace, timeline)
-MATCH (e:KgmemEvent {namespace: $ns, id: f.latest})
+// Without this, a plan made while the store is empty reads all events for each timeline.
+WITH timeline, f.latest AS id
+MATCH (e:KgmemEvent {namespace: $ns, id: id})
 USING INDEX SEEK e:KgmemEvent(namespace, id)
 RETURN timeline, {{beliefs.event_columns}} AS event
 

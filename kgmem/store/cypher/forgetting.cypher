@@ -25,7 +25,8 @@ RETURN f.id AS id
 // Facts that an import withdrew still hold words of messages that are gone.
 MATCH (e:KgmemEvent {namespace: $ns})
 WHERE e.id IS NOT NULL AND e.withdrawn AND (e.session_id = $session_id OR e.said_at < $before)
-MATCH (f:KgmemItem {namespace: $ns, id: e.fact_id})
+WITH e.fact_id AS id
+MATCH (f:KgmemItem {namespace: $ns, id: id})
 WHERE f.sources = []
 RETURN DISTINCT f.id AS id
 

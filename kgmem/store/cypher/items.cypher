@@ -69,8 +69,8 @@ RETURN kinds, entities
 UNWIND $ids AS id
 MATCH (e:KgmemEntity {namespace: $ns, id: id})
 CALL (e) {
-  WITH e WHERE NOT EXISTS { (e)<-[r]-() WHERE r.name = e.name AND (e.type IS NULL OR r.type = e.type) }
-  MATCH (e)<-[r]-()
+  WITH e WHERE NOT EXISTS { (e)<-[r:MENTIONS|ABOUT]-() WHERE r.name = e.name AND (e.type IS NULL OR r.type = e.type) }
+  MATCH (e)<-[r:MENTIONS|ABOUT]-()
   WITH e, min(r.name) AS name, min(r.type) AS type
   SET e.name = name, e.type = type
 }
