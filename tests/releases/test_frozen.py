@@ -10,6 +10,8 @@ TESTS = Path(__file__).parents[1]
 CHECKSUMS = {
     "releases/0.1.0": "f700cd64ae30e7a664fc437d660894e0bd130dd4f7fa29ec982998da5aba4962",
     "store/releases/0.1.0": "3da45b6399a785fff6576375a9df128b9525d91522d56e0751755ac4eebfd29c",
+    "releases/0.2.0": "092b9407f9c808549c3c5ac9586b7275abbca86f949c497a2cf65584c7d15d49",
+    "store/releases/0.2.0": "f6cfe8122fa8c4bbe1a521871eb254d2e9cf3fc4f5e81f5eaee299853c637a15",
     "formats/read-by-0.1.0": "41aa30608935ac57041d296b92486cec2dfd1aded7ba37493cdf40e8dd902b01",
     "write/histories-by-0.1.0": "fa4567940132237f55a94a1d78b66af925995b42e5e81ca82b00b1836b53b05e",
     "write/imported-by-0.1.0": "50a55869f1889c3f91573c709b61b00439ba4767ffe7eec497856866daa6bdc4",
