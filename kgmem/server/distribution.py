@@ -52,6 +52,9 @@ SETTINGS = {
     # By default each is planned again for every length of its parameters, and whenever the store has grown.
     "internal.cypher.use_parameter_size": "false",
     "dbms.cypher.min_replan_interval": "1h",
+    # And again at its tenth use, to compile its expressions, which this edition cannot do.
+    "internal.cypher.expression_engine": "INTERPRETED",
+    "internal.dbms.dump_diagnostics": "false",
     "dbms.security.allow_csv_import_from_file_urls": "false",
 }
 

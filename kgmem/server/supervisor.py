@@ -22,6 +22,7 @@ KEEP_UP = "keep-up"
 STOP_SECONDS = 60
 JOIN_SECONDS = 2 * STOP_SECONDS + 10  # a stop may wait that long for the server twice
 LAUNCH_SECONDS = 60
+COMPILER_NICENESS = 15  # on a busy core it then gets a thirtieth
 
 if sys.platform == "win32":
     # Windows will not open a file for deletion beside an ordinary handle, nor the other way round.
@@ -239,8 +240,9 @@ def _supervise(folder: Path, idle_seconds: float) -> None:
 
 
 def _wait_for_idleness(folder: Path, server: psutil.Process, idle_seconds: float) -> None:
-    idle_since, last_used = time.monotonic(), 0
+    idle_since, last_used, is_lowered = time.monotonic(), 0, False
     while not has_ended(server):
+        is_lowered = is_lowered or _lower_compiler(server)
         with shut_out_clients(folder) as nobody:
             # A client that came and went between two looks has left a new time on this file.
             used = (folder / LAST_USED).stat().st_mtime_ns if (folder / LAST_USED).exists() else 0
@@ -253,6 +255,19 @@ def _wait_for_idleness(folder: Path, server: psutil.Process, idle_seconds: float
                 end(server)
                 return
         time.sleep(min(0.5, idle_seconds / 4))
+
+
+def _lower_compiler(server: psutil.Process) -> bool:
+    """Java's optimising compiler takes a core for minutes, which on a small machine holds up the first calls.
+
+    Says whether its thread was there yet. Only Linux lists threads here, and gives each a priority.
+    """
+    with suppress(OSError, psutil.Error):
+        for name in Path(f"/proc/{server.pid}/task").glob("*/comm"):
+            if name.read_bytes().startswith(b"C2 Compiler"):
+                psutil.Process(int(name.parent.name)).nice(COMPILER_NICENESS)
+                return True
+    return False
 
 
 if __name__ == "__main__":
