@@ -59,7 +59,9 @@ def with_successors(hits: Sequence[Hit], successors: Mapping[str, Hit]) -> list[
         if hit.updated_by in facts:
             together.insert(0, facts[hit.updated_by])
         for each in together:
-            ordered.setdefault((each.namespace, each.id), replace(each, score=hit.score))
+            ordered.setdefault(
+                (each.namespace, each.id), each if each is hit else replace(each, score=hit.score)
+            )
     return list(ordered.values())
 
 

@@ -50,7 +50,7 @@ class Link(NamedTuple):
     guessed_from: Sequence[str] = ()
 
 
-@dataclass(kw_only=True)
+@dataclass
 class Passage(features.Description):
     """A candidate: a short item, or one chunk of a long one, and how a search came to it."""
 
@@ -314,7 +314,7 @@ def _admission(selection: Selection) -> Row:
 
 
 def _passage(row: Sequence[Any]) -> Passage:
-    described, position, from_key, terms, sketch, fact, similarity, scores, link_lists, replied, facts = row
+    described, position, from_key, terms, sketch, fact, similarity, scores, links, replied, facts = row
     sources, is_statement = fact or ((), False)
     # Slices overlap, and BM25 adds up over the batches of a long question.
     by_batch, at_cut = {}, False
@@ -323,24 +323,22 @@ def _passage(row: Sequence[Any]) -> Passage:
         at_cut |= is_last
     from_vector_index = _BY_VECTOR in by_batch
     similarity = by_batch.pop(_BY_VECTOR, similarity)
-    links: list[Link] = []
-    for link_list in link_lists:
-        links += starmap(Link, link_list)
+    # By position: for a recall's hundreds of rows, keywords cost a millisecond.
     return Passage(
-        **vars(features.decode(described)),
-        position=position,
-        time=None if from_key == UNDATED else from_key / 1e6,
-        terms=_term_set(terms),
-        replied_terms=_term_set(replied or ""),
-        sketch=sketch or b"",
-        sources=sources or (),
-        cosine=None if similarity is None else _cosine(similarity),
-        keyword=sum(by_batch.values()),
-        from_vector_index=from_vector_index,
-        at_cut=at_cut,
-        links=links,
-        is_statement=is_statement,
-        fact_count=facts,
+        *vars(features.decode(described)).values(),
+        position,
+        None if from_key == UNDATED else from_key / 1e6,
+        _term_set(terms),
+        _term_set(replied or ""),
+        sketch or b"",
+        sources or (),
+        None if similarity is None else _cosine(similarity),
+        sum(by_batch.values()),
+        from_vector_index,
+        at_cut,
+        list(starmap(Link, links)),
+        is_statement,
+        facts,
     )
 
 

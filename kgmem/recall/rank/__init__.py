@@ -28,8 +28,8 @@ class Ranked:
         """Those of a row's signals that are not 0."""
         values = {}
         for name, column in self.signals.items():
-            if column[row]:
-                values[name] = round(float(column[row]), SCORE_DIGITS)
+            if value := column.item(row):
+                values[name] = round(float(value), SCORE_DIGITS)
         return values
 
 

@@ -101,8 +101,8 @@ class Candidates:
     def through(self, relationship: str, values: Column) -> Column:
         """The best value among the seeds that reached each row that way, damped by the way's fan-out."""
         reached = np.zeros(len(self))
-        if links := self._links.get(relationship):
-            rows, seeds, fan_outs = np.array(links).T
+        if relationship in self._links:
+            rows, seeds, fan_outs = self._links[relationship]
             np.maximum.at(reached, rows, values[seeds] / np.sqrt(fan_outs))
         return reached
 
@@ -136,13 +136,13 @@ class Candidates:
         return steps
 
     @cached_property
-    def _links(self) -> Mapping[str, Sequence[tuple[int, int, int]]]:
+    def _links(self) -> Mapping[str, Rows]:
         """For each relationship, the row, the seed's row and the fan-out of every link."""
         links = defaultdict(list)
         for i, row in enumerate(self.rows):
             for link in row.links:
                 links[link.relationship].append((i, self.index[row.namespace, link.seed], link.fan_out))
-        return links
+        return {relationship: np.array(each).T for relationship, each in links.items()}
 
 
 def _numbered(values: Iterable[Hashable]) -> Rows:

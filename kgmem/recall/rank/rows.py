@@ -1,6 +1,6 @@
 """From the passages that the searches found to the candidates' rows: one for each item."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -11,10 +11,9 @@ from kgmem.text.entities import other_names
 def rows_of(passages: Sequence[Passage]) -> list[Passage]:
     """They come in a fixed order, whatever order the searches gave."""
     by_item: dict[tuple[str, str], list[Passage]] = {}
-    top_keyword = 0.0
     for passage in passages:
         by_item.setdefault(passage.key, []).append(passage)
-        top_keyword = max(top_keyword, passage.keyword)
+    top_keyword = max([passage.keyword for passage in passages], default=0)
     rows = [_merged(by_item[key], top_keyword or 1) for key in sorted(by_item)]
     return _without_stray_links(_without_wrong_guesses(rows))
 
@@ -36,7 +35,13 @@ def _merged(parts: Sequence[Passage], top_keyword: float) -> Passage:
 
 def _without_wrong_guesses(rows: Sequence[Passage]) -> list[Passage]:
     """The store links any two names of which one starts with the other. Few of those are one person's."""
-    return _keeping_links(rows, lambda _, link: _is_sound(link))
+    kept = []
+    for row in rows:
+        if all(map(_is_sound, row.links)):
+            kept.append(row)
+        else:
+            kept += _with_only(row, list(filter(_is_sound, row.links)))
+    return kept
 
 
 def _is_sound(link: Link) -> bool:
@@ -48,24 +53,26 @@ def _other_names(name: str, *namesakes: str) -> list[str]:
     return other_names(name, namesakes)
 
 
-def _without_stray_links(rows: Sequence[Passage]) -> list[Passage]:
+def _without_stray_links(rows: list[Passage]) -> list[Passage]:
     """A second step may have led through an item that the filters keep out."""
     found = {row.key for row in rows if row.from_index}
-    seeds = set(found)
+    seeds, unsure = set(found), set()
     for row in rows:
         for link in row.links:
             if (row.namespace, link.seed) in found:
                 seeds.add(row.key)
-    return _keeping_links(rows, lambda row, link: (row.namespace, link.seed) in seeds)
-
-
-def _keeping_links(rows: Sequence[Passage], is_kept: Callable[[Passage, Link], bool]) -> list[Passage]:
-    """A row goes with its last link, unless an index found it."""
+            else:
+                unsure.add((row.namespace, link.seed))
+    if unsure <= seeds:
+        return rows
     kept = []
     for row in rows:
-        links = [link for link in row.links if is_kept(row, link)]
-        if len(links) == len(row.links):
-            kept.append(row)
-        elif links or row.from_index:
-            kept.append(replace(row, links=links))
+        kept += _with_only(row, [link for link in row.links if (row.namespace, link.seed) in seeds])
     return kept
+
+
+def _with_only(row: Passage, links: list[Link]) -> list[Passage]:
+    """A row goes with its last link, unless an index found it."""
+    if len(links) == len(row.links):
+        return [row]
+    return [replace(row, links=links)] if links or row.from_index else []

@@ -73,37 +73,42 @@ MATCH (item)-[:NEXT*1..2]-(other)
 RETURN other, ['NEXT', item.id, 1, null, null] AS link
 UNION ALL
 WITH item, rank WHERE rank < $bridge_seeds
-MATCH (item)-[way:MENTIONS|HAS_MESSAGE|SUMMARIZES]-(hub)
-WITH item, hub, way, rank, COUNT { (hub)-[:MENTIONS|HAS_MESSAGE]-() } - 1 AS fan
-WHERE 0 < fan <= $hub AND (rank = 0 OR type(way) <> 'HAS_MESSAGE')
-WITH item, hub, fan ORDER BY fan, hub.id LIMIT 5
-MATCH (hub)-[way:MENTIONS|HAS_MESSAGE]-(other) WHERE other <> item
-RETURN other, [type(way), item.id, fan, hub.id, CASE WHEN hub:Entity THEN hub.name ELSE hub.id END] AS link
-UNION ALL
-// A name may be short for another. The link ends with the name and its namesakes, for recall to judge.
-WITH item, rank WHERE rank < $bridge_seeds
-MATCH (item)-[:MENTIONS]->(own)
-WITH item, item.namespace AS ns, own.name AS name ORDER BY name LIMIT 5
-WITH item, name, {{search.namesakes}} AS alike WHERE size(alike) < $most_namesakes
-UNWIND [e IN alike WHERE e.name <> name AND (e.name STARTS WITH name OR name STARTS WITH e.name)] AS hub
-WITH item, hub, [name] + [e IN alike | e.name] AS names, COUNT { (hub)<-[:MENTIONS]-() } AS fan WHERE fan <= $hub
-MATCH (hub)<-[:MENTIONS]-(other) WHERE other <> item
-RETURN other, ['MENTIONS', item.id, fan, hub.id, hub.name, names] AS link
-UNION ALL
-// A second step, through rare entities only.
-WITH item, rank WHERE rank < $bridge_seeds
-MATCH (item)-[:MENTIONS]->(first) WHERE COUNT { (first)<-[:MENTIONS]-() } <= $rare
-WITH item, first LIMIT 20
-MATCH (first)<-[:MENTIONS]-(near)-[:MENTIONS]->(hub) WHERE near <> item
-WITH item, near, hub, COUNT { (hub)<-[:MENTIONS]-() } AS mentions WHERE 1 < mentions <= $rare
-WITH item, near, hub, mentions ORDER BY mentions, hub.id, near.id LIMIT 5
-MATCH (hub)<-[:MENTIONS]-(other) WHERE other <> near AND other <> item
-RETURN other, ['MENTIONS', near.id, mentions - 1, hub.id, hub.name] AS link
+CALL (item, rank) {
+  {{search.bridges}}
+}
+RETURN other, link
 UNION ALL
 // A fact brings its sources. Where filters test sources, it is the messages that bring facts.
 WITH item WHERE item:Fact OR $facts_by_source
 MATCH (item)-[:SUPPORTED_BY]-(other) WHERE NOT item:Fact OR other.id IN item.sources[-3..]
 RETURN other, ['SUPPORTED_BY', item.id, 1, null, null] AS link
+
+// name: bridges
+// Through an entity or a session that few items share.
+MATCH (item)-[way:MENTIONS|HAS_MESSAGE|SUMMARIZES]-(hub)
+WITH hub, way, COUNT { (hub)-[:MENTIONS|HAS_MESSAGE]-() } - 1 AS fan
+WHERE 0 < fan <= $hub AND (rank = 0 OR type(way) <> 'HAS_MESSAGE')
+WITH hub, fan ORDER BY fan, hub.id LIMIT 5
+MATCH (hub)-[onward:MENTIONS|HAS_MESSAGE]-(other) WHERE other <> item
+RETURN other, [type(onward), item.id, fan, hub.id, CASE WHEN hub:Entity THEN hub.name ELSE hub.id END] AS link
+UNION ALL
+// A name may be short for another. The link ends with the name and its namesakes, for recall to judge.
+MATCH (item)-[:MENTIONS]->(own)
+WITH item.namespace AS ns, own.name AS name ORDER BY name LIMIT 5
+WITH name, {{search.namesakes}} AS alike WHERE size(alike) < $most_namesakes
+UNWIND [e IN alike WHERE e.name <> name AND (e.name STARTS WITH name OR name STARTS WITH e.name)] AS hub
+WITH hub, [name] + [e IN alike | e.name] AS names, COUNT { (hub)<-[:MENTIONS]-() } AS fan WHERE fan <= $hub
+MATCH (hub)<-[:MENTIONS]-(other) WHERE other <> item
+RETURN other, ['MENTIONS', item.id, fan, hub.id, hub.name, names] AS link
+UNION ALL
+// A second step, through rare entities only.
+MATCH (item)-[:MENTIONS]->(first) WHERE COUNT { (first)<-[:MENTIONS]-() } <= $rare
+WITH first LIMIT 20
+MATCH (first)<-[:MENTIONS]-(near)-[:MENTIONS]->(hub) WHERE near <> item
+WITH near, hub, COUNT { (hub)<-[:MENTIONS]-() } AS mentions WHERE 1 < mentions <= $rare
+WITH near, hub, mentions ORDER BY mentions, hub.id, near.id LIMIT 5
+MATCH (hub)<-[:MENTIONS]-(other) WHERE other <> near AND other <> item
+RETURN other, ['MENTIONS', near.id, mentions - 1, hub.id, hub.name] AS link
 
 // name: replied_to
 // The terms of another speaker's turn just before the item, or before its first part. Of a long turn, its first chunk's.
@@ -146,18 +151,18 @@ CALL () {
 }
 UNWIND range(0, size(found[..s.limit]) - 1) AS place
 WITH found[place][0] AS p, min(place) AS rank, collect([s.batch, found[place][1], place + 1 = s.limit]) AS scores
-OPTIONAL MATCH (whole)-[:HAS_CHUNK]->(p)
-WITH p, rank, scores, coalesce(whole, p) AS item
+WITH p, rank, scores, CASE WHEN p:Chunk THEN [(whole)-[:HAS_CHUNK]->(p) | whole][0] ELSE p END AS item
 CALL (item, rank) {
   RETURN item AS other, null AS link
   UNION ALL
   {{search.expansion}}
 }
 // A long item that the graph reached is represented by its first chunk.
-WITH other AS item, CASE WHEN link IS NULL THEN p END AS found,
-  head(collect(CASE WHEN link IS NULL THEN scores END)) AS scores, collect(link) AS links
-OPTIONAL MATCH (item)-[:HAS_CHUNK]->(opening {position: 0}) WHERE found IS NULL
-WITH item, coalesce(found, opening, item) AS p, head(collect(scores)) AS scores, collect(links) AS links
+WITH other AS item, CASE
+  WHEN link IS NULL THEN p
+  WHEN other:KgmemPassage THEN other
+  ELSE [(other)-[:HAS_CHUNK]->(opening {position: 0}) | opening][0]
+END AS p, head(collect(CASE WHEN link IS NULL THEN scores END)) AS scores, collect(link) AS links
 WHERE scores IS NOT NULL OR any(s IN $admitted WHERE {{search.admits}})
 OPTIONAL MATCH (item)<-[:NEXT]-(before)
 WITH collect({{search.row}}) AS rows
