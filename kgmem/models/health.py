@@ -32,6 +32,12 @@ _HEALTH = re.compile(
     r"|dipine)s?\b",
     re.IGNORECASE,
 )
+_TREATMENT = re.compile(
+    r"\b(?:(?:started|began|stopped|quit) (?:on|taking|using)|switched (?:\w+ )?(?:to|from)|c[ao]me off"
+    r"|(?:put|started|took) (?:me|us|him|her) (?:on|off)|(?:been|was|got) (?:put on|taken off)"
+    r"|prescribed|diagnosed|fitted|implanted)\b",
+    re.IGNORECASE,
+)
 
 
 def names_allergy(text: str) -> bool:
@@ -40,6 +46,11 @@ def names_allergy(text: str) -> bool:
 
 def names_health(text: str) -> bool:
     return names_allergy(text) or _HEALTH.search(text) is not None
+
+
+def changes_treatment(text: str) -> bool:
+    """For a text that bears on health. It is told as an event, but what it begins or ends lasts."""
+    return _TREATMENT.search(text) is not None
 
 
 def means_health(vector: Sequence[float], embedder: str) -> bool:

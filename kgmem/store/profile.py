@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from kgmem.models.health import names_allergy, names_health
+from kgmem.models.health import changes_treatment, names_allergy, names_health
 from kgmem.records import Fact, Metadata
 from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import entity_id, namespace_key, time_key, time_of
@@ -59,11 +59,13 @@ def shelf_of(fact: Fact, means_health: bool = False) -> Shelf:
         return "instruction"
     if names_allergy(fact.text) and fact.kind in ("state", "preference"):
         return "allergy"
-    if fact.lasting < LASTS or fact.kind == "plan":
+    is_health = fact.predicate == "diet" or means_health or names_health(fact.text)
+    lasts = fact.lasting >= LASTS or (is_health and changes_treatment(fact.text))
+    if not lasts or fact.kind == "plan":
         return "passing"
     if fact.predicate in CORE:
         return "core"
-    if fact.predicate == "diet" or means_health or names_health(fact.text):
+    if is_health:
         return "health"
     return "passing" if fact.kind == "event" else "lasting"
 

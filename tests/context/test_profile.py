@@ -93,6 +93,21 @@ def test_health_is_found_by_meaning_and_outlives_a_tight_budget_and_much_newer_t
     assert "Ilse is allergic to cats" in memory.profile("Ilse").text
 
 
+def test_a_treatment_that_is_told_as_an_event_is_always_there_and_a_bad_day_is_not(memory):
+    told = {
+        "levothyroxine": "started on levothyroxine this week",
+        "metformin": "The doctor put me on metformin yesterday.",
+        "ramipril": "got prescribed ramipril today",
+        "pacemaker": "I had a pacemaker fitted on Monday.",
+        "migraine": "I had a migraine yesterday.",
+        "kitchen": "I had a kitchen fitted on Monday.",
+    }
+    for word, text in told.items():
+        memory.add(text, session_id=word)
+    context = memory.context("What is the capital of Peru?").text
+    assert [word for word in told if word in context] == list(told)[:4]
+
+
 def test_the_one_named_user_has_a_profile_and_with_two_the_log_says_what_to_do(memory, caplog):
     turns = [Message(text="I live in Oslo.", speaker="Ana"), Message(text="Noted.", role="assistant")]
     memory.add(turns, session_id="s")
