@@ -33,9 +33,16 @@ _HEALTH = re.compile(
     re.IGNORECASE,
 )
 _TREATMENT = re.compile(
-    r"\b(?:(?:started|began|stopped|quit) (?:on|taking|using)|switched (?:\w+ )?(?:to|from)|c[ao]me off"
-    r"|(?:put|started|took) (?:me|us|him|her) (?:on|off)|(?:been|was|got) (?:put on|taken off)"
-    r"|prescribed|diagnosed|fitted|implanted)\b",
+    r"\b(?:(?:started|began|stopped|quit) (?:taking|using)|prescribed|diagnosed with|dos(?:e|age)|implanted"
+    r"|(?:pacemaker|stent|coil|hearing aid|pump)s? (?:fitted|put in))\b"
+    # What follows must be the treatment, and not a day or a thing: "my cough started on Monday".
+    r"|\b(?:(?:started|went|put|taken|took|c[ao]me) (?:(?:me|us|him|her) )?(?:on|off)|switched (?:me )?to) "
+    r"(?!(?:\w+days?|hold|holiday|leave|work|with|about|to|my|our|his|her|the|an?)\b|\d)",
+    re.IGNORECASE,
+)
+_SHORT_LIVED = re.compile(
+    r"\b(?:flu\b|cold|cough|covid|sore throat|headache|fever|infection|sprain|antibiotic|ibuprofen"
+    r"|paracetamol|painkiller|vaccin)",
     re.IGNORECASE,
 )
 
@@ -50,7 +57,7 @@ def names_health(text: str) -> bool:
 
 def changes_treatment(text: str) -> bool:
     """For a text that bears on health. It is told as an event, but what it begins or ends lasts."""
-    return _TREATMENT.search(text) is not None
+    return _TREATMENT.search(text) is not None and not _SHORT_LIVED.search(text)
 
 
 def means_health(vector: Sequence[float], embedder: str) -> bool:

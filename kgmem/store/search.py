@@ -52,7 +52,10 @@ class Link(NamedTuple):
 
 @dataclass
 class Passage(features.Description):
-    """A candidate: a short item, or one chunk of a long one, and how a search came to it."""
+    """A candidate: a short item, or one chunk of a long one, and how a search came to it.
+
+    `_passage` gives the fields by position, so a new one goes last.
+    """
 
     position: int | None
     time: float | None  # Unix seconds

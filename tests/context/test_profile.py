@@ -94,18 +94,27 @@ def test_health_is_found_by_meaning_and_outlives_a_tight_budget_and_much_newer_t
 
 
 def test_a_treatment_that_is_told_as_an_event_is_always_there_and_a_bad_day_is_not(memory):
-    told = {
+    lasting = {
         "levothyroxine": "started on levothyroxine this week",
         "metformin": "The doctor put me on metformin yesterday.",
         "ramipril": "got prescribed ramipril today",
+        "warfarin": "The doctor doubled my warfarin dose yesterday.",
         "pacemaker": "I had a pacemaker fitted on Monday.",
-        "migraine": "I had a migraine yesterday.",
-        "kitchen": "I had a kitchen fitted on Monday.",
     }
+    passing = {
+        "Tuesday": "My migraine started on Tuesday.",
+        "pharmacy": "I got put on hold by the pharmacy today.",
+        "essay": "I started on my essay about diabetes today.",
+        "leak": "I diagnosed a memory leak in the insulin app today.",
+        "kitchen": "I had a migraine yesterday while the kitchen was being fitted.",
+        "bike": "I came off my bike yesterday and broke my wrist.",
+        "throat": "I got prescribed antibiotics for a sore throat today.",
+    }
+    told = lasting | passing
     for word, text in told.items():
         memory.add(text, session_id=word)
     context = memory.context("What is the capital of Peru?").text
-    assert [word for word in told if word in context] == list(told)[:4]
+    assert [word for word in told if word in context] == list(lasting)
 
 
 def test_the_one_named_user_has_a_profile_and_with_two_the_log_says_what_to_do(memory, caplog):
