@@ -72,13 +72,15 @@ def lock(graph: Graph) -> Lock:
 def hold(graph: Graph) -> State | None:
     """Keep writers out for as long as the transaction lasts. None if there is no such namespace."""
     for row in graph.column("namespaces.hold"):
+        if row is None:  # the node was deleted while this waited for it
+            return hold(graph)
         return State(**row)
     return None
 
 
 def state_of(graph: Graph) -> State:
     for row in graph.column("namespaces.state"):
-        return State(**row)
+        return State(**row or {})
     return State()
 
 

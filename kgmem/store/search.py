@@ -327,7 +327,7 @@ def _passage(row: Sequence[Any]) -> Passage:
     from_vector_index = _BY_VECTOR in by_batch
     similarity = by_batch.pop(_BY_VECTOR, similarity)
     # By position: for a recall's hundreds of rows, keywords cost a millisecond.
-    return Passage(
+    return Passage(  # type: ignore[call-arg]
         *vars(features.decode(described)).values(),
         position,
         None if from_key == UNDATED else from_key / 1e6,
