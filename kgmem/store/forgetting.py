@@ -7,7 +7,6 @@ from typing import NamedTuple
 from kgmem.records import Document, Message
 from kgmem.store.batches import Sized
 from kgmem.store.graph import Graph
-from kgmem.store.items import lookup
 from kgmem.store.keys import entity_id, time_of, utc
 from kgmem.text.entities import fold
 
@@ -67,9 +66,7 @@ def remove_titles(graph: Graph, session_ids: Iterable[str]) -> None:
 
 
 def add_tombstones(graph: Graph, tombstones: Iterable[str]) -> None:
-    """For a write, which holds the namespace's lock. MERGE's own lock on each would only cost time."""
-    wanted = set(tombstones)
-    if ids := sorted(wanted - lookup(graph, (), wanted).tombstones):
+    if ids := sorted(set(tombstones)):
         graph("forgetting.add_tombstones", ids=ids)
 
 

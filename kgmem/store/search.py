@@ -52,10 +52,7 @@ class Link(NamedTuple):
 
 @dataclass
 class Passage(features.Description):
-    """A candidate: a short item, or one chunk of a long one, and how a search came to it.
-
-    `_passage` gives the fields by position, so a new one goes last.
-    """
+    """A candidate: a short item, or one chunk of a long one, and how a search came to it."""
 
     position: int | None
     time: float | None  # Unix seconds
@@ -326,9 +323,17 @@ def _passage(row: Sequence[Any]) -> Passage:
         at_cut |= is_last
     from_vector_index = _BY_VECTOR in by_batch
     similarity = by_batch.pop(_BY_VECTOR, similarity)
+    card = features.decode(described)
     # By position: for a recall's hundreds of rows, keywords cost a millisecond.
-    return Passage(  # type: ignore[call-arg]
-        *vars(features.decode(described)).values(),
+    return Passage(
+        card.namespace,
+        card.id,
+        card.kind,
+        card.session_id,
+        card.speaker,
+        card.role,
+        card.chunk,
+        card.features,
         position,
         None if from_key == UNDATED else from_key / 1e6,
         _term_set(terms),

@@ -42,7 +42,10 @@ RETURN collect([
 ]) AS rows
 
 // name: add_tombstones
+// The namespace's lock is held, so MERGE's own lock on each id would only cost time.
 UNWIND $ids AS id
+OPTIONAL MATCH (held:KgmemTombstone {namespace: $ns, id: id})
+WITH id WHERE held IS NULL
 CREATE (:Kgmem:KgmemTombstone {namespace: $ns, id: id})
 
 // name: repair
