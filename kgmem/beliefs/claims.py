@@ -42,11 +42,12 @@ def apply(
     tx: Transaction,
     claims: Sequence[Claim],
     messages: Mapping[str, Message],
+    user_name: str,
     *,
     reread: Sequence[str] = (),
     edited: bool = False,
 ) -> ExtractionReport:
-    """Record the claims made of these stored messages.
+    """Record the claims made of these stored messages, which were read while the user had that name.
 
     Of the messages in `reread`, what was extracted before and is not claimed again is withdrawn.
     If they were `edited`, so is what they stated themselves.
@@ -54,7 +55,7 @@ def apply(
     accepted, rejected = [], []
     for claim in claims:
         try:
-            accepted.append(_checked(claim, messages))
+            accepted.append(_renamed(_checked(claim, messages), user_name, tx.settings.user))
         except InvalidInputError as error:
             rejected.append(_rejection(claim, str(error)))
 
@@ -128,6 +129,11 @@ def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
         lasting=as_lasting(claim.lasting),
         reason=reason and as_text(reason, "reason", MAX_VALUE_CHARACTERS),
     )
+
+
+def _renamed(claim: Claim, old: str, new: str) -> Claim:
+    """Extractors work outside the lock, so another client may have renamed or forgotten the user since."""
+    return replace(claim, subject=new) if old != new and fold(claim.subject) == fold(old) else claim
 
 
 def _rejection(claim: Claim, reason: str) -> Problem:

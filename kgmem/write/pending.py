@@ -162,7 +162,7 @@ def _record(tx: Transaction, excerpt: Excerpt, found: Extraction, read: Sequence
     lost = offered.keys() - unchanged
 
     standing = [claim for claim in found.claims if lost.isdisjoint(claim.sources)]
-    report = claims.apply(tx, standing, offered, reread=newly_read)
+    report = claims.apply(tx, standing, offered, excerpt.user_name, reread=newly_read)
     mentions = {}
     for id, texts in found.mentions.items():
         if id in unchanged:

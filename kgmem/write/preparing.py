@@ -44,6 +44,7 @@ class Prepared:
     items: dict[str, NewItem] = field(default_factory=dict)
     messages: dict[str, Message] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
+    user_name: str = ""  # as the claims have it
     errors: list[str] = field(default_factory=list)
 
     def holds(self, item: Message | Document) -> bool:
@@ -58,7 +59,7 @@ class Prepared:
         """Record the claims from those of the messages that were written."""
         ids = set(written)
         own = [claim for claim in self.claims if ids.issuperset(claim.sources)]
-        return claims.apply(tx, own, self.messages, reread=edited, edited=True)
+        return claims.apply(tx, own, self.messages, self.user_name, reread=edited, edited=True)
 
 
 def prepare(
@@ -82,11 +83,11 @@ def prepare(
 
     def read() -> list[list[Name]]:
         names = writer.backend.pipeline.entities(map(readable, to_do))
-        if isinstance(writer.extractor, QuickExtractor):
-            prepared.claims = writer.extractor.claims_in(excerpts)
+        if isinstance(writer.extractor, QuickExtractor) and (runs := list(excerpts)):
+            prepared.claims, prepared.user_name = writer.extractor.claims_in(runs), runs[0].user_name
         if stating := list(filter(states_a_fact, prepared.messages.values())):
-            user_name = settings_of(writer.graph).user
-            prepared.claims += stated_claims(stating, user_name, writer.backend.pipeline)
+            prepared.user_name = prepared.user_name or settings_of(writer.graph).user
+            prepared.claims += stated_claims(stating, prepared.user_name, writer.backend.pipeline)
         return names
 
     with ThreadPoolExecutor(1) as beside:

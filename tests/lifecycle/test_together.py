@@ -3,13 +3,21 @@
 import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
-from kgmem import ConflictError, Session
+from kgmem import Claim, ConflictError, Extraction, Memory, Session
 from kgmem.lifecycle import restore
 from kgmem.write import append, preparing
 from tests.lifecycle.test_export import empty_beside, exported
+from tests.support import servers
+from tests.support.processes import eventually
+
+WAITERS = """
+SHOW TRANSACTIONS YIELD status, parameters WHERE status STARTS WITH 'Blocked' AND parameters.ns = $ns RETURN 1
+"""
 
 
 def interrupt(*_):
@@ -101,3 +109,68 @@ def test_an_add_in_several_commits_is_not_acknowledged_when_its_first_was_erased
     with pytest.raises(ConflictError, match="forgotten during this write"):
         memory.add(["one", "two"], session_id="s")
     assert memory.messages() == []
+
+
+@contextmanager
+def deleting_the_node_under_a_waiter(server, cypher, namespace):
+    """As the end of forgetting everything does, but it commits only once another call waits for it."""
+    with servers.connect(server) as driver, driver.session() as session, ThreadPoolExecutor(1) as pool:
+        deleting = session.begin_transaction()
+        deleting.run("MATCH (n:KgmemNamespace {namespace: $ns}) DELETE n", ns=namespace).consume()
+
+        def commit():
+            with deleting:
+                eventually(lambda: cypher(WAITERS, ns=namespace))
+
+        committed = pool.submit(commit)
+        yield
+        committed.result()
+
+
+def test_an_export_waits_out_the_deletion_of_its_namespace(memory, server, cypher):
+    nothing = exported(memory)
+    memory.configure(user_name="Ana")
+    with deleting_the_node_under_a_waiter(server, cypher, memory.namespace):
+        assert exported(memory) == nothing
+
+
+def test_an_add_waits_out_the_deletion_of_its_namespace(memory, server, cypher):
+    memory.configure(user_name="Ana")
+    with deleting_the_node_under_a_waiter(server, cypher, memory.namespace):
+        memory.add("I live in Ghent.", session_id="s")
+    assert [(fact.subject, fact.value) for fact in memory.facts()] == [("user", "Ghent")]
+    assert memory.status(check=True).problems == []
+
+
+class Renaming:
+    """An extractor during whose work another client renames the user."""
+
+    name = "renaming"
+
+    def __init__(self, memory):
+        self._memory = memory
+
+    def extract(self, excerpt, /):
+        self._memory.configure(user_name="Ana")
+        sources = [excerpt.messages[0].id]
+        claim = Claim(subject=excerpt.user_name, predicate="lives_in", value="Ghent", sources=sources)
+        return Extraction(claims=[claim, replace(claim, subject="Ben")])
+
+
+class QuickRenaming(Renaming):
+    def claims_in(self, excerpts):
+        return list(self.extract(*excerpts).claims)
+
+
+@pytest.mark.parametrize("extractor", [Renaming, QuickRenaming])
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda memory, text: memory.add(text, session_id="s"),
+        lambda memory, text: memory.ingest(Session(id="s", messages=[text])),
+    ],
+)
+def test_facts_follow_a_user_who_is_renamed_while_they_are_read(memory, server, extractor, write):
+    with Memory(memory.namespace, **server, extractor=extractor(memory)) as client:
+        write(client, "Ben and I live in Ghent.")
+    assert sorted(fact.subject for fact in memory.facts()) == ["Ana", "Ben"]
