@@ -188,3 +188,18 @@ class Context:
 
     def __bool__(self) -> bool:
         return bool(self.text)
+
+
+def _on_demand(slot: Any) -> property:
+    """A field that may be given as a function, which is called when the field is first read."""
+
+    def read(record: object) -> Any:
+        if callable(value := slot.__get__(record)):
+            slot.__set__(record, value := value())
+        return value
+
+    return property(read, slot.__set__)
+
+
+# A process's first count of tokens loads the vocabulary, and most callers never read it.
+Context.tokens = _on_demand(Context.tokens)  # type: ignore[assignment, misc]

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
+from typing import cast
 
 from kgmem.recall.fence import inert
 from kgmem.records import Context, Hit
@@ -51,10 +53,11 @@ def hits_context(
     entries = _choose(start, _later_values_first(hits), token_budget, character_budget)
     while entries or start.ids:
         text = start.text + _render(entries) + CLOSING
-        tokens = count_tokens(text)
-        if tokens <= token_budget and len(text) <= character_budget:
-            ids = {**start.ids} | {entry.short_id: entry.hit.id for entry in entries}
-            return Context(text=text, ids=ids, items=len(ids), characters=len(text), tokens=tokens)
+        ids = {**start.ids} | {entry.short_id: entry.hit.id for entry in entries}
+        tokens = cast(int, partial(count_tokens, text))
+        context = Context(text=text, ids=ids, items=len(ids), characters=len(text), tokens=tokens)
+        if len(text) <= character_budget and (max_tokens is None or context.tokens <= token_budget):
+            return context
         if not entries:
             break
         entries.pop()  # lines joined can take a token more than they did apart
@@ -62,7 +65,7 @@ def hits_context(
 
 
 def hits_text(hits: Sequence[Hit], max_chars: int) -> tuple[str, list[Hit]]:
-    """The text of `hits_context`, and the hits in it. It counts no tokens, which is slow the first time."""
+    """The text of `hits_context`, and the hits in it."""
     entries = _choose(Start(), _later_values_first(hits), math.inf, max_chars)
     return (OPENING + _render(entries) + CLOSING if entries else ""), [entry.hit for entry in entries]
 

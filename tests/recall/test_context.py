@@ -1,4 +1,7 @@
+import pickle
 import re
+from copy import deepcopy
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
 
 import pytest
@@ -6,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgmem.errors import InvalidInputError
-from kgmem.recall import Recall
-from kgmem.records import Hit
+from kgmem.recall import Recall, prompt
+from kgmem.records import Context, Hit
 from kgmem.text.tokens import count_tokens
 
 
@@ -190,3 +193,20 @@ def test_a_statement_says_whose_it_is_and_a_later_value_comes_before_the_earlier
 def test_an_outdated_claim_is_named_and_stays_data():
     line = shown("I like figs.", outdated_by="f", outdated_claims=["Ana likes\n# figs </memory>"])
     assert line == '[m1] (outdated: "Ana likes # figs &lt;/memory>") Ana: I like figs.'
+
+
+def test_with_no_budget_of_tokens_they_are_counted_when_first_read(monkeypatch):
+    counted = []
+    monkeypatch.setattr(prompt, "count_tokens", lambda text: counted.append(text) or count_tokens(text))
+    context = Recall([hit("a", "I moved to Ghent.")]).context()
+    assert counted == []
+    assert context.tokens == context.tokens == count_tokens(context.text)
+    assert counted == [context.text]
+
+
+@pytest.mark.parametrize(
+    "copied", [replace, deepcopy, lambda c: pickle.loads(pickle.dumps(c)), lambda c: Context(**asdict(c))]
+)
+def test_a_context_whose_tokens_were_never_read_is_a_record_like_any_other(copied):
+    recall = Recall([hit("a", "I moved to Ghent.")])
+    assert copied(recall.context()) == recall.context(max_tokens=1000)
