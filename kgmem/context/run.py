@@ -1,6 +1,5 @@
 """A turn's context and a person's profile, from end to end."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -18,6 +17,7 @@ from kgmem.recall.prompt import hits_context
 from kgmem.records import Context, Hit, Metadata, Time
 from kgmem.store.graph import Graph
 from kgmem.store.profile import Shelf, Shelved
+from kgmem.threads import Threads
 from kgmem.validation import as_count
 from kgmem.write.checks import checked_messages
 
@@ -52,7 +52,7 @@ def context(
         leaves_out=lambda shelved: _is_in_prompt(shelved, turns) or _is_elsewhere(shelved, request.where),
     )
     # Its statements run while the question is embedded and searched.
-    with ThreadPoolExecutor(1) as beside:
+    with Threads(1) as beside:
         reading = beside.submit(standing_of, graph, None, wanted)
         hits = []
         if request.query and not turns.asks_about_the_user:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -22,6 +21,7 @@ from kgmem.store.namespaces import settings_of
 from kgmem.store.passages import titled
 from kgmem.store.transaction import Transaction
 from kgmem.text.entities import Name
+from kgmem.threads import Threads
 from kgmem.write.checks import content_digest
 from kgmem.writer import Writer
 
@@ -90,7 +90,7 @@ def prepare(
             prepared.claims += stated_claims(stating, prepared.user_name, writer.backend.pipeline)
         return names
 
-    with ThreadPoolExecutor(1) as beside:
+    with Threads(1) as beside:
         reading = beside.submit(read)
         embedded = encoded(encoder, writer.namespace, to_do)
         names_by_item = reading.result()

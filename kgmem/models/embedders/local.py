@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kgmem.errors import ModelError
-from kgmem.models.embedders.layout import read_layout
+from kgmem.models.embedders.layout import Layout, read_layout
 from kgmem.models.embedders.sessions import open_session
 from kgmem.models.sketches import WordedVector, Words, words_in
+from kgmem.threads import Threads
 
 _MAX_WORKERS = 8
 _TEXTS_PER_WORKER = 4  # fewer than this do not repay a thread
@@ -37,14 +37,10 @@ class OnnxEmbedder:
     """
 
     def __init__(self, name: str, folder: Path) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        from tokenizers import Tokenizer
-
         self.name = name
         self._layout = layout = read_layout(folder)
         try:
-            self._tokenizer = Tokenizer.from_file(str(layout.tokenizer))
-            self._session = open_session(layout.weights)
+            self._tokenizer, self._session = _opened(layout)
         except Exception as error:  # both libraries raise plain Exceptions
             raise ModelError(
                 f"Cannot load the embedder in {folder}: {error}. Delete the folder and get the model again."
@@ -80,7 +76,7 @@ class OnnxEmbedder:
         workers = min(_MAX_WORKERS, os.cpu_count() or 1, len(texts) // _TEXTS_PER_WORKER)
         if workers < 2:
             return list(map(one, texts))
-        with ThreadPoolExecutor(workers, thread_name_prefix="kgmem-embed") as pool:
+        with Threads(workers, thread_name_prefix="kgmem-embed") as pool:
             return list(pool.map(one, texts))
 
     def encode_query(self, text: str) -> Encoded:
@@ -119,6 +115,18 @@ class OnnxEmbedder:
                 f"The embedder {self.name!r} failed: {error}. It must be a text encoder exported to ONNX."
             ) from error
         return np.asarray(outputs[0][0], dtype=np.float32)
+
+
+def _opened(layout: Layout) -> tuple[Any, Any]:
+    """The tokenizer and the session. Python is free while a session opens, so the two load together."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime  # noqa: F401 (in the other thread, importing it would take turns with the tokenizer)
+
+    with Threads(1) as beside:
+        opening = beside.submit(open_session, layout.weights)
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(str(layout.tokenizer)), opening.result()
 
 
 def _worded(text: str, encoded: Encoded) -> WordedVector:

@@ -3,7 +3,6 @@
 import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
@@ -14,6 +13,7 @@ from kgmem.formats.walking import Origin, is_gone
 from kgmem.reports import ExtractionReport, Problem, Report
 from kgmem.store.pending import unread_sessions
 from kgmem.store.transaction import Transaction
+from kgmem.threads import Threads
 from kgmem.validation import as_path
 from kgmem.write import pending
 from kgmem.write.checks import Masker
@@ -124,7 +124,7 @@ class Import:
         """With `strict`, a conflict is raised; otherwise it is reported, and the rest is stored."""
         prepared = Prepared()
         # The models work on the next batch while Neo4j stores this one.
-        with ThreadPoolExecutor(1) as models:
+        with Threads(1) as models:
             for batch, coming in pairwise(chain(_batches(incoming), [[]])):
                 ahead = models.submit(self._prepare_ahead, coming)
                 self._take_batch(batch, prepared, strict)
