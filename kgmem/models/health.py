@@ -40,6 +40,13 @@ _TREATMENT = re.compile(
     r"(?!(?:\w+days?|hold|holiday|leave|work|with|about|to|my|our|his|her|the|an?)\b|\d)",
     re.IGNORECASE,
 )
+# One that is only a topic, as in "an essay about asthma" or "a diabetes charity", is nobody's.
+_CHRONIC = re.compile(
+    r"(?<!\babout )(?<!\bon )(?<!\bfor )\b(?:asthma|diabet|epilep|seizure|pregnant|pacemaker|dialysis"
+    r"|chemo|crohn|hypertension|ha?emophilia|inhaler|heart attack|allergic|anaphyl|co?eliac|epi-?pen)\w*\b"
+    r"(?! (?:app|research|charity|awareness|fundrais|stud|project|conference))",
+    re.IGNORECASE,
+)
 _SHORT_LIVED = re.compile(
     r"\b(?:flu\b|cold|cough|covid|sore throat|headache|fever|infection|sprain|antibiotic|ibuprofen"
     r"|paracetamol|painkiller|vaccin)",
@@ -55,9 +62,9 @@ def names_health(text: str) -> bool:
     return names_allergy(text) or _HEALTH.search(text) is not None
 
 
-def changes_treatment(text: str) -> bool:
-    """For a text that bears on health. It is told as an event, but what it begins or ends lasts."""
-    return _TREATMENT.search(text) is not None and not _SHORT_LIVED.search(text)
+def has_lasting_effect(text: str) -> bool:
+    """For a text that bears on health. A chronic illness or a treatment lasts, though told as an event."""
+    return bool(_CHRONIC.search(text) or (_TREATMENT.search(text) and not _SHORT_LIVED.search(text)))
 
 
 def means_health(vector: Sequence[float], embedder: str) -> bool:

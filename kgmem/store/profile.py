@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from kgmem.models.health import changes_treatment, names_allergy, names_health
+from kgmem.models.health import has_lasting_effect, names_allergy, names_health
 from kgmem.records import Fact, Metadata
 from kgmem.store.graph import Graph, Row
 from kgmem.store.keys import entity_id, namespace_key, time_key, time_of
@@ -60,7 +60,7 @@ def shelf_of(fact: Fact, means_health: bool = False) -> Shelf:
     if names_allergy(fact.text) and fact.kind in ("state", "preference"):
         return "allergy"
     is_health = fact.predicate == "diet" or means_health or names_health(fact.text)
-    lasts = fact.lasting >= LASTS or (is_health and changes_treatment(fact.text))
+    lasts = fact.lasting >= LASTS or (is_health and has_lasting_effect(fact.text))
     if not lasts or fact.kind == "plan":
         return "passing"
     if fact.predicate in CORE:

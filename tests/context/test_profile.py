@@ -93,18 +93,21 @@ def test_health_is_found_by_meaning_and_outlives_a_tight_budget_and_much_newer_t
     assert "Ilse is allergic to cats" in memory.profile("Ilse").text
 
 
-def test_a_treatment_that_is_told_as_an_event_is_always_there_and_a_bad_day_is_not(memory):
+def test_a_treatment_or_illness_that_is_told_as_an_event_is_always_there_and_a_bad_day_is_not(memory):
     lasting = {
         "levothyroxine": "started on levothyroxine this week",
         "metformin": "The doctor put me on metformin yesterday.",
         "ramipril": "got prescribed ramipril today",
         "warfarin": "The doctor doubled my warfarin dose yesterday.",
         "pacemaker": "I had a pacemaker fitted on Monday.",
+        "inhaler": "I was given an inhaler at the clinic yesterday.",
+        "pregnant": "found out last week that I'm pregnant",
     }
     passing = {
         "Tuesday": "My migraine started on Tuesday.",
         "pharmacy": "I got put on hold by the pharmacy today.",
         "essay": "I started on my essay about diabetes today.",
+        "charity": "I ran a stall with a local epilepsy charity yesterday.",
         "leak": "I diagnosed a memory leak in the insulin app today.",
         "kitchen": "I had a migraine yesterday while the kitchen was being fitted.",
         "bike": "I came off my bike yesterday and broke my wrist.",
