@@ -8,6 +8,7 @@ from kgmem.context.turns import Turns, is_small_talk
 from kgmem.recall import Ranking, Request
 from kgmem.recall.gather import gather, searcher
 from kgmem.recall.rank import Candidates, rank
+from kgmem.recall.rank.versions import COMPARED
 from kgmem.recall.run import hits_of
 from kgmem.records import Hit, Metadata, Time
 
@@ -57,11 +58,18 @@ class Found:
         self._gathered = replace(gathered, candidates=self.candidates)
 
     def hits(self) -> list[Hit]:
-        reader = self._reader
-        ranked = replace(self.ranked, winners=self._worth_showing(), signals={})
-        search = searcher(reader.backend)
+        reader, rows, scores = self._reader, self.candidates.rows, self.ranked.scores
+        worth = self._worth_showing()
+        # The later value of something may match the turn weakly, and is only told by its text.
+        weak = [i for i in self.ranked.winners[:COMPARED] if i not in worth and not rows[i].sources]
+        winners = [i for i in self.ranked.winners if i in worth or i in weak]
+        ranked, search = replace(self.ranked, winners=winners, signals={}), searcher(reader.backend)
         hits = hits_of(search, reader.namespace, self._request, self._gathered, reader.ranking, ranked)
-        return _without_small_talk(hits)
+
+        ids = {rows[i].id for i in worth}
+        weak_scores = {rows[i].id: scores[i] for i in weak}
+        ids.update(hit.id for hit in hits if hit.score > weak_scores.get(hit.id, 1))  # it was lifted
+        return _without_small_talk(_with_successors(hits, ids))
 
     def _worth_showing(self) -> list[int]:
         """Those near the best, without a fact that only repeats one of their messages."""
@@ -85,6 +93,15 @@ def _most_hits(c: Candidates) -> float:
     if "several" in question.intents or question.is_only_about_sessions or question.is_only_who_or_when:
         return MAX_HITS
     return max(FEW_HITS, SHARE_OF_CANDIDATES * int(c.eligible.sum()))
+
+
+def _with_successors(hits: Sequence[Hit], ids: set[str]) -> list[Hit]:
+    """The hits with these ids, and the beliefs that outdate or update them."""
+    kept: set[str | None] = set(ids)
+    for hit in hits:
+        if hit.id in ids:
+            kept.update((hit.outdated_by, hit.updated_by))
+    return [hit for hit in hits if hit.id in kept]
 
 
 def _without_small_talk(hits: Sequence[Hit]) -> list[Hit]:

@@ -25,12 +25,13 @@ from kgmem.validation import as_name
 def recall(
     backend: Backend, namespace: str, shared: Sequence[str], ranking: Ranking, request: Request
 ) -> Recall:
+    usual_floor = ranking.min_score
     if request.min_score is not None:
         ranking = replace(ranking, min_score=request.min_score)
     gathered = gather(backend, namespace, shared, request)
     ranked = rank(gathered.candidates, ranking, request.limit)
-    # A small limit must not hide the later value of something, which may rank just below it.
-    ranked = with_runners_up(gathered.candidates, ranked, COMPARED)
+    # A small limit or a high floor must not hide the later value of something, which may rank just below it.
+    ranked = with_runners_up(gathered.candidates, ranked, COMPARED, usual_floor)
     gathered.trace.finished("rank")
     hits = hits_of(searcher(backend), namespace, request, gathered, ranking, ranked)
     gathered.trace.finished("fetch")
@@ -94,7 +95,7 @@ def hits_of(
             successors.setdefault(fact.id, explain.brought_by(hit, fact))
     sources = {c.rows[i].id: c.rows[i].sources for i in ranked.winners}
     ordered = asked_version_first(c.question, with_successors(hits, successors), sources)
-    return _cut(c.question, ordered, request.limit)
+    return _cut(c.question, [hit for hit in ordered if hit.score >= ranking.min_score], request.limit)
 
 
 def _cut(question: Question, hits: Sequence[Hit], limit: int) -> list[Hit]:

@@ -211,3 +211,21 @@ def test_a_list_is_given_whole_however_small_the_memory(memory):
     for thing in things:
         memory.add(f"just ordered a {thing}", session_id=thing)
     assert len(messages_in(memory.context("what have i ordered so far"))) == len(things)
+
+
+@pytest.mark.parametrize(
+    ("question", "old", "new"),
+    [
+        ("when do i play padel?", "i play padel on thursdays", "actually padel moved to tuesdays"),
+        ("How much is my rent?", "My rent is 900 euros a month.", "The rent went up to 975 euros."),
+    ],
+)
+def test_a_later_value_that_matches_weakly_is_cut_by_no_floor(memory, question, old, new):
+    memory.add(["ugh the boiler broke again", old], session_id="first", at="2025-01-01")
+    memory.add(["how do i get rust off a bike chain", new], session_id="second", at="2025-03-01")
+    context = memory.context(question).text
+    assert new in context
+    assert "rust" not in context
+    everything = memory.recall(question, scope="session")
+    assert everything[0].text == new
+    assert memory.recall(question, scope="session", min_score=everything[0].score) == everything[:1]

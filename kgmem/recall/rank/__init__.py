@@ -43,9 +43,10 @@ def rank(candidates: Candidates, ranking: Ranking, limit: int) -> Ranked:
     return Ranked(best_first(candidates, scores, passing, limit), scores, signals, passing)
 
 
-def with_runners_up(candidates: Candidates, ranked: Ranked, places: int) -> Ranked:
-    """The winners, and after them those that would also win if there were so many places."""
-    if len(ranked.winners) >= places:
+def with_runners_up(candidates: Candidates, ranked: Ranked, places: int, floor: float) -> Ranked:
+    """The winners, and after them those that would also win with so many places and that least score."""
+    if not 0 < len(ranked.winners) < places:
         return ranked
-    wider = best_first(candidates, ranked.scores, ranked.passing, places)
+    passing = ranked.passing | (candidates.eligible & (ranked.scores >= floor))
+    wider = best_first(candidates, ranked.scores, passing, places)
     return replace(ranked, winners=list(dict.fromkeys([*ranked.winners, *wider])))
