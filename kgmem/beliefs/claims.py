@@ -55,7 +55,7 @@ def apply(
     accepted, rejected = [], []
     for claim in claims:
         try:
-            accepted.append(_renamed(_checked(claim, messages), user_name, tx.settings.user))
+            accepted.append(_renamed(_checked(claim, messages), messages, user_name, tx.settings.user))
         except InvalidInputError as error:
             rejected.append(_rejection(claim, str(error)))
 
@@ -131,9 +131,14 @@ def _checked(claim: Claim, messages: Mapping[str, Message]) -> Claim:
     )
 
 
-def _renamed(claim: Claim, old: str, new: str) -> Claim:
-    """Extractors work outside the lock, so another client may have renamed or forgotten the user since."""
-    return replace(claim, subject=new) if old != new and fold(claim.subject) == fold(old) else claim
+def _renamed(claim: Claim, messages: Mapping[str, Message], old: str, new: str) -> Claim:
+    """Extractors work outside the lock, so another client may have renamed or forgotten the user since.
+
+    A turn with a speaker keeps that name, as it would if it were read again.
+    """
+    if old == new or fold(claim.subject) != fold(old) or any(messages[id].speaker for id in claim.sources):
+        return claim
+    return replace(claim, subject=new)
 
 
 def _rejection(claim: Claim, reason: str) -> Problem:

@@ -80,7 +80,7 @@ def hold(graph: Graph) -> State | None:
 
 def state_of(graph: Graph) -> State:
     for row in graph.column("namespaces.state"):
-        return State(**row or {})
+        return State(**row or {})  # null if the node was deleted as it was read
     return State()
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from kgmem import Claim, ConflictError, Extraction, Memory, Session
+from kgmem import Claim, ConflictError, Extraction, Memory, Message, Session
 from kgmem.lifecycle import restore
 from kgmem.write import append, preparing
 from tests.lifecycle.test_export import empty_beside, exported
@@ -174,3 +174,13 @@ def test_facts_follow_a_user_who_is_renamed_while_they_are_read(memory, server, 
     with Memory(memory.namespace, **server, extractor=extractor(memory)) as client:
         write(client, "Ben and I live in Ghent.")
     assert sorted(fact.subject for fact in memory.facts()) == ["Ana", "Ben"]
+
+
+def test_a_retraction_outlives_reading_again_after_a_rename_during_the_first_reading(memory, server):
+    memory.configure(user_name="Cleo")
+    with Memory(memory.namespace, **server, extractor=QuickRenaming(memory)) as client:
+        client.add(Message(text="I live in Ghent.", speaker="Cleo"), session_id="s")
+    for fact in memory.facts():
+        memory.retract(fact.id, reason="Wrong.")
+    memory.extract(redo=True)
+    assert memory.facts() == []
