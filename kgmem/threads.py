@@ -11,7 +11,8 @@ T = TypeVar("T")
 class Threads(ThreadPoolExecutor):
     """Python's pools refuse work once the main thread has ended, and a last `add` often comes after that.
 
-    This one then does the work in the caller's thread.
+    This one then does the work in the caller's thread. It must be safe to repeat: if only a thread's start
+    was refused, the pool still has it.
     """
 
     def submit(self, work: Callable[P, T], /, *arguments: P.args, **keywords: P.kwargs) -> Future[T]:

@@ -3,8 +3,10 @@
 import re
 import secrets
 import subprocess
+import threading
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
 import psutil
@@ -176,9 +178,10 @@ def _cause(output: str) -> str:
     return lines[-1]
 
 
-def _spinner() -> Live:
-    """Shown on a terminal only."""
+def _spinner() -> AbstractContextManager[object]:
+    """Shown on a terminal only, and not while Python exits, when its thread may be refused."""
     console = Console(stderr=True)
-    console.quiet = not console.is_terminal
+    if not (console.is_terminal and threading.main_thread().is_alive()):
+        return nullcontext()
     spinner = Spinner("dots", "Starting Neo4j")
     return Live(spinner, console=console, transient=True, redirect_stdout=False, redirect_stderr=False)

@@ -29,7 +29,7 @@ def show_stored(report: Report, namespaces: Sequence[str], *, dry_run: bool = Fa
 
 
 def show_extracted(report: Report) -> None:
-    show(line("Some work is still pending." if report.pending else "Nothing is left pending.", "bold"))
+    show(line("Some work is still pending." if report.pending else "Done. Nothing is left pending.", "bold"))
     _show_counts(report)
 
 
