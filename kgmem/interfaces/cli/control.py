@@ -77,7 +77,7 @@ def forget(
         print_json(fields(gone) | {"dry_run": dry_run})
     else:
         verb = "Would erase" if dry_run else "Erased"
-        show(line(f"{verb} {_listed(gone)} from the namespace {namespace}."))
+        show(line(f"{verb} {_listed(asdict(gone))} from the namespace {namespace}."))
 
 
 def _ask(consequence: str) -> None:
@@ -89,10 +89,10 @@ def _ask(consequence: str) -> None:
         raise Exit(FAILED)
 
 
-def _listed(gone: Forgotten) -> str:
+def _listed(by_kind: Mapping[str, int]) -> str:
     singular = {"summaries": "summary", "entities": "entity"}
     counts = []
-    for kind, count in asdict(gone).items():
+    for kind, count in by_kind.items():
         if count:
             counts.append(counted(count, singular.get(kind, kind[:-1]), kind))
     return ", ".join(counts) or "nothing"
@@ -233,7 +233,7 @@ def _show_status(health: Status, namespaces: list[str]) -> None:
         rows[name] = model or "none"
     rows |= {
         "namespace": health.namespace,
-        "holds": counts(health.counts) or ("nothing" if health.counts else ""),
+        "holds": _listed(health.counts) if health.counts else "",
         "pending": counts(health.pending),
         "settings": pairs(health.settings),
         "other namespaces": reports.some(others),
