@@ -13,7 +13,6 @@ from typer import Argument, Exit, Option, confirm
 
 from kgmem import (
     ConflictError,
-    Forgotten,
     InvalidInputError,
     KgmemError,
     Memory,
@@ -70,7 +69,7 @@ def forget(
             keep_facts=keep_facts,
         )
         if not (yes or dry_run):
-            _ask(f"This erases {_listed(erase(dry_run=True))} from the namespace {namespace}.")
+            _ask(f"This erases {_listed(asdict(erase(dry_run=True)))} from the namespace {namespace}.")
         with progress() as advance:
             gone = erase(dry_run=dry_run, progress=advance)
     if json:
