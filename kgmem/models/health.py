@@ -16,15 +16,19 @@ from kgmem.models.embedders import DEFAULT_EMBEDDER
 
 DIRECTION = files(__package__) / "health.json"
 
+_ALLERGIC = r"allerg|anaphyl|co?eliac|epi-?pen"
+# Conditions that go on, and what only they call for. An episode, such as a seizure, is often someone else's.
+_ONGOING = r"asthma|diabet|epilep|pregnant|pacemaker|dialysis|chemo|crohn|hypertension|ha?emophilia|inhaler"
+
 _ALLERGY = re.compile(
-    r"\b(?:allerg|anaphyl|co?eliac|intoleran|epi-?pen|(?:gluten|dairy|nut|lactose)[- ]free)"
+    rf"\b(?:{_ALLERGIC}|intoleran|(?:gluten|dairy|nut|lactose)[- ]free)"
     r"|\b(?:can(?:['’]?t|not)|must(?: not|n['’]?t)) (?:eat|drink)\b",
     re.IGNORECASE,
 )
 _HEALTH = re.compile(
-    r"\b(?:asthma|diabet|epilep|seizure|pregnant|breastfeed|pacemaker|wheelchair|dialysis|chemo|dementia"
-    r"|alzheimer|parkinson|crohn|migraine|eczema|autis|dyslex|bipolar|schizo|hypertension|ha?emophilia"
-    r"|cholesterol|insulin|inhaler|medication|antidepress|anticoagul|immunocomp|transplant|hearing aid"
+    rf"\b(?:{_ONGOING}|seizure|breastfeed|wheelchair|dementia"
+    r"|alzheimer|parkinson|migraine|eczema|autis|dyslex|bipolar|schizo"
+    r"|cholesterol|insulin|medication|antidepress|anticoagul|immunocomp|transplant|hearing aid"
     r"|blood (?:pressure|thinner|sugar)|heart (?:condition|disease|failure|attack)|kidney disease"
     r"|diagnosed with|colou?r[- ]?blind|eating disorder|restraining order|warfarin|metformin|levothyroxine"
     r"|suicid|self[- ]harm)|\b(?:adhd|ptsd|ocd|copd|ibs|hiv|cancer|sober|deaf|vegan|vegetarian|pescatarian"
@@ -42,8 +46,7 @@ _TREATMENT = re.compile(
 )
 # One that is only a topic, as in "an essay about asthma" or "a diabetes charity", is nobody's.
 _CHRONIC = re.compile(
-    r"(?<!\babout )(?<!\bon )(?<!\bfor )\b(?:asthma|diabet|epilep|seizure|pregnant|pacemaker|dialysis"
-    r"|chemo|crohn|hypertension|ha?emophilia|inhaler|heart attack|allergic|anaphyl|co?eliac|epi-?pen)\w*\b"
+    rf"(?<!\babout )(?<!\bon )(?<!\bfor )\b(?:{_ONGOING}|{_ALLERGIC})\w*\b"
     r"(?! (?:app|research|charity|awareness|fundrais|stud|project|conference))",
     re.IGNORECASE,
 )

@@ -108,6 +108,7 @@ def test_a_treatment_or_illness_that_is_told_as_an_event_is_always_there_and_a_b
         "pharmacy": "I got put on hold by the pharmacy today.",
         "essay": "I started on my essay about diabetes today.",
         "charity": "I ran a stall with a local epilepsy charity yesterday.",
+        "bill": "nearly had a heart attack when I saw the bill today",
         "leak": "I diagnosed a memory leak in the insulin app today.",
         "kitchen": "I had a migraine yesterday while the kitchen was being fitted.",
         "bike": "I came off my bike yesterday and broke my wrist.",
