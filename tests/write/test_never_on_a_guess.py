@@ -6,6 +6,7 @@ import json
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
 
 import neo4j
 import pytest
@@ -115,6 +116,23 @@ def test_a_greeting_at_the_same_instant_under_the_same_ids_proves_nothing(plain,
         saved(tmp_path / name / "chat.json", chat_bytes(lines, **columns))
     plain.ingest(tmp_path)
     assert conversations(plain) == [ANA, BO]
+
+
+def test_every_branch_of_one_opening_keeps_its_own_copy_of_it(plain, tmp_path):
+    branches = [[*GREETING, f"My {pet} is Mo."] for pet in ("cat", "dog", "hen", "owl")]
+    paths = []
+    for number, lines in enumerate(branches, 2):
+        ids = [str(UUID(int=n)) for n in (0, 1, number)]
+        paths.append(saved(tmp_path / f"{number}/chat.json", chat_bytes(lines, id=ids)))
+        plain.ingest(paths[-1])
+    assert conversations(plain) == branches
+    assert plain.status(check=True).problems == []
+    assert_settled(plain, *paths)
+
+    [hens] = [message.session_id for message in plain.messages() if "hen" in message.text]
+    plain.forget(message_id=plain.messages(hens)[0].id)
+    assert_settled(plain, *paths)
+    assert conversations(plain) == [branches[2][1:], branches[0], branches[1], branches[3]]
 
 
 def test_a_later_export_that_starts_midway_adds_to_its_session(plain, tmp_path):

@@ -114,8 +114,8 @@ Incoming: TypeAlias = Conversation | Section | AbsentSession | Adoption | Absent
 
 
 def spare_message_id(message: Message, content: str) -> str:
-    """The id of a message whose own is held by text that it may not replace."""
-    return "m_" + digest(message.id, content)
+    """The id of a message whose own is taken. Each session has its own, as branches repeat one message."""
+    return "m_" + digest(message.session_id, message.id, content)
 
 
 def spare_document_id(document: Document) -> str:
