@@ -49,6 +49,17 @@ def test_streams_that_open_alike_are_both_kept_and_a_grown_one_goes_on(plain):
     assert_settled(plain, *streams)
 
 
+def test_an_older_stream_does_not_retitle_a_session_but_a_renamed_one_does(plain):
+    def piped(title, lines):
+        chat = {"title": title, "messages": json.loads(chat_bytes(lines))}
+        plain.ingest(io.BytesIO(zipped({"chat.json": json.dumps(chat)})))
+        return [session.title for session in plain.sessions()]
+
+    assert piped("Cats", ANA) == ["Cats"]
+    assert piped("New chat", GREETING) == ["Cats"]
+    assert piped("Mo", ANA) == ["Mo"]
+
+
 def test_prune_removes_only_the_documents_of_files_known_to_be_gone(plain, tmp_path, monkeypatch):
     for name in ("gone.md", ".github/hidden.md", "guide.rst", "NOTES", "locked/note.md"):
         plain.ingest(saved(tmp_path / name, f"In {name}."))

@@ -219,10 +219,11 @@ class _Merge:
     def _speaks_for_session(self, *, changes_turns: bool) -> bool:
         """Another source takes a session over only with news, lest two copies take it in turn for ever."""
         source = self._before.session.source
-        if self._provenance.kind == "caller" or source in (None, self._provenance.source):
+        if self._provenance.kind == "caller" or source is None or self._provenance.gave(source):
             return True
         is_full_copy = self._given.keys() >= self._before.imported_ids
-        return bool(self.writes or (changes_turns and is_full_copy))
+        is_piped_again = source == self._provenance.source  # any stream may have that name, an older one too
+        return bool(self.writes or (is_full_copy and (changes_turns or is_piped_again)))
 
     def _described(self, after: StoredSession, *, complete: bool) -> StoredSession:
         """The session with the conversation's title, date, metadata and source."""
