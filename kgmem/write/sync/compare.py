@@ -46,10 +46,8 @@ def compare(batch: Sequence[Incoming], stored: Stored) -> Changes:
 
 def _compare_section(section: Section, stored: Stored, holders: dict[str, Holder], changes: Changes) -> None:
     document, provenance = section
+    document = replace(document, id=_id_for(section, holders))
     holder = holders.get(document.id)
-    if holder and holder.kind == "document" and not _may_replace(section, holder):
-        document = replace(document, id=spare_document_id(document))
-        holder = holders.get(document.id)
     if holder and holder.kind != "document":
         changes.conflicts.append((f"{document.source}, {document.id}", id_in_use(holder)))
         changes.refused += 1
@@ -75,6 +73,14 @@ def _compare_section(section: Section, stored: Stored, holders: dict[str, Holder
         holders[document.id] = after
         if holder:
             changes.edited_documents.append(document.id)
+
+
+def _id_for(section: Section, holders: dict[str, Holder]) -> str:
+    own, spare = section.document.id, spare_document_id(section.document)
+    if holder := holders.get(own):
+        return spare if holder.kind == "document" and not _may_replace(section, holder) else own
+    # What held its own id may have been forgotten since it got the spare one.
+    return spare if spare in holders and section.provenance.kind != "caller" else own
 
 
 def _may_replace(section: Section, holder: Holder) -> bool:

@@ -9,9 +9,9 @@ from kgmem.formats.sessions import is_random
 from kgmem.records import Message
 from kgmem.write import tombstones
 from kgmem.write.checks import as_first_stored
-from kgmem.write.sync.identity import GREETING_TURNS, goes_beyond_greeting
+from kgmem.write.sync.identity import GREETING_TURNS, counterparts, goes_beyond_greeting, is_personal
 from kgmem.write.sync.incoming import Conversation, spare_message_id
-from kgmem.write.sync.stored import Stored
+from kgmem.write.sync.stored import Stored, StoredSession
 
 
 class Verdict(NamedTuple):
@@ -41,6 +41,34 @@ def of_session(conversation: Conversation, stored: Stored) -> Verdict:
         return Verdict(False, texts)
     # It lacks some of what was forgotten and comes from elsewhere: they share no more than a greeting.
     return Verdict(False, set())
+
+
+def is_sibling(conversation: Conversation, session: StoredSession, verdict: Verdict) -> bool:
+    """Whether it shares with a living session a turn that the forgotten one never had."""
+    turns = counterparts(conversation, session)
+    return any(
+        turn and message.text not in verdict.texts
+        for message, turn in zip(conversation.session.messages, turns, strict=True)
+    )
+
+
+def in_namesakes(conversation: Conversation, stored: Stored) -> Iterator[int]:
+    """The places of the turns that were forgotten in a session with which it agrees up to there.
+
+    An undated turn is known by an id that depends on its session, and a branch gets another session.
+    """
+    if not stored.tombstones:
+        return
+    agreeing = {each.session.id: counterparts(conversation, each) for each in stored.candidates(conversation)}
+    spoken = 0
+    for place, message in enumerate(conversation.session.messages):
+        spoken += message.is_speech
+        lacking = [id for id, turns in agreeing.items() if not turns[place]]
+        if not any(stored.any_tombstone(message_tombstones(conversation, id, place)) for id in lacking):
+            for id in lacking:
+                del agreeing[id]
+        elif not message.at and (spoken > GREETING_TURNS or is_personal(message) or is_random(message.id)):
+            yield place
 
 
 def _forgotten_size(name: str, at_most: int, stored: Stored) -> int:

@@ -31,10 +31,9 @@ def session_of(conversation: Conversation, stored: Stored) -> StoredSession | No
             return candidate
         if _holds_all(candidate, conversation, stored):
             return candidate
-    for candidate in candidates:
-        if _is_continued(candidate, conversation):
-            return candidate
-    return None
+    # A session that was cut back to its opening is continued by every branch, so the first fit will not do.
+    continued = [candidate for candidate in candidates if _is_continued(candidate, conversation)]
+    return max(continued, key=partial(_last_place_in_common, conversation), default=None)
 
 
 def counterparts(conversation: Conversation, session: StoredSession) -> list[Turn | None]:
@@ -77,8 +76,16 @@ def goes_beyond_greeting(messages: Sequence[Message], shared: Sequence[bool]) ->
     return sum(later) >= ENOUGH_TURNS or (all(opening) and 2 * sum(later) > len(later))
 
 
+def is_personal(message: Message) -> bool:
+    return message.role == "user" and len(message.text) >= tombstones.DISTINCTIVE_CHARACTERS
+
+
 def _turns_in_common(conversation: Conversation, session: StoredSession) -> int:
     return sum(map(bool, counterparts(conversation, session)))
+
+
+def _last_place_in_common(conversation: Conversation, session: StoredSession) -> int:
+    return max((place for place, turn in enumerate(counterparts(conversation, session)) if turn), default=-1)
 
 
 def _holds_all(session: StoredSession, conversation: Conversation, stored: Stored) -> bool:
@@ -110,7 +117,6 @@ def _share_an_instant(messages: Sequence[Message], turns: Sequence[Turn | None])
     for position, (message, turn) in enumerate(zip(messages, turns, strict=True)):
         if not (turn and message.is_speech and message.at and message.at.time() != time.min):
             continue
-        is_personal = message.role == "user" and len(message.text) >= tombstones.DISTINCTIVE_CHARACTERS
-        if is_personal or turn.position != position:
+        if is_personal(message) or turn.position != position:
             return True
     return False

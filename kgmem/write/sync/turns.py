@@ -29,7 +29,7 @@ def compare_conversation(
     before = identity.session_of(conversation, stored)
     verdict = forgotten.of_session(conversation, stored)
     is_all_gone = verdict.whole or (not before and _has_no_speech_left(conversation))
-    if is_all_gone and not (before and conversation.provenance.gave(before.session.source)):
+    if is_all_gone and not (before and _lives_on(conversation, before, verdict)):
         changes.forgotten += ids_of(conversation.messages_in(conversation.name))
         return
 
@@ -106,6 +106,7 @@ class _Merge:
 
     def take_messages(self, leaving_out: set[str]) -> None:
         conversation = self._conversation
+        places = set(forgotten.in_namesakes(conversation, self._stored))
         for index, message in enumerate(conversation.messages_in(self.id)):
             content = conversation.digests[index]
             if (id := self._id_for(message, content)) != message.id:
@@ -113,7 +114,9 @@ class _Merge:
             turn = self._turns.get(id)
             # A corrected turn has other text, and still has the digest of what its source gave.
             is_stored = turn is not None and (turn.digest == content or turn.text == gist(message.text))
-            if not is_stored and (message.text in leaving_out or self._has_tombstone(index)):
+            if not is_stored and (
+                message.text in leaving_out or index in places or self._has_tombstone(index)
+            ):
                 self.forgotten.append(id)
                 continue
             self._messages.append(message)
@@ -136,7 +139,7 @@ class _Merge:
         turns, placements = _placed(self._in_order(given, gone), self._before.turns, written)
 
         after = self._before._replace(turns=turns)
-        if self._speaks_for_session(changes_turns=bool(writes or placements)):
+        if self._speaks_for_session(turns, changes_turns=bool(writes or placements)):
             after = self._described(after, complete=size == len(self.writes))
         after = after._replace(session=replace(after.session, message_count=len(turns)))
         if not (turns or gone) or (after == self._before and not placements):
@@ -216,14 +219,21 @@ class _Merge:
             order += [turn, *followers.get(id, ())]
         return order
 
-    def _speaks_for_session(self, *, changes_turns: bool) -> bool:
+    def _speaks_for_session(self, turns: Sequence[Turn], *, changes_turns: bool) -> bool:
         """Another source takes a session over only with news, lest two copies take it in turn for ever."""
         source = self._before.session.source
         if self._provenance.kind == "caller" or source is None or self._provenance.gave(source):
             return True
+        if source == self._provenance.source and not self._is_older(turns):
+            return True  # piped again. Every stream has that name
         is_full_copy = self._given.keys() >= self._before.imported_ids
-        is_piped_again = source == self._provenance.source  # any stream may have that name, an older one too
-        return bool(self.writes or (is_full_copy and (changes_turns or is_piped_again)))
+        return bool(self.writes or (changes_turns and is_full_copy))
+
+    def _is_older(self, turns: Sequence[Turn]) -> bool:
+        """Whether the latest of the session's imported turns is one that the conversation lacks."""
+        imported = [turn for turn in turns if turn.source]
+        latest = max(imported, key=lambda turn: (turn.instant or 0, turn.position), default=None)
+        return latest is not None and latest.id not in self._given
 
     def _described(self, after: StoredSession, *, complete: bool) -> StoredSession:
         """The session with the conversation's title, date, metadata and source."""
@@ -232,7 +242,9 @@ class _Merge:
         if title and tombstones.of_title(self.id, title) in self._stored.tombstones:
             title = None
         is_edit = self._provenance.kind == "caller" or self._provenance.gave(old.source)
-        if not (is_edit and self._provenance.whole):
+        if not is_edit and self._is_older(after.turns):
+            title, metadata = old.title or title, old.metadata or metadata
+        elif not (is_edit and self._provenance.whole):
             title, metadata = title or old.title, metadata or old.metadata
         source = self._provenance.source
         session = Session(
@@ -241,6 +253,13 @@ class _Merge:
         # The digest lets the next import skip the session, so it is stored only when nothing is left to do.
         digest = self._conversation.digest if complete and self._provenance.whole else None
         return after._replace(session=session, digest=digest)
+
+
+def _lives_on(conversation: Conversation, session: StoredSession, verdict: forgotten.Verdict) -> bool:
+    """Whether it belongs to a session that is still there, though it looks like a forgotten one."""
+    if conversation.provenance.gave(session.session.source):
+        return True
+    return forgotten.is_sibling(conversation, session, verdict)
 
 
 def _has_no_speech_left(conversation: Conversation) -> bool:
