@@ -118,7 +118,7 @@ def test_import_and_help_load_no_model_and_recalls_connect_only_to_neo4j(blank_s
             memory.add("The key is red.", session_id="s")
             for _ in range(200):
                 assert memory.recall("red key")
-                found["threads"].append(threading.active_count())
+                found["threads"].append([thread.name for thread in threading.enumerate()])
         print(json.dumps(found | {"ports": sorted({int(port) for _, port in contacted})}))
     """
     result = subprocess.run(
@@ -132,7 +132,10 @@ def test_import_and_help_load_no_model_and_recalls_connect_only_to_neo4j(blank_s
     found = json.loads(result.stdout.splitlines()[-1])
     assert (found["loaded"], found["early"]) == ([], [])
     assert found["ports"] == [int(blank_server["uri"].rpartition(":")[2])]
-    assert max(found["threads"][10:]) <= max(found["threads"][:10])
+    # The watchdog's come and go with slow calls: one ticks, one checks, and the last to tick may be ending.
+    for names in found["threads"]:
+        assert [name for name in names if name != "kgmem-watchdog"] == ["MainThread"]
+        assert names.count("kgmem-watchdog") <= 3
 
 
 @pytest.mark.slow
