@@ -84,7 +84,8 @@ def load(name: str) -> "Language":
             import spacy
 
             folder = Path(name).expanduser()
-            nlp = spacy.load(folder if folder.is_dir() else name, exclude=list(_UNUSED))
+            # The training texts' words are slow to load, and a component adds its own labels.
+            nlp = spacy.load(folder if folder.is_dir() else name, exclude=[*_UNUSED, "strings"])
     except Exception as error:  # a pipeline runs its own code as it loads, and can raise anything
         raise ModelError(f"The spaCy pipeline {name!r} cannot be loaded ({error}): {_REMEDY}.") from error
     # In the English pipelines the recogniser has its own encoder, and the shared one would run for nothing.

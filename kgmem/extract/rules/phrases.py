@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from kgmem.extract.rules import extent
-from kgmem.extract.rules.table import ANY_RULE, RULES
+from kgmem.extract.rules.table import rules_for
 from kgmem.text.patterns import deferred
 
 Action = Literal["assert", "end", "retract"]
@@ -73,7 +73,8 @@ def findings(phrase: str, *, third_person: bool) -> list[Finding]:
 
 def opens_a_rule(phrase: str) -> bool:
     """Whether words start with a verb that the table knows, in either person."""
-    return any(ANY_RULE.match(_plain_phrase(phrase, third_person)) for third_person in (False, True))
+    plain = {_plain_phrase(phrase, third_person) for third_person in (False, True)}
+    return any(rule.pattern.match(each) for each in plain for rule in rules_for(each))
 
 
 def wrong_value(text: str) -> str:
@@ -103,10 +104,8 @@ def _plain(verb: str, third_person: bool) -> str:
 
 
 def _apply(phrase: str) -> list[Finding]:
-    if not ANY_RULE.match(phrase):
-        return []
     found = []
-    for rule in RULES:
+    for rule in rules_for(phrase):
         if match := rule.pattern.match(phrase):
             for value in rule.reader(match.groupdict().get("value") or phrase[match.end() :].lstrip()):
                 found.append(Finding(rule.predicate, value, rule.action, rule.event, rule.exclusive))

@@ -7,6 +7,7 @@ the group `value`, or else the words after the match. Every rule that matches ap
 """
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from kgmem.extract.rules import values as read
@@ -15,6 +16,8 @@ from kgmem.extract.rules.extent import name
 from kgmem.extract.rules.tastes import tastes
 from kgmem.extract.rules.values import Reader, each, one_of
 from kgmem.text.patterns import deferred
+
+OPENER_LETTERS = 3  # a way must spell out this many of its verb's first letters: "bec[ao]me", not "w[ao]n"
 
 
 class Rule(NamedTuple):
@@ -231,5 +234,13 @@ _SELF = (
 
 RULES = _SELF + _HOME + _WORK + _STUDY + _FAMILY + _THINGS + _TASTES + _DIET + _COMMUTE + _TOOLS + _HABITS
 
-# Matches wherever a rule does, in one pass.
-ANY_RULE = deferred("|".join(rule.pattern.pattern for rule in RULES).replace("?P<value>", "?:"), re.I)
+
+def rules_for(phrase: str) -> tuple[Rule, ...]:
+    """Those that may match. Compiling them all would take longer than the rest of a process's first `add`."""
+    opener = re.match(rf"\w{{1,{OPENER_LETTERS}}}", phrase)
+    return _spelling_out(opener[0].lower()) if opener else ()
+
+
+@lru_cache(4096)
+def _spelling_out(opener: str) -> tuple[Rule, ...]:
+    return tuple(rule for rule in RULES if opener in rule.pattern.pattern)
