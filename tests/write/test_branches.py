@@ -80,6 +80,23 @@ def test_a_turn_forgotten_in_any_branch_stays_out_of_a_new_one(plain, take, forg
     assert [*GREETING, "hen"] in conversations(plain)
 
 
+@pytest.mark.parametrize("earlier", [[], ["hen"]], ids=["first", "second"])
+@pytest.mark.parametrize("was_stored", [True, False])
+def test_a_forgotten_turn_stays_out_once_its_session_is_forgotten_too(plain, take, was_stored, earlier):
+    for pet in earlier:
+        take([*GREETING, pet])
+    take([*GREETING, PIN, "cat", "purr"])
+    plain.forget(message_id=message_with(plain, PIN).id)
+    if was_stored:
+        take([*GREETING, PIN, "dog"])
+    plain.forget(session_id=message_with(plain, "cat").session_id)
+    take([*GREETING, PIN, "dog", "woof"])
+    assert [message.text for message in plain.messages() if message.text not in (*GREETING, "hen")] == [
+        "dog",
+        "woof",
+    ]
+
+
 def test_a_forgotten_greeting_or_a_line_after_the_parting_is_no_loss_to_a_namesake(plain, tmp_path):
     cat, dog = ([*GREETING, pet, "Noted.", "thanks"] for pet in ("cat", "dog"))
     plain.ingest(saved(tmp_path / "a/chat.json", chat_bytes(cat)))

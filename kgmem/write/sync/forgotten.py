@@ -59,7 +59,7 @@ def in_namesakes(conversation: Conversation, stored: Stored) -> Iterator[int]:
     """
     if not stored.tombstones:
         return
-    agreeing = {each.session.id: counterparts(conversation, each) for each in stored.candidates(conversation)}
+    agreeing = _turns_held(conversation, stored)
     spoken = 0
     for place, message in enumerate(conversation.session.messages):
         spoken += message.is_speech
@@ -69,6 +69,21 @@ def in_namesakes(conversation: Conversation, stored: Stored) -> Iterator[int]:
                 del agreeing[id]
         elif not message.at and (spoken > GREETING_TURNS or is_personal(message) or is_random(message.id)):
             yield place
+
+
+def _turns_held(conversation: Conversation, stored: Stored) -> dict[str, list[bool]]:
+    """For each namesake, which of the conversation's turns it has, or had when it was forgotten whole."""
+    name, held = tombstones.name_of(conversation.name), {}
+    for id in _forgotten_namesakes(conversation, stored):
+        marks = (tombstones.of_turn(name, message.text) for message in conversation.session.messages)
+        held[id] = [mark in stored.tombstones for mark in marks]
+    for each in stored.candidates(conversation):
+        held[each.session.id] = list(map(bool, counterparts(conversation, each)))
+    return held
+
+
+def _forgotten_namesakes(conversation: Conversation, stored: Stored) -> list[str]:
+    return [id for id in conversation.possible_ids if tombstones.of_session_id(id) in stored.tombstones]
 
 
 def _forgotten_size(name: str, at_most: int, stored: Stored) -> int:
@@ -116,7 +131,7 @@ def tombstones_to_look_up(
         yield tombstones.of_turn(name, message.text)
         yield tombstones.of_session_size(name, size)
     forgotten_ids = _forgotten_ids(conversation, stored)
-    for session_id in {*session_ids, *forgotten_ids}:
+    for session_id in {*session_ids, *forgotten_ids, *_forgotten_namesakes(conversation, stored)}:
         yield tombstones.of_title(session_id, session.title or "")
         for index, message in enumerate(session.messages):
             yield from message_tombstones(conversation, session_id, index)
