@@ -23,7 +23,9 @@ _SUBJECT = deferred(
 _OWNER = deferred(r"(?:(?P<self>my|our)|(?P<pronoun>her|his)) (?P<rest>.+)", re.IGNORECASE)
 _DROPPED_I = deferred(
     rf"(?:(?:just|recently|finally) (?:{PAST})|been|moved|relocated|started|joined|adopted|bought|got"
-    r"|switched|grew up|went|live in|work (?:at|for|as)) ",
+    r"|switched|grew up|went|live in|work (?:at|for|as)"
+    # "Quit Slack" is an order and "left column" a thing, so the other past forms need a "my" or a time.
+    rf"|(?:{PAST})(?= my | (?:\S+ ){{0,4}}(?:last (?:week|month|year)|yesterday|ago)\W*$)) ",
     re.IGNORECASE,
 )
 # "Love Island is on" and "hate speech is banned" open with a noun, and "love to" accepts an offer.
