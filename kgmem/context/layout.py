@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 from kgmem.beliefs.events import is_statement
 from kgmem.context.profile import Group, Line, in_groups
 from kgmem.context.standing import Standing
-from kgmem.recall.prompt import CLOSING, Start, day, labelled, one_line, voice
+from kgmem.recall.prompt import CLOSING, Start, day, labelled, one_line, outdated, voice
 from kgmem.records import Fact
 from kgmem.text.tokens import count_tokens
 
@@ -114,7 +114,9 @@ def _line(label: str, line: Line, labels: Mapping[str | None, str]) -> str:
     if fact.valid_from:
         how = "since" if line.has_start else "said on"
         text = f"({how} {day(fact.valid_from)}) {text}"
-    if fact.updated_by in labels and fact.updated_by:
+    if line.outdated_claims:
+        text = f"({outdated(line.outdated_claims)}) {text}"
+    elif fact.updated_by in labels and fact.updated_by:
         text = f"(earlier, see {labels[fact.updated_by]}) {text}"
     elif fact.updated_by:
         text = f"(earlier) {text}"

@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum
@@ -49,6 +49,7 @@ class Line:
     importance: float
     is_lasting: bool
     has_start: bool  # its date is when it began to hold, and not only when it was said
+    outdated_claims: Sequence[str] = ()  # what a statement repeats that no longer holds
 
 
 def grouped(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) -> dict[Group, list[Line]]:
@@ -61,7 +62,11 @@ def grouped(facts: Iterable[Fact], subject: str, health: Collection[str] = ()) -
 
 
 def ranked(
-    facts: Iterable[Fact], subject: str, health: Collection[str] = (), undated: Collection[str] = ()
+    facts: Iterable[Fact],
+    subject: str,
+    health: Collection[str] = (),
+    undated: Collection[str] = (),
+    outdated: Mapping[str, Sequence[str]] | None = None,
 ) -> list[Line]:
     """The lines of `grouped`, the most important first. `undated` facts hold from when they were said."""
     things = _things(_in_circle(list(facts), subject))
@@ -70,14 +75,18 @@ def ranked(
     for fact, times_said in things:
         shelf, is_own = shelf_of(fact, fact.id in health), fold(fact.subject) == fold(subject)
         importance = _SHELF_WORTH[shelf] + fact.lasting + min(math.log2(times_said), 2)
-        importance += bisect_left(days, _time(fact).date()) / len(days) + _EARLIER * bool(fact.updated_by)
+        importance += bisect_left(days, _time(fact).date()) / len(days)
+        claims = (outdated or {}).get(fact.id, ())
+        if claims or fact.updated_by:
+            importance += _EARLIER
         if not is_own:
             importance += _OF_SOMEONE_ELSE
         if fact.predicate == "has_pet":
             importance += _OF_A_PET
         group = Group.HEALTH if shelf in ("allergy", "health") else _group(fact, is_own)
         only_said = is_statement(fact.predicate) or fact.kind in ("event", "plan") or fact.id in undated
-        lines.append(Line(fact, group, importance, is_lasting=shelf != "passing", has_start=not only_said))
+        is_lasting = shelf != "passing" and not claims
+        lines.append(Line(fact, group, importance, is_lasting, not only_said, claims))
     lines.sort(
         key=lambda line: (line.importance, _time(line.fact), line.fact.text, line.fact.id), reverse=True
     )

@@ -9,6 +9,7 @@ from functools import lru_cache
 from kgmem.context import instructions
 from kgmem.context.instructions import Said
 from kgmem.context.profile import Line, ranked
+from kgmem.extract.statements.covering import repeats
 from kgmem.records import Fact
 from kgmem.store import profile
 from kgmem.store.graph import Graph
@@ -74,7 +75,14 @@ def standing_of(graph: Graph, subject: str | None, wanted: Wanted) -> Standing:
         else:
             facts.append(fact)
     trusted.sort(key=lambda fact: (own[fact.id], fact.id), reverse=True)
-    return Standing(name, trusted, ranked(facts, name, health, undated), frozenset(taken_back))
+    outdated = {shelved.fact.id: _outdated_claims(shelved) for shelved in found}
+    return Standing(name, trusted, ranked(facts, name, health, undated, outdated), frozenset(taken_back))
+
+
+def _outdated_claims(shelved: Shelved) -> list[str]:
+    """A statement never ends, so "I've been vegan for six years" outlives the diet that it repeats."""
+    said = shelved.fact.value
+    return sorted(text for text, value in shelved.lapsed.items() if repeats(said, value))
 
 
 def _is_undated(shelved: Shelved) -> bool:

@@ -174,12 +174,16 @@ def _heading(hit: Hit) -> str:
     return f"# Said {_WEEKDAYS[hit.at.weekday()]} {day(hit.at)}\n"
 
 
+def outdated(claims: Sequence[str]) -> str:
+    """The mark of a text in which these claims no longer hold."""
+    quoted = "; ".join(f'"{one_line(claim)}"' for claim in claims)
+    return f"outdated: {quoted}" if claims else "outdated"
+
+
 def _mark(hit: Hit, facts: Mapping[str, str]) -> str:
     """What has changed since. `facts` has the labels of those that are already shown."""
     if hit.outdated_by:
-        mark, newer = "outdated", hit.outdated_by
-        if hit.outdated_claims:
-            mark += ": " + "; ".join(f'"{one_line(claim)}"' for claim in hit.outdated_claims)
+        mark, newer = outdated(hit.outdated_claims), hit.outdated_by
     elif hit.updated_by:
         mark, newer = "earlier", hit.updated_by
     else:

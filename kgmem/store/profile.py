@@ -47,6 +47,7 @@ class Shelved:
     fact: Fact
     shelf: Shelf
     sources: Sequence[Source]  # the last few, and an instruction's last trusted one
+    lapsed: dict[str, str]  # for a statement, the text and value of each fact of its messages that has ended
 
 
 def filing(fact: Fact, means_health: bool) -> Row:
@@ -88,7 +89,10 @@ def facts_of(
         time=time_key(at),
         texts=list(texts),
     )
-    return [Shelved(to_fact(row["fact"]), row["shelf"], list(map(_source, row["sources"]))) for row in rows]
+    return [
+        Shelved(to_fact(row["fact"]), row["shelf"], list(map(_source, row["sources"])), dict(row["lapsed"]))
+        for row in rows
+    ]
 
 
 def trusted_turns(

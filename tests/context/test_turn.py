@@ -229,3 +229,24 @@ def test_a_later_value_that_matches_weakly_is_cut_by_no_floor(memory, question, 
     everything = memory.recall(question, scope="session")
     assert everything[0].text == new
     assert memory.recall(question, scope="session", min_score=everything[0].score) == everything[:1]
+
+
+def test_a_statement_is_marked_while_the_fact_that_it_repeats_does_not_hold(memory):
+    def lines(text):
+        return [line for line in text.splitlines() if "6 years" in line or "asthma" in line]
+
+    memory.add(
+        "I've been vegetarian for 6 years. I have had asthma all my life.", session_id="a", at="2025-01-01"
+    )
+    before = lines(memory.profile().text)
+    assert len(before) == 2
+    assert "outdated" not in str(before)
+
+    memory.add("I'm not vegetarian anymore", session_id="b", at="2025-03-01")
+    for text in (memory.profile().text, memory.context("suggest dinner").text):
+        asthma, diet = lines(text)[:2]
+        assert "outdated" not in asthma
+        assert re.search(r'outdated: "[^"]*vegetarian"', diet)
+
+    memory.add("I'm vegetarian again", session_id="c", at="2025-05-01")
+    assert "outdated" not in memory.profile().text

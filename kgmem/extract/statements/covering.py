@@ -80,6 +80,12 @@ def may_go_stale(text: str, typed: Sequence[Claim]) -> bool:
     return False
 
 
+def repeats(text: str, value: str) -> bool:
+    """Whether a text has at least half of a value's words."""
+    words = set(terms(value))
+    return bool(words) and 2 * len(words.intersection(terms(text))) >= len(words)
+
+
 def _noun(claim: Claim) -> list[str]:
     """The words of a predicate that the rules made of the speaker's own, as from "my order number"."""
     if claim.predicate in PREDICATES:
@@ -88,10 +94,10 @@ def _noun(claim: Claim) -> list[str]:
 
 
 def _comes_from(claim: Claim, clause: str, words: set[str]) -> bool:
-    value = set(terms(claim.value))
     if claim.action != "assert":
+        value = set(terms(claim.value))
         # Its value is the held one, "blue car" for "the car", or none at all.
         return bool(value & words) or (not value and _ENDING.search(clause) is not None)
     if claim.predicate == STATEMENT:
         return claim.value.lower() in clause.lower() or clause.lower() in claim.value.lower()
-    return bool(value) and 2 * len(value & words) >= len(value)
+    return repeats(clause, claim.value)

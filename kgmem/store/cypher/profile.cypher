@@ -41,7 +41,18 @@ RETURN {{reading.columns}} AS fact, n.shelf AS shelf, COLLECT {
   MATCH (n)-[:SUPPORTED_BY]->(m:Message)
   WITH m, n.shelf = 'instruction' AS instructs ORDER BY instructs AND m.trusted IS NOT NULL DESC, m.at DESC, m.id LIMIT 3
   RETURN [{{profile.source}}, CASE WHEN (instructs AND m.trusted) OR m.text IN $texts THEN m.text END, m.metadata]
-} AS sources
+} AS sources, COLLECT {
+  // The typed facts that came with a statement, lapsed after it was said, and do not hold again.
+  MATCH (n {predicate: 'statement'})-[:SUPPORTED_BY]->()<-[:SUPPORTED_BY]-(old)
+  WHERE old.predicate <> 'statement' AND old.until_key <= $time
+    AND (old.until_key >= n.from_key OR old.retracted_at IS NOT NULL)
+    AND NOT EXISTS {
+      MATCH (again:KgmemFact {namespace: $ns, timeline: old.timeline})
+      USING INDEX SEEK again:KgmemFact(namespace, timeline)
+      WHERE again.key = old.key AND again.from_key <= $time < again.until_key
+    }
+  RETURN DISTINCT [old.text, old.value]
+} AS lapsed
 
 // name: trusted_turns
 CALL db.index.fulltext.queryNodes('kgmem_keywords', $lucene, {limit: $scanned}) YIELD node AS m
