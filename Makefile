@@ -70,7 +70,8 @@ claims: venv
 	$(BIN)/python -m benchmarks.claims
 
 bench: venv
-	for name in releases server speed "rules time" answer_overhead streaming scale buried explorer lts sizing api "agent speed --save" peers "claims --write"; do \
+	for name in releases peers server speed "agent speed --save" "rules time" answer_overhead streaming scale sizing \
+		buried api explorer lts "claims --write"; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 $(VENV)/.tools:
